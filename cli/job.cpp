@@ -24,7 +24,7 @@ Meaning value_at(Slot slot) {
 
 Job::Job(const JobOptions& options)
     : options_(options),
-      constants_(options.code.settings, options.code.precision()),
+      constants_(options.code.constants()),
       device_(options.open_device()),
       arguments_(options.code.precision()) {}
 

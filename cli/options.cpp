@@ -25,6 +25,13 @@ OptionList CodeOptions::describe() {
           {"--fast", &fast, "Allow hardware approximations of exp, log, rsqrt and division"}};
 }
 
+std::vector<NamedFunction> CodeOptions::functions() const {
+  std::vector<NamedFunction> all;
+  return all;
+}
+
+Constants CodeOptions::constants() const { return {settings, precision()}; }
+
 OptionList JobOptions::describe() {
   OptionList options = code.describe();
   options.insert(options.end(),

@@ -7,10 +7,13 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "command.hpp"
+#include "constants.hpp"
 #include "inlace/dynamic.hpp"
+#include "inlace/formula.hpp"
 
 namespace inlace::cli {
 
@@ -22,6 +25,12 @@ struct CodeOptions {
 
   OptionList describe();
   Precision precision() const { return precision_name == "f32" ? Precision::f32 : Precision::f64; }
+
+  /// What a formula may call. Throws InputError, as do the next two.
+  std::vector<NamedFunction> functions() const;
+  /// Every formula that a command is given goes through here.
+  Formula formula(std::string text) const { return {functions(), std::move(text)}; }
+  Constants constants() const;
 };
 
 /// Where a job runs and where its results go.

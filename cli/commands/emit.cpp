@@ -27,7 +27,7 @@ class Emit : public Command {
   }
 
   void run() const override {
-    const Constants constants(code_.settings, code_.precision());
+    const Constants constants = code_.constants();
     const EmitOptions options{.language = language(),
                               .name = name_,
                               .parameters = parameters(constants),
@@ -37,7 +37,7 @@ class Emit : public Command {
 
     std::vector<std::string> names = options.parameters;
     names.insert(names.end(), constants.names().begin(), constants.names().end());
-    const Formula formula(formula_, names);
+    const Formula formula(code_.functions(), formula_, names);
     const auto with_literals = [&](std::span<const math::Real> arguments) {
       std::vector<math::Real> values(arguments.begin(), arguments.end());
       values.insert(values.end(), constants.values().begin(), constants.values().end());
@@ -54,7 +54,7 @@ class Emit : public Command {
 
   std::vector<std::string> parameters(const Constants& constants) const {
     if (arguments_) return split_names("--args", *arguments_);
-    std::vector<std::string> names = Formula(formula_).parameters();
+    std::vector<std::string> names = code_.formula(formula_).parameters();
     std::erase_if(names, [&](const std::string& name) { return constants.find(name).has_value(); });
     return names;
   }

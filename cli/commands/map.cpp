@@ -21,7 +21,7 @@ class Map : public Command {
   }
 
   void run() const override {
-    const Formula formula(formula_);
+    const Formula formula = job_.code.formula(formula_);
     Job job(job_);
     const io::Table table = io::read_table(file_);
     std::vector<Numbers> numbers = job.run({job.bind(formula, table, dynamic::Role::row)});

@@ -55,7 +55,7 @@ class Pairs : public Command {
     dynamic::Definition definition = reducer_.definition();
     definition.cutoff = cutoff();
     const Names varied = varied_columns();
-    const Formula formula(has_two_files ? *third_ : *second_);
+    const Formula formula = job_.code.formula(has_two_files ? *third_ : *second_);
 
     Job job(job_);
     const io::Table rows = io::read_table(rows_file_);

@@ -23,7 +23,7 @@ class Reduce : public Command {
 
   void run() const override {
     dynamic::Definition definition = reducer_.definition();
-    const Formula formula(formula_);
+    const Formula formula = job_.code.formula(formula_);
     Job job(job_);
     const io::Table table = io::read_table(file_);
     definition.function = job.bind(formula, table, dynamic::Role::column);

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -10,6 +13,14 @@
 #include "inlace/math/traced.hpp"
 
 namespace inlace {
+
+/// A function that a formula may call. It hides a built-in function of the same name.
+struct NamedFunction {
+  std::string name;
+  /// The number of arguments. Without one, `call` has to check.
+  std::optional<std::size_t> arity;
+  std::function<math::Real(std::span<const math::Real>)> call;
+};
 
 /// A function given as text, as in `map(Formula("a*exp(-x)", {"x", "a"}), xs, 2.0)`.
 /// docs/formulas.md describes the language. Copies share the parsed text, and threads may share
@@ -21,6 +32,11 @@ class Formula {
 
   /// A parameter need not be used, and it hides a built-in constant of the same name.
   Formula(std::string text, std::vector<std::string> parameters);
+
+  /// The same two, for a formula that may also call `functions`.
+  Formula(std::vector<NamedFunction> functions, std::string text);
+  Formula(std::vector<NamedFunction> functions, std::string text,
+          std::vector<std::string> parameters);
 
   /// The names in the text in the order of first use, with built-in constants, without functions.
   const std::vector<std::string>& names() const;

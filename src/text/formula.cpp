@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <map>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
@@ -22,27 +23,50 @@ namespace {
 using text::Step;
 using text::Token;
 using NameSet = std::unordered_set<std::string_view>;
+using Functions = std::map<std::string, NamedFunction, std::less<>>;
 
-void check_call(const text::TokenStream& tokens, const Step& call) {
-  const std::string_view name = call.token.text;
-  const auto found = text::builtin_functions().find(name);
-  if (found == text::builtin_functions().end()) {
-    tokens.fail(call.token, text::unknown_function_message(name));
+Functions index_functions(std::vector<NamedFunction> list) {
+  Functions functions;
+  for (NamedFunction& function : list) {
+    const std::string name = function.name;
+    if (!text::is_name(name)) {
+      throw InputError(fmt::format("{} cannot be the name of a function", io::excerpt(name)));
+    }
+    if (!functions.emplace(name, std::move(function)).second) {
+      throw InputError(fmt::format("there are two functions named '{}'", name));
+    }
   }
-  const text::Arity arity = found->second;
+  return functions;
+}
+
+text::Arity arity_of(const text::TokenStream& tokens, const Token& name,
+                     const Functions& functions) {
+  if (const auto own = functions.find(name.text); own != functions.end()) {
+    const std::optional<std::size_t> arity = own->second.arity;
+    return {arity.value_or(0), arity.value_or(text::Arity::unlimited)};
+  }
+  const auto builtin = text::builtin_functions().find(name.text);
+  if (builtin != text::builtin_functions().end()) return builtin->second;
+  std::vector<std::string> names;
+  for (const auto& function : functions) names.push_back(function.first);
+  tokens.fail(name, text::unknown_function_message(name.text, names));
+}
+
+void check_call(const text::TokenStream& tokens, const Step& call, const Functions& functions) {
+  const text::Arity arity = arity_of(tokens, call.token, functions);
   if (call.operands < arity.least || call.operands > arity.most) {
-    tokens.fail(call.token, text::argument_count_message(name, arity, call.operands));
+    tokens.fail(call.token, text::argument_count_message(call.token.text, arity, call.operands));
   }
 }
 
-text::Expression parse_formula(std::string_view source) {
+text::Expression parse_formula(std::string_view source, const Functions& functions) {
   text::TokenStream tokens(source, text::advise_on_formula);
   if (tokens.peek().kind == Token::Kind::end) throw InputError("the formula is empty");
   text::Expression steps = text::parse_expression(tokens);
   if (tokens.peek().text == ")") tokens.fail(tokens.peek(), "this ')' has no '(' before it");
   if (tokens.peek().kind != Token::Kind::end) tokens.fail_expecting("an operator");
   for (const Step& step : steps) {
-    if (step.kind == Step::Kind::call) check_call(tokens, step);
+    if (step.kind == Step::Kind::call) check_call(tokens, step, functions);
   }
   return steps;
 }
@@ -85,14 +109,18 @@ std::vector<std::string> resolve_names(const Formula& formula,
   return used;
 }
 
-math::Real record(const text::Expression& steps,
+math::Real record(const text::Expression& steps, const Functions& functions,
                   const std::unordered_map<std::string_view, math::Real>& arguments) {
   std::vector<math::Traced> stack;
   const auto value_of = [&](const Step& step) -> math::Traced {
     if (step.kind == Step::Kind::number) return math::Real(step.token.number);
-    if (step.kind != Step::Kind::name) {
-      return text::apply_builtin(step, std::span(stack).last(step.operands));
+    const auto operands = std::span(stack).last(step.operands);
+    if (step.kind == Step::Kind::call && functions.contains(step.token.text)) {
+      std::vector<math::Real> reals(operands.size());
+      std::transform(operands.begin(), operands.end(), reals.begin(), text::as_real);
+      return functions.find(step.token.text)->second.call(reals);
     }
+    if (step.kind != Step::Kind::name) return text::apply_builtin(step, operands);
     const auto argument = arguments.find(step.token.text);
     if (argument != arguments.end()) return argument->second;
     return math::Real(text::builtin_constants().at(step.token.text));
@@ -109,21 +137,31 @@ math::Real record(const text::Expression& steps,
 
 /// The steps point into `source`, so this stays where it was made.
 struct Formula::Parsed {
-  explicit Parsed(std::string text) : source(std::move(text)) {}
+  Parsed(std::vector<NamedFunction> list, std::string text)
+      : functions(index_functions(std::move(list))), source(std::move(text)) {}
   Parsed(const Parsed&) = delete;
 
+  Functions functions;
   std::string source;
-  text::Expression steps = parse_formula(source);
+  text::Expression steps = parse_formula(source, functions);
   std::vector<std::string> names = names_in(steps);
 };
 
-Formula::Formula(std::string text) : parsed_(std::make_shared<Parsed>(std::move(text))) {
+Formula::Formula(std::string text) : Formula(std::vector<NamedFunction>(), std::move(text)) {}
+
+Formula::Formula(std::string text, std::vector<std::string> parameters)
+    : Formula({}, std::move(text), std::move(parameters)) {}
+
+Formula::Formula(std::vector<NamedFunction> functions, std::string text)
+    : parsed_(std::make_shared<Parsed>(std::move(functions), std::move(text))) {
   std::copy_if(names().begin(), names().end(), std::back_inserter(parameters_),
                [](const std::string& name) { return !text::builtin_constants().contains(name); });
 }
 
-Formula::Formula(std::string text, std::vector<std::string> parameters)
-    : parsed_(std::make_shared<Parsed>(std::move(text))), parameters_(std::move(parameters)) {
+Formula::Formula(std::vector<NamedFunction> functions, std::string text,
+                 std::vector<std::string> parameters)
+    : parsed_(std::make_shared<Parsed>(std::move(functions), std::move(text))),
+      parameters_(std::move(parameters)) {
   check_parameters(parameters_);
   resolve_names(*this, parameters_);
 }
@@ -152,7 +190,7 @@ math::Real Formula::operator()(std::span<const math::Real> arguments) const {
   }
   std::unordered_map<std::string_view, math::Real> by_name;
   for (std::size_t k = 0; k < arguments.size(); ++k) by_name.emplace(parameters_[k], arguments[k]);
-  return record(parsed_->steps, by_name);
+  return record(parsed_->steps, parsed_->functions, by_name);
 }
 
 double Formula::evaluate(std::span<const double> arguments) const {

@@ -88,11 +88,11 @@ std::string advise_on_name(std::string_view name, std::span<const std::string> a
                      listed.size() < available.size() ? "..." : "");
 }
 
-std::string advise_on_function(std::string_view name) {
+std::string advise_on_function(std::string_view name, std::span<const std::string> defined) {
   if (const auto spelling = look_up(function_spellings, io::lower_case(name))) {
     return fmt::format("write {}", *spelling);
   }
-  std::vector<std::string> candidates;
+  std::vector<std::string> candidates(defined.begin(), defined.end());
   append_keys(candidates, builtin_functions());
   if (const auto nearest = nearest_name(name, candidates)) {
     return fmt::format("did you mean '{}'?", *nearest);
@@ -117,8 +117,9 @@ std::string unknown_name_message(std::string_view name, std::span<const std::str
   return fmt::format("unknown name {}; {}", io::excerpt(name), advise_on_name(name, available));
 }
 
-std::string unknown_function_message(std::string_view name) {
-  return fmt::format("unknown function {}; {}", io::excerpt(name), advise_on_function(name));
+std::string unknown_function_message(std::string_view name, std::span<const std::string> defined) {
+  return fmt::format("unknown function {}; {}", io::excerpt(name),
+                     advise_on_function(name, defined));
 }
 
 std::string argument_count_message(std::string_view function, Arity arity, std::size_t given) {

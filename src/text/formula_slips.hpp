@@ -16,7 +16,7 @@ namespace inlace::text {
 std::string advise_on_formula(const Token& previous, const Token& unexpected);
 
 std::string unknown_name_message(std::string_view name, std::span<const std::string> available);
-std::string unknown_function_message(std::string_view name);
+std::string unknown_function_message(std::string_view name, std::span<const std::string> defined);
 std::string argument_count_message(std::string_view function, Arity arity, std::size_t given);
 
 }  // namespace inlace::text
