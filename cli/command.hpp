@@ -33,13 +33,16 @@ struct Usage {
   std::vector<OptionList> options;
 };
 
+/// A command returns one of the first two, and main() turns exceptions into the others.
+enum class ExitStatus { done = 0, not_converged = 1, bad_input = 2, failure = 3 };
+
 class Command {
  public:
   virtual ~Command() = default;
 
   /// The options point at members, which are filled in before run().
   virtual Usage usage() = 0;
-  virtual void run() const = 0;
+  virtual ExitStatus run() const = 0;
 };
 
 // One per file in commands/. main.cpp lists them.

@@ -9,19 +9,18 @@
 namespace inlace::cli {
 namespace {
 
-enum ExitStatus { done = 0, bad_input = 2, failure = 3 };
-
-void run(int argc, char** argv) {
+ExitStatus run(int argc, char** argv) {
   const std::array commands{devices_command(), map_command(),  reduce_command(),
                             pairs_command(),   gbis_command(), emit_command()};
   const Command* command = parse_command_line({argv + 1, argv + argc}, commands);
-  if (command != nullptr) command->run();
+  const ExitStatus status = command != nullptr ? command->run() : ExitStatus::done;
   if (std::fflush(stdout) != 0) throw DeviceError("cannot write to standard output");
+  return status;
 }
 
 int complain(const char* message, ExitStatus status) {
   std::fprintf(stderr, "inlace: %s\n", message);
-  return status;
+  return static_cast<int>(status);
 }
 
 }  // namespace
@@ -30,15 +29,14 @@ int complain(const char* message, ExitStatus status) {
 int main(int argc, char** argv) {
   using namespace inlace::cli;
   try {
-    run(argc, argv);
-    return done;
+    return static_cast<int>(run(argc, argv));
   } catch (const inlace::InputError& error) {
-    return complain(error.what(), bad_input);
+    return complain(error.what(), ExitStatus::bad_input);
   } catch (const std::bad_alloc&) {
-    return complain("the host is out of memory", failure);
+    return complain("the host is out of memory", ExitStatus::failure);
   } catch (const std::exception& error) {
-    return complain(error.what(), failure);
+    return complain(error.what(), ExitStatus::failure);
   } catch (...) {
-    return complain("an unknown failure", failure);
+    return complain("an unknown failure", ExitStatus::failure);
   }
 }

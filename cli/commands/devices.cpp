@@ -16,11 +16,15 @@ class Devices : public Command {
             .options = {OptionList{{"--json", &json_, "Print one JSON object"}}}};
   }
 
-  void run() const override {
-    if (json_) return print_json(devices());
+  ExitStatus run() const override {
+    if (json_) {
+      print_json(devices());
+      return ExitStatus::done;
+    }
     for (const DeviceInfo& device : devices()) {
       fmt::print("{:<10}{}{}\n", device.id, device.name, device.has_double ? "" : " (f32 only)");
     }
+    return ExitStatus::done;
   }
 
  private:

@@ -26,7 +26,7 @@ class Emit : public Command {
             .options = {own, code_.describe()}};
   }
 
-  void run() const override {
+  ExitStatus run() const override {
     const Constants constants = code_.constants();
     const EmitOptions options{.language = language(),
                               .name = name_,
@@ -44,6 +44,7 @@ class Emit : public Command {
       return formula(values);
     };
     fmt::print("{}", emit(with_literals, options));
+    return ExitStatus::done;
   }
 
  private:

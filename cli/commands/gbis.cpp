@@ -33,7 +33,7 @@ class Gbis : public Command {
             .options = {files, model_.describe(), job}};
   }
 
-  void run() const override {
+  ExitStatus run() const override {
     if (coordinates_ && io::extension_of(*coordinates_) == ".dcd") {
       throw InputError(fmt::format("{0} is a trajectory; write --trajectory {0}", *coordinates_));
     }
@@ -54,6 +54,7 @@ class Gbis : public Command {
     report(results, summary, device.info());
     job_.print_timing(fmt::format("gbis of {} atoms", molecule.atoms.size()), device.info(),
                       elapsed);
+    return ExitStatus::done;
   }
 
  private:

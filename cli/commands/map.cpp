@@ -20,7 +20,7 @@ class Map : public Command {
             .options = {operands, job_.describe()}};
   }
 
-  void run() const override {
+  ExitStatus run() const override {
     const Formula formula = job_.code.formula(formula_);
     Job job(job_);
     const io::Table table = io::read_table(file_);
@@ -29,6 +29,7 @@ class Map : public Command {
     Results results;
     results.add("values", Results::Shape::list, {"value", std::move(numbers[0])});
     job.report(fmt::format("map of {} rows", table.rows()), results);
+    return ExitStatus::done;
   }
 
  private:

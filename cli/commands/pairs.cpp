@@ -49,7 +49,7 @@ class Pairs : public Command {
             .options = {operands, reducer_.describe(), own, job_.describe()}};
   }
 
-  void run() const override {
+  ExitStatus run() const override {
     if (lacks_formula()) throw InputError("FORMULA is required\nSee 'inlace pairs --help'.");
     const bool has_two_files = third_.has_value();
     dynamic::Definition definition = reducer_.definition();
@@ -73,6 +73,7 @@ class Pairs : public Command {
     job.report(
         fmt::format("{} over {} x {} pairs", reducer_.name, rows.rows(), tables.columns.rows()),
         results);
+    return ExitStatus::done;
   }
 
  private:

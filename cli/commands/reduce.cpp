@@ -21,7 +21,7 @@ class Reduce : public Command {
             .options = {operands, reducer_.describe(), job_.describe()}};
   }
 
-  void run() const override {
+  ExitStatus run() const override {
     dynamic::Definition definition = reducer_.definition();
     const Formula formula = job_.code.formula(formula_);
     Job job(job_);
@@ -29,6 +29,7 @@ class Reduce : public Command {
     definition.function = job.bind(formula, table, dynamic::Role::column);
     const Results results = label(job.run(definition));
     job.report(fmt::format("{} of {} rows", reducer_.name, table.rows()), results);
+    return ExitStatus::done;
   }
 
  private:
