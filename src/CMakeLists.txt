@@ -13,6 +13,7 @@ target_include_directories(inlace_internals INTERFACE .)
 target_link_libraries(inlace_internals INTERFACE inlace fmt::fmt)
 
 add_subdirectory(backend)
+add_subdirectory(fit)
 add_subdirectory(gbis)
 add_subdirectory(graph)
 add_subdirectory(io)

@@ -1,0 +1,1 @@
+target_sources(inlace PRIVATE status.cpp)
