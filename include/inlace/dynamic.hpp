@@ -100,8 +100,11 @@ class Plan {
   /// allocate.
   void run(std::span<const Argument> arguments, std::span<const ArrayRef> results) const;
 
- private:
+  /// For the library's other kinds of job.
   class State;
+  explicit Plan(std::shared_ptr<State> state) : state_(std::move(state)) {}
+
+ private:
   std::shared_ptr<State> state_;
 };
 

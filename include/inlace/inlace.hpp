@@ -7,5 +7,7 @@
 #include "inlace/formula.hpp"
 #include "inlace/map.hpp"
 #include "inlace/math.hpp"
+#include "inlace/momentum.hpp"
 #include "inlace/pairs.hpp"
+#include "inlace/quadrature.hpp"
 #include "inlace/reduce.hpp"

@@ -56,10 +56,7 @@ dynamic::Plan trace(Function function, const Call& call, dynamic::Definition def
                     const Options& options) {
   definition.function = [&](std::span<const dynamic::Values> values) {
     auto parameters = call.parameters(values);
-    const auto returned = std::apply(function, parameters);
-    return std::apply(
-        [](const auto&... parts) { return std::vector<dynamic::Values>{values_of(parts)...}; },
-        parts_of(returned));
+    return results_of(std::apply(function, parameters));
   };
   return {definition, call.arguments, options};
 }

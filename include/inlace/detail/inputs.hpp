@@ -82,8 +82,12 @@ struct Input<Lookup<Source>> : InputOf<Source> {
 
 template <class T>
 auto receive(std::type_identity<T> /*kind*/, std::size_t /*position*/,
-             const dynamic::Argument& /*argument*/, const dynamic::Values& values) {
-  return Input<T>::Record::trace(values);
+             const dynamic::Argument& argument, const dynamic::Values& values) {
+  if constexpr (requires { Input<T>::receive(argument); }) {
+    return Input<T>::receive(argument);
+  } else {
+    return Input<T>::Record::trace(values);
+  }
 }
 
 template <class Source>
@@ -136,7 +140,7 @@ struct Call {
 
 /// Arrays outside rows() and cols() take `role`.
 template <class... Inputs>
-auto make_call(dynamic::Role role, const Inputs&... inputs) {
+auto make_call([[maybe_unused]] dynamic::Role role, const Inputs&... inputs) {
   return std::apply(
       []<class... Ts>(const Described<Ts>&... each) { return Call<Ts...>{{each.argument...}}; },
       std::tuple_cat(describe(inputs, role)...));

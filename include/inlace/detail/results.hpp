@@ -34,11 +34,21 @@ template <class T>
 dynamic::Values values_of(const T& result) {
   if constexpr (math::Scalar<T>) {
     return {math::Common<T>(result)};
+  } else if constexpr (requires { result.imag(); }) {
+    return {math::Real(result.real()), math::Real(result.imag())};
   } else {
     dynamic::Values values;
     for (const auto& element : result) values.push_back(values_of(element).front());
     return values;
   }
+}
+
+/// Values for each part of what a function returned.
+template <class T>
+std::vector<dynamic::Values> results_of(const T& returned) {
+  return std::apply(
+      [](const auto&... parts) { return std::vector<dynamic::Values>{values_of(parts)...}; },
+      parts_of(returned));
 }
 
 enum class Place {

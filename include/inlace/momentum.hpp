@@ -1,0 +1,64 @@
+#pragma once
+
+// Loop integrals of field theory, as the functional renormalisation group has them. A kernel is a
+// struct with two member templates, static or not: kernel() is integrated, and constant() is added.
+
+#include <functional>
+#include <utility>
+
+#include "inlace/detail/quadrature_job.hpp"
+
+namespace inlace {
+
+using dynamic::MomentumSpace;
+
+namespace detail {
+
+template <int Angles, bool IsThermal, class Kernel, class... Inputs>
+auto momentum_job(const Options& options, const MomentumSpace& space, const Kernel& flow,
+                  Inputs&&... inputs) {
+  static_assert(Angles >= 0 && Angles <= 3, "a momentum integral has 0 to 3 angles");
+  const auto integrand = [flow](const auto&... parameters) { return flow.kernel(parameters...); };
+  const auto define = [space, flow](dynamic::Integrand kernel, const auto& call) {
+    dynamic::Quadrature quadrature =
+        dynamic::momentum_quadrature(space, Angles, IsThermal, std::move(kernel));
+    quadrature.constant = [&](std::span<const dynamic::Values> arguments) {
+      return std::apply([&](const auto&... each) { return results_of(flow.constant(each...)); },
+                        call.parameters(arguments));
+    };
+    return quadrature;
+  };
+  return QuadratureJob<1 + Angles + IsThermal, decltype(integrand), decltype(define), Inputs...>(
+      options, integrand, define, std::forward<Inputs>(inputs)...);
+}
+
+}  // namespace detail
+
+/// `constant(k, inputs...)` plus the integral of `kernel(q, angles..., k, inputs...)` over
+/// d^dq / (2 pi)^d. The angles are cosines, but the second of 3 dimensions and the third of 4 is
+/// the azimuth. The inputs, k included, are as for quadrature().
+template <int Angles, class Kernel, class Scale, class... Inputs>
+auto momentum_integral(const Options& options, const MomentumSpace& space, const Kernel& kernel,
+                       Scale&& k, Inputs&&... inputs) {
+  return detail::momentum_job<Angles, false>(options, space, kernel, std::forward<Scale>(k),
+                                             std::forward<Inputs>(inputs)...);
+}
+
+/// The same at a temperature T, where one dimension is a sum over the frequencies 2 pi n T, or at
+/// T = 0 an integral. It calls `kernel(q, angles..., frequency, k, T, inputs...)` and
+/// `constant(k, T, inputs...)`.
+template <int Angles, class Kernel, class... Inputs>
+auto thermal_integral(const Options& options, const MomentumSpace& space, const Kernel& kernel,
+                      double k, double temperature, Inputs&&... inputs) {
+  return detail::momentum_job<Angles, true>(options, space, kernel, +k, +temperature,
+                                            std::forward<Inputs>(inputs)...);
+}
+
+/// The smallest power of 1.15 beyond which a regulator's flow is negligible: the integral of
+/// x dot(x) / (x + regulator(x)) changes by less than `tolerance` of itself from there to twice as
+/// far, and from twice to ten times. Both functions are of x = q^2 at k = 1. Throws InputError if
+/// the flow does not die away.
+double x_extent_of(const std::function<double(double)>& regulator,
+                   const std::function<double(double)>& dot, double tolerance = 1e-5);
+
+}  // namespace inlace
