@@ -7,7 +7,7 @@ namespace inlace::graph {
 
 Nodes contract(Graph& graph, std::span<const NodeId> roots, bool fast) {
   const std::vector<int> uses = graph.count_uses(roots);
-  constexpr Dependence axes = ~(on_state | on_device);
+  constexpr Dependence axes = ~(on_state | on_device | on_any_carried);
 
   return rewrite(graph, roots, [&](const Node& node, NodeId original) {
     if (node.op != Op::add && node.op != Op::sub) return graph.add(node);

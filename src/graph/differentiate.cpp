@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 
+#include "graph/loop.hpp"
 #include "graph/operations.hpp"
 #include "graph/recording.hpp"
 
@@ -93,9 +94,12 @@ std::vector<Edge> edges_of(const Graph& graph, NodeId id) {
 /// The sensitivity of each node, or to each node. Nodes without one have a derivative of zero.
 class Sensitivities {
  public:
-  void seed(NodeId id) { found_.insert({id, {1, true}}); }
+  void seed(NodeId id, const Sensitivity& sensitivity = {1, true}) {
+    found_.insert({id, sensitivity});
+  }
   bool has(NodeId id) const { return found_.contains(id); }
-  Real result(NodeId id) const { return has(id) ? found_.at(id).masked() : Real(0); }
+  Sensitivity of(NodeId id) const { return has(id) ? found_.at(id) : Sensitivity{0, false}; }
+  Real result(NodeId id) const { return of(id).masked(); }
 
   void push(NodeId from, const Edge& edge, NodeId to) {
     const Sensitivity source = found_.at(from);
@@ -116,14 +120,62 @@ class Sensitivities {
   std::unordered_map<NodeId, Sensitivity> found_;
 };
 
-/// The nodes on the way from the variables to the results, the variables left out.
+void push_forward(Graph& graph, const Nodes& order, Sensitivities& tangents);
+
+/// The tangent of each field after a loop: a longer loop carries it along, and its liveness too.
+std::vector<Sensitivity> through_loop(Graph& graph, const Loop& loop, const Sensitivities& outer) {
+  Sensitivities tangents;
+  for (const NodeId id : loop.inputs) {
+    if (outer.has(id)) tangents.seed(id, outer.of(id));
+  }
+  Nodes starts = loop.starts;
+  Nodes nexts = loop.nexts;
+  const auto append = [](Nodes& fields, const Sensitivity& tangent) {
+    fields.insert(fields.end(), {node_of(tangent.value), node_of(tangent.live)});
+  };
+  std::vector<std::size_t> reals;
+  for (std::size_t k = 0; k < loop.starts.size(); ++k) {
+    if (graph[starts[k]].type != Type::real) continue;
+    reals.push_back(k);
+    tangents.seed(add_carried(graph, Type::real, loop.level, k),
+                  {real(add_carried(graph, Type::real, loop.level, starts.size())),
+                   boolean(add_carried(graph, Type::boolean, loop.level, starts.size() + 1))});
+    append(starts, tangents.of(starts[k]));
+  }
+  push_forward(graph, loop.body, tangents);
+  for (const std::size_t k : reals) append(nexts, tangents.of(nexts[k]));
+
+  const Nodes fields = add_loop(graph, loop.level, starts, nexts);
+  std::vector<Sensitivity> last(loop.starts.size(), {0, false});
+  auto field = fields.begin() + std::ssize(last);
+  for (const std::size_t k : reals) last[k] = {real(*field++), boolean(*field++)};
+  return last;
+}
+
+void push_forward(Graph& graph, const Nodes& order, Sensitivities& tangents) {
+  std::unordered_map<NodeId, std::vector<Sensitivity>> loops;
+  for (const NodeId id : order) {
+    const Node node = graph[id];
+    if (node.op == Op::field && node.type == Type::real && loops.contains(node.slots[0])) {
+      tangents.seed(id, loops[node.slots[0]][node.payload]);
+    }
+    if (std::ranges::none_of(inputs_of(graph, id), [&](NodeId x) { return tangents.has(x); })) {
+      continue;
+    }
+    if (node.op == Op::loop) loops[id] = through_loop(graph, parts_of(graph, id), tangents);
+    for (const Edge& edge : edges_of(graph, id)) {
+      if (tangents.has(edge.operand)) tangents.push(edge.operand, edge, id);
+    }
+  }
+}
+
+/// The nodes on the way from the variables to a result, the variables left out.
 class Path {
  public:
-  Path(const Graph& graph, const Nodes& variables, const Nodes& results) : varies_(graph.size()) {
+  Path(Graph& graph, const Nodes& variables, NodeId result) : graph_(graph), varies_(graph.size()) {
     for (const NodeId id : variables) varies_[id] = true;
-    for (const NodeId id : graph.reachable(results, variables)) {
-      const Node node = graph[id];
-      varies_[id] = std::ranges::any_of(node.operands(), [&](NodeId x) { return varies(x); });
+    for (const NodeId id : outline(graph, {&result, 1}, variables)) {
+      varies_[id] = std::ranges::any_of(inputs_of(graph, id), [&](NodeId x) { return varies(x); });
       if (varies_[id]) nodes_.push_back(id);
     }
   }
@@ -131,9 +183,32 @@ class Path {
   const Nodes& nodes() const { return nodes_; }
   bool varies(NodeId id) const { return varies_[id]; }
 
+  /// Going backward through a loop would take a record of its turns, so the slopes of its fields
+  /// are found going forward, from each input that varies.
+  std::vector<Edge> edges(NodeId id) {
+    const Node node = graph_[id];
+    if (node.op != Op::field) return edges_of(graph_, id);
+    const auto [place, is_new] = edges_of_fields_.try_emplace(node.slots[0]);
+    std::vector<std::vector<Edge>>& edges = place->second;
+    if (is_new) {
+      const Loop loop = parts_of(graph_, node.slots[0]);
+      edges.resize(loop.starts.size());
+      for (const NodeId input : loop.inputs) {
+        if (!varies(input) || graph_[input].type != Type::real) continue;
+        Sensitivities alone;
+        alone.seed(input);
+        const std::vector<Sensitivity> slopes = through_loop(graph_, loop, alone);
+        for (std::size_t k = 0; k < slopes.size(); ++k) edges[k].push_back({input, slopes[k]});
+      }
+    }
+    return edges[node.payload];
+  }
+
  private:
+  Graph& graph_;
   std::vector<bool> varies_;
   Nodes nodes_;
+  std::unordered_map<NodeId, std::vector<std::vector<Edge>>> edges_of_fields_;
 };
 
 }  // namespace
@@ -151,28 +226,24 @@ Real variable(Real value) {
 }
 
 std::vector<Real> differentiate_forward(std::span<const Real> results, Real variable) {
-  const graph::Graph& graph = graph::Recording::current().graph();
-  const graph::Path path(graph, {node_of(variable)}, graph::nodes_of(results));
+  graph::Graph& graph = graph::Recording::current().graph();
+  const NodeId seed = node_of(variable);
   graph::Sensitivities tangents;
-  tangents.seed(node_of(variable));
-  for (const NodeId id : path.nodes()) {
-    for (const graph::Edge& edge : graph::edges_of(graph, id)) {
-      if (tangents.has(edge.operand)) tangents.push(edge.operand, edge, id);
-    }
-  }
+  tangents.seed(seed);
+  push_forward(graph, outline(graph, graph::nodes_of(results), {&seed, 1}), tangents);
   std::vector<Real> slopes;
   for (const Real result : results) slopes.push_back(tangents.result(node_of(result)));
   return slopes;
 }
 
 std::vector<Real> differentiate_reverse(Real result, std::span<const Real> variables) {
-  const graph::Graph& graph = graph::Recording::current().graph();
-  const graph::Path path(graph, graph::nodes_of(variables), {node_of(result)});
+  graph::Path path(graph::Recording::current().graph(), graph::nodes_of(variables),
+                   node_of(result));
   graph::Sensitivities adjoints;
   adjoints.seed(node_of(result));
   for (auto id = path.nodes().rbegin(); id != path.nodes().rend(); ++id) {
     if (!adjoints.has(*id)) continue;
-    for (const graph::Edge& edge : graph::edges_of(graph, *id)) {
+    for (const graph::Edge& edge : path.edges(*id)) {
       if (path.varies(edge.operand)) adjoints.push(*id, edge, edge.operand);
     }
   }

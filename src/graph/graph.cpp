@@ -38,7 +38,17 @@ Graph::Entry Graph::analyse(const Node& node) const {
       entry.dependence = on_state | on_device;
       break;
     case Op::load:
+    case Op::load_at:
       entry.dependence |= on_device;
+      break;
+    case Op::turn:
+      entry.dependence = on_turn(node.payload);
+      break;
+    case Op::carried:
+      entry.dependence = on_turn(node.carried().level) | on_carried(node.carried().level);
+      break;
+    case Op::loop:
+      entry.dependence &= ~(on_turn(node.payload) | on_carried(node.payload));
       break;
     case Op::literal:
       entry.is_sum_of_squares = node.type == Type::real && !std::signbit(node.value().real());

@@ -9,7 +9,8 @@
 
 namespace inlace::graph {
 
-enum class Type : std::uint8_t { real, integer, boolean };
+/// A bundle is no value of its own: a loop, or a list of its fields.
+enum class Type : std::uint8_t { real, integer, boolean, bundle };
 
 /// A position in the operation table. Only the operations that some pass treats specially have a
 /// name here; the others follow them in the table.
@@ -19,6 +20,12 @@ enum class Op : std::uint8_t {
   axis,           ///< the index along the axis in the payload
   state,          ///< a field of a reducer's state; the payload says which
   load,           ///< an element of the record that the operand picks; the payload is a Load
+  load_at,        ///< in a map, of the row's own record: the component that a loop's turn picks
+  turn,           ///< counts the turns of the loop whose level is the payload
+  carried,        ///< a field of a loop as a turn begins; the payload is a Carried
+  list,           ///< a list, and one more item
+  loop,           ///< see loop.hpp; the payload is its level
+  field,          ///< the last value of the loop's field in the payload
   variable,       ///< its operand, under an identity that derivatives can refer to
   singular_zero,  ///< zero, with no derivative by its operand
   select,
@@ -61,12 +68,23 @@ struct Load {
   std::uint32_t component;
 };
 
+struct Carried {
+  std::uint32_t level;
+  std::uint32_t field;
+};
+
 /// What a node's value varies with, as a set of bits.
-using Dependence = std::uint32_t;
+using Dependence = std::uint64_t;
 /// Anything that the host cannot know before a launch: array contents and reducer states.
 inline constexpr Dependence on_device = 1U << 31;
 inline constexpr Dependence on_state = 1U << 30;
 constexpr Dependence on_axis(std::uint64_t axis) { return 1U << axis; }
+/// A loop's level is the number of loops around it. What depends on its fields depends on its turn.
+inline constexpr std::size_t loop_levels = 16;
+constexpr Dependence on_turn(std::uint64_t level) { return Dependence{1} << (32 + level); }
+constexpr Dependence on_carried(std::uint64_t level) { return on_turn(loop_levels + level); }
+inline constexpr Dependence on_any_turn = on_carried(0) - on_turn(0);
+inline constexpr Dependence on_any_carried = ~(on_carried(0) - 1);
 
 /// Operands are older than their users, so ascending ids are a topological order.
 using NodeId = std::uint32_t;
@@ -81,6 +99,8 @@ struct Node {
   std::span<const NodeId> operands() const;
   Value value() const { return {payload}; }
   Load load() const { return std::bit_cast<Load>(payload); }
+  Carried carried() const { return std::bit_cast<Carried>(payload); }
+  bool is_load() const { return op == Op::load || op == Op::load_at; }
   bool operator==(const Node&) const = default;
 };
 

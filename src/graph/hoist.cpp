@@ -130,7 +130,8 @@ Nodes hoistable(const Graph& graph, std::span<const NodeId> roots, Dependence st
   for (const NodeId id : users_first) {
     const Node node = graph[id];
     if (!needed[id] || node.operands().empty()) continue;
-    if ((graph.dependence(id) & ~stage) == 0 && node.type != Type::boolean) {
+    const bool is_number = node.type == Type::real || node.type == Type::integer;
+    if ((graph.dependence(id) & ~stage) == 0 && is_number) {
       hoisted.push_back(id);
     } else {
       for (const NodeId operand : node.operands()) needed[operand] = true;

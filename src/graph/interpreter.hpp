@@ -2,9 +2,10 @@
 
 #include <functional>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
-#include "graph/graph.hpp"
+#include "graph/loop.hpp"
 #include "inlace/device.hpp"
 
 namespace inlace::graph {
@@ -26,12 +27,22 @@ class Interpreter {
   Value operator[](NodeId id) const { return values_[id]; }
 
  private:
+  struct LoopState {
+    Loop parts;
+    std::vector<Value> fields;
+    std::int64_t turn = 0;
+  };
+
+  void run(const Nodes& order, const Inputs& inputs);
+  void run(LoopState& loop, const Inputs& inputs);
   Value evaluate(const Node& node, const Inputs& inputs) const;
 
   const Graph& graph_;
   Nodes order_;
   Precision precision_;
   std::vector<Value> values_;
+  std::unordered_map<NodeId, LoopState> loops_;
+  std::array<const LoopState*, loop_levels> running_{};
 };
 
 }  // namespace inlace::graph

@@ -4,6 +4,7 @@
 #include "graph/contract.hpp"
 #include "graph/expansions.hpp"
 #include "graph/hoist.hpp"
+#include "graph/loop.hpp"
 #include "graph/operations.hpp"
 #include "graph/recording.hpp"
 #include "graph/simplify.hpp"
@@ -52,7 +53,9 @@ Nodes lower(Graph& graph, std::span<const NodeId> roots, Arithmetic arithmetic,
 std::int64_t cost_of(const Graph& graph, std::span<const NodeId> roots,
                      std::span<const NodeId> given, bool approximates) {
   std::int64_t cost = 0;
-  for (const NodeId id : graph.reachable(roots, given)) cost += cost_of(graph[id].op, approximates);
+  for (const NodeId id : outline(graph, roots, given)) {
+    cost += cost_of_node(graph, id, approximates);
+  }
   return cost;
 }
 

@@ -70,6 +70,12 @@ std::vector<Operation> structure_and_arithmetic() {
     Row::structural(Op::axis, "axis", 0).cost(0),
     Row::structural(Op::state, "state", 0).cost(0),
     Row::structural(Op::load, "load", 1),
+    Row::structural(Op::load_at, "load_at", 2),
+    Row::structural(Op::turn, "turn", 0).cost(0),
+    Row::structural(Op::carried, "carried", 0).cost(0),
+    Row::structural(Op::list, "list", 2).cost(0),
+    Row::structural(Op::loop, "loop", 2),
+    Row::structural(Op::field, "field", 1).cost(0),
     Row::structural(Op::variable, "variable", 1).slopes([](Real, Real) { return Real(1); }),
     on_reals("singular_zero", [](auto) { return 0.0; }).is(Op::singular_zero)
         .slopes([](Real, Real) { return Real(NAN); }),

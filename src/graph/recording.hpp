@@ -22,6 +22,9 @@ class Recording {
   Graph& graph() const { return graph_; }
   std::uint32_t serial() const { return serial_; }
 
+  /// The loops whose bodies are being traced.
+  std::size_t open_loops = 0;
+
  private:
   Graph& graph_;
   std::uint32_t serial_;

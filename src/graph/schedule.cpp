@@ -4,7 +4,7 @@
 #include <map>
 #include <tuple>
 
-#include "graph/operations.hpp"
+#include "graph/loop.hpp"
 
 namespace inlace::graph {
 namespace {
@@ -33,7 +33,7 @@ class Scheduler {
  public:
   Scheduler(const Graph& graph, std::span<const NodeId> roots, std::span<const NodeId> given,
             bool approximates)
-      : graph_(graph), order_(graph.reachable(roots, given)), scope_of_(graph.size(), unplaced) {
+      : graph_(graph), order_(outline(graph, roots, given)), scope_of_(graph.size(), unplaced) {
     place_nodes(roots);
     for (const NodeId id : given) scope_of_[id] = unplaced;
     dissolve_cheap_scopes(approximates);
@@ -61,9 +61,10 @@ class Scheduler {
 
     for (const NodeId id : Nodes(order_.rbegin(), order_.rend())) {
       const Node node = graph_[id];
-      const ScopeId here = node.operands().empty() ? scope_of_[id] = top : scope_of_[id];
+      const Nodes inputs = inputs_of(graph_, id);
+      const ScopeId here = inputs.empty() ? scope_of_[id] = top : scope_of_[id];
       const bool is_select = node.op == Op::select;
-      for (std::size_t k = 0; k < node.operands().size(); ++k) {
+      for (std::size_t k = 0; k < inputs.size(); ++k) {
         ScopeId use = here;
         if (is_select && k > 0 && scopes_[here].depth < deepest_branch) {
           const auto [branch, is_new] = branches.try_emplace(
@@ -72,7 +73,7 @@ class Scheduler {
           use = branch->second;
           scopes_[use].selects.push_back(id);
         }
-        const NodeId operand = node.slots[k];
+        const NodeId operand = inputs[k];
         scope_of_[operand] = scope_of_[operand] == unplaced ? use : around(use, scope_of_[operand]);
         selects_above[operand] =
             std::max(selects_above[operand], selects_above[id] + (is_select ? 1 : 0));
@@ -91,7 +92,7 @@ class Scheduler {
 
   void dissolve_cheap_scopes(bool approximates) {
     for (const NodeId id : order_)
-      scopes_[scope_of_[id]].cost += cost_of(graph_[id].op, approximates);
+      scopes_[scope_of_[id]].cost += cost_of_node(graph_, id, approximates);
     for (auto scope = static_cast<ScopeId>(scopes_.size()); --scope > top;) {
       scopes_[scopes_[scope].parent].cost += scopes_[scope].cost;
     }
@@ -121,7 +122,7 @@ class Scheduler {
     const std::vector<int> height = heights();
     for (const NodeId id : order_) {
       const Node node = graph_[id];
-      Nodes operands(node.operands().begin(), node.operands().end());
+      Nodes operands = inputs_of(graph_, id);
       // The tallest operand goes first, so that a long sum keeps one term alive and not all of
       // them. A select's condition must come before its branches, and so does a side without one.
       std::stable_sort(operands.begin() + (node.op == Op::select ? 1 : 0), operands.end(),
@@ -144,8 +145,7 @@ class Scheduler {
   std::vector<int> heights() const {
     std::vector<int> height(graph_.size());
     for (const NodeId id : order_) {
-      const Node node = graph_[id];
-      for (const NodeId operand : node.operands()) {
+      for (const NodeId operand : inputs_of(graph_, id)) {
         height[id] = std::max(height[id], height[operand] + 1);
       }
     }

@@ -9,7 +9,7 @@ namespace inlace::graph {
 
 struct Step {
   enum class Kind {
-    compute,   ///< compute `node`
+    compute,   ///< compute `node`, which may be a whole loop
     if_true,   ///< until the matching end, skip the steps unless `node` holds
     if_false,  ///< likewise, unless it fails
     end,

@@ -6,8 +6,8 @@
 #include <set>
 
 #include "graph/hoist.hpp"
+#include "graph/loop.hpp"
 #include "graph/mirror.hpp"
-#include "graph/operations.hpp"
 #include "graph/schedule.hpp"
 #include "graph/simplify.hpp"
 #include "inlace/error.hpp"
@@ -50,7 +50,7 @@ Nodes find_constants(Job& job) {
 std::vector<std::uint32_t> find_arrays(Job& job) {
   std::set<std::uint32_t> arrays;
   for (const NodeId id : job.graph.reachable(all_roots(job))) {
-    if (job.graph[id].op == Op::load) arrays.insert(job.graph[id].load().array);
+    if (job.graph[id].is_load()) arrays.insert(job.graph[id].load().array);
   }
   for (const Destination& destination : job.destinations) arrays.insert(destination.array);
   if (job.pairing == Pairing::listed) arrays.insert(job.row_order);
@@ -114,7 +114,7 @@ std::int64_t usual_cost_of(const graph::Graph& graph, const Nodes& roots, const 
   int depth = 0;
   for (const graph::Step& step : graph::schedule(graph, roots, given, approximates)) {
     if (step.kind == graph::Step::Kind::compute) {
-      (depth == 0 ? always : seldom) += graph::cost_of(graph[step.node].op, approximates);
+      (depth == 0 ? always : seldom) += graph::cost_of_node(graph, step.node, approximates);
     } else {
       depth += step.kind == graph::Step::Kind::end ? -1 : 1;
     }

@@ -69,6 +69,11 @@ void Function::fall_into(const std::string& label) {
   start_block(label);
 }
 
+void Function::jump_back(const std::string& top, const std::string& after) {
+  line("br label %{}", top);
+  start_block(after);
+}
+
 void Function::enter_if(const std::string& condition, const std::string& if_true,
                         const std::string& if_false) {
   line("br i1 {}, label %{}, label %{}", condition, if_true, if_false);

@@ -81,6 +81,8 @@ class Function {
   /// Ends the current block with a conditional jump, and continues at `if_true`.
   void enter_if(const std::string& condition, const std::string& if_true,
                 const std::string& if_false);
+  /// Ends the current block with a jump to `top`, and continues at `after`.
+  void jump_back(const std::string& top, const std::string& after);
   const std::string& current_label() const { return label_; }
 
   /// The whole definition, once a `ret` has been appended.

@@ -15,6 +15,14 @@ constexpr std::size_t widest_shuffled = 4;
 /// More gathers than this from one array take LLVM longer than a loop that does the same.
 constexpr int most_gathers = 8;
 
+graph::Dependence shared_by_lanes(const std::array<Position, 2>& axes) {
+  graph::Dependence shared = graph::on_device | graph::on_any_turn;
+  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+    if (!axes[axis].end) shared |= graph::on_axis(axis);
+  }
+  return shared;
+}
+
 }  // namespace
 
 KernelWriter::KernelWriter(const Stages& stages, const Shape& shape, const backend::Target& target,
@@ -66,7 +74,7 @@ Vectors KernelWriter::compute(const graph::Nodes& roots, const Known& known, con
                               const Position& column) {
   const std::array axes{row, column};
   const Transposed transposed = transpose_wide_records(roots, known, axes);
-  return writer_.compute(roots, known, [&](const Node& node, const std::string& indices) {
+  const auto input = [&](const Node& node, const std::string& indices) {
     if (node.op == Op::scalar) return scalars_[node.payload];
     if (node.op == Op::axis) {
       const auto& [first, end] = axes.at(node.payload);
@@ -74,7 +82,8 @@ Vectors KernelWriter::compute(const graph::Nodes& roots, const Known& known, con
     }
     return lanes_.convert(load(node, indices, axes, transposed), element_of(node.load().array),
                           writer_.scalar_of(node.type));
-  });
+  };
+  return writer_.compute(roots, known, input, shared_by_lanes(axes));
 }
 
 KernelWriter::Transposed KernelWriter::transpose_wide_records(const graph::Nodes& roots,
@@ -86,10 +95,11 @@ KernelWriter::Transposed KernelWriter::transpose_wide_records(const graph::Nodes
   Transposed transposed;
   for (const NodeId id : job_.graph.reachable(roots, given)) {
     const Node node = job_.graph[id];
-    if (node.op != Op::load || job_.graph[node.slots[0]].op != Op::axis) continue;
+    if (!node.is_load() || job_.graph[node.slots[0]].op != Op::axis) continue;
     const Position& position = axes.at(job_.graph[node.slots[0]].payload);
     const std::uint32_t array = node.load().array;
-    if (!position.end || ++loads[array] != most_gathers + 1) continue;
+    if (!position.end || transposed.contains(array)) continue;
+    if (node.op == Op::load && ++loads[array] <= most_gathers) continue;
 
     const ir::Scalar element = element_of(array);
     const ir::Lanes one(function_, 1);
@@ -117,13 +127,22 @@ std::string KernelWriter::load(const Node& node, const std::string& indices,
   const auto width = static_cast<int>(job_.arrays[array].width);
   const std::string& base = arrays_.at(array);
 
+  const ir::Lanes one(function_, 1);
+  const auto first_lane = [&] { return Index(function_, one.pick(ir::i64, indices, lanes_, 0)); };
+  if (node.op == Op::load_at) {
+    return lanes_.load(element, function_.address(element.name, transposed.at(array),
+                                                  first_lane() * lanes_.count()));
+  }
+
+  if ((job_.graph.dependence(node.slots[0]) & ~shared_by_lanes(axes)) == 0) {
+    const std::string address =
+        function_.address(element.name, base, first_lane() * width + component);
+    return lanes_.splat(element, one.load(element, address));
+  }
+
   const Node index = job_.graph[node.slots[0]];
   if (index.op == Op::axis) {
     const auto& [first, end] = axes.at(index.payload);
-    if (!end) {
-      const std::string address = function_.address(element.name, base, first * width + component);
-      return lanes_.splat(element, ir::Lanes(function_, 1).load(element, address));
-    }
     if (transposed.contains(array)) {
       return lanes_.load(element, function_.address(element.name, transposed.at(array),
                                                     component * lanes_.count()));

@@ -18,7 +18,8 @@ ir::Scalar VectorWriter::scalar_of(Type type) const {
 }
 
 std::vector<std::string> VectorWriter::compute(std::span<const NodeId> roots, Known known,
-                                               const Input& input) const {
+                                               const Input& input, graph::Dependence shared,
+                                               const std::string& mask) const {
   ir::Function& function = lanes_.function();
   graph::Nodes given;
   for (const auto& [id, name] : known) given.push_back(id);
@@ -26,16 +27,24 @@ std::vector<std::string> VectorWriter::compute(std::span<const NodeId> roots, Kn
   struct OpenBranch {
     std::string before;
     std::string after;
+    std::string takes;
   };
   std::vector<OpenBranch> open;
+  std::unordered_map<NodeId, Operands> loops;
   for (const Step& step : graph::schedule(graph_, roots, given)) {
-    if (step.kind == Step::Kind::compute) {
-      const Node node = graph_[step.node];
+    const Node node = graph_[step.node];
+    if (step.kind == Step::Kind::compute && node.op == Op::loop) {
+      std::string arriving = mask;
+      for (const OpenBranch& branch : open) arriving = both(arriving, branch.takes);
+      loops[step.node] = write_loop(step.node, known, input, shared, arriving);
+    } else if (step.kind == Step::Kind::compute && node.op == Op::field) {
+      known[step.node] = loops.at(node.slots[0])[node.payload];
+    } else if (step.kind == Step::Kind::compute) {
       Operands operands;
       for (const NodeId operand : node.operands()) operands.push_back(known.at(operand));
       known[step.node] = node.op == Op::literal ? literal(node)
                          : operands.empty()     ? input(node, {})
-                         : node.op == Op::load  ? input(node, operands[0])
+                         : node.is_load()       ? input(node, operands.back())
                                                 : operate(node, operands);
     } else if (step.kind == Step::Kind::end) {
       for (const NodeId id : step.settled) {
@@ -56,7 +65,7 @@ std::vector<std::string> VectorWriter::compute(std::span<const NodeId> roots, Kn
       std::string takes = known.at(step.node);
       if (step.kind == Step::Kind::if_false)
         takes = operate({Op::logical_not, Type::boolean}, {takes});
-      open.push_back({function.current_label(), function.new_label()});
+      open.push_back({function.current_label(), function.new_label(), takes});
       const std::string any_takes = lanes_.any(takes);
       function.enter_if(any_takes, function.new_label(), open.back().after);
     }
@@ -65,6 +74,62 @@ std::vector<std::string> VectorWriter::compute(std::span<const NodeId> roots, Kn
   std::vector<std::string> values;
   for (const NodeId id : roots) values.push_back(known.at(id));
   return values;
+}
+
+/// A loop turns until its last lane is done, and the others keep their fields meanwhile.
+VectorWriter::Operands VectorWriter::write_loop(NodeId id, const Known& outer, const Input& input,
+                                                graph::Dependence shared,
+                                                const std::string& mask) const {
+  ir::Function& function = lanes_.function();
+  const graph::Loop loop = graph::parts_of(graph_, id);
+  if ((graph_.dependence(id) & ~shared) == 0) shared |= graph::on_carried(loop.level);
+  const bool lanes_agree =
+      ((graph_.dependence(loop.starts[0]) | graph_.dependence(loop.nexts[0])) & ~shared) == 0;
+  const auto scalar = [&](std::size_t k) { return scalar_of(graph_[loop.starts[k]].type); };
+  Operands fields;
+  Operands places;
+  for (const NodeId start : loop.starts) {
+    places.push_back(function.local(lanes_.type(scalar(fields.size()))));
+    fields.push_back(outer.at(start));
+  }
+  const auto store_fields = [&] {
+    for (std::size_t k = 0; k < fields.size(); ++k) lanes_.store(scalar(k), fields[k], places[k]);
+  };
+  // A lane that should not be here might never leave.
+  if (!lanes_agree) fields[0] = both(mask, fields[0]);
+  store_fields();
+  const std::string counter = function.local("i64");
+  function.line("store i64 0, ptr {}", counter);
+
+  const std::string top = function.new_label();
+  const std::string after = function.new_label();
+  function.fall_into(top);
+  for (std::size_t k = 0; k < fields.size(); ++k) fields[k] = lanes_.load(scalar(k), places[k]);
+  const Operands before = fields;
+  const ir::Index turn(function, function.value("load i64, ptr {}", counter));
+  const std::optional<std::int64_t> turns = graph::known_turns(graph_, loop);
+  const std::string goes_on = turns ? less(turn, *turns) : lanes_.any(before[0]);
+  function.enter_if(goes_on, function.new_label(), after);
+
+  Known known;
+  for (const NodeId invariant : loop.inputs) known[invariant] = outer.at(invariant);
+  for (const NodeId inner : loop.body) {
+    const Node node = graph_[inner];
+    if (node.op == Op::turn) known[inner] = lanes_.splat(ir::i64, turn.text);
+    if (node.op == Op::carried) known[inner] = before[node.carried().field];
+  }
+  fields = compute(loop.nexts, known, input, shared, lanes_agree ? mask : before[0]);
+  for (std::size_t k = 0; k < fields.size() && !lanes_agree; ++k) {
+    fields[k] = lanes_.select(before[0], scalar(k), fields[k], before[k]);
+  }
+  store_fields();
+  function.line("store i64 {}, ptr {}", (turn + 1).text, counter);
+  function.jump_back(top, after);
+  return before;
+}
+
+std::string VectorWriter::both(const std::string& mask, const std::string& other) const {
+  return mask.empty() ? other : operate({Op::logical_and, Type::boolean}, {mask, other});
 }
 
 std::string VectorWriter::literal(const Node& node) const {

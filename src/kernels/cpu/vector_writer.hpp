@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "graph/graph.hpp"
+#include "graph/loop.hpp"
 #include "graph/operations.hpp"
 #include "kernels/cpu/lanes.hpp"
 
@@ -24,20 +24,27 @@ class VectorWriter {
     int vector_lanes = 1;
     bool is_x86 = false;
   };
-  /// Writes a leaf that is not known, or a load from the records `indices`.
+  /// Writes a leaf that is not known, a load from the records `indices`, or a load_at those
+  /// components.
   using Input = std::function<std::string(const graph::Node& node, const std::string& indices)>;
 
   VectorWriter(const graph::Graph& graph, ir::Lanes lanes, Machine machine)
       : graph_(graph), lanes_(lanes), machine_(machine) {}
 
+  /// What depends on no more than `shared` is the same in all lanes. Other values are right in the
+  /// lanes of `mask`, if there is one.
   std::vector<std::string> compute(std::span<const graph::NodeId> roots, Known known,
-                                   const Input& input) const;
+                                   const Input& input, graph::Dependence shared = 0,
+                                   const std::string& mask = {}) const;
 
   ir::Scalar scalar_of(graph::Type type) const;
 
  private:
   using Operands = std::vector<std::string>;
 
+  Operands write_loop(graph::NodeId id, const Known& outer, const Input& input,
+                      graph::Dependence shared, const std::string& mask) const;
+  std::string both(const std::string& mask, const std::string& other) const;
   std::string literal(const graph::Node& node) const;
   std::string operate(const graph::Node& node, const Operands& operands) const;
   std::string instruction(std::string_view text, ir::Scalar operand, ir::Scalar result,

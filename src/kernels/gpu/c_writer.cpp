@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <utility>
 
+#include "graph/loop.hpp"
 #include "graph/operations.hpp"
 #include "graph/schedule.hpp"
 #include "kernels/job.hpp"
@@ -15,6 +17,10 @@ using graph::NodeId;
 using graph::Op;
 using graph::Step;
 using graph::Type;
+
+/// A loop of no more turns and cost than this is unrolled, so that records stay in registers.
+constexpr std::int64_t most_unrolled_turns = 32;
+constexpr std::int64_t most_unrolled_cost = 4096;
 
 CWriter::CWriter(const graph::Graph& graph, Style style, Input input)
     : graph_(graph), style_(std::move(style)), input_(std::move(input)) {}
@@ -73,11 +79,53 @@ std::vector<std::string> CWriter::compute(std::span<const NodeId> roots) {
 
 void CWriter::compute_node(NodeId id) {
   const Node node = graph_[id];
-  if (node.operands().empty()) {
+  if (node.op == Op::loop) {
+    write_loop(id);
+  } else if (node.op == Op::turn) {
+    names_[id] = loops_.at(open_loops_[node.payload]).back();
+  } else if (node.op == Op::carried) {
+    names_[id] = loops_.at(open_loops_[node.carried().level])[node.carried().field];
+  } else if (node.operands().empty()) {
     names_[id] = node.op == Op::literal ? literal(node) : input_(node, {});
   } else {
     assign(id, expression(node), "const ");
   }
+}
+
+void CWriter::write_loop(NodeId id) {
+  const graph::Loop loop = graph::parts_of(graph_, id);
+  open_loops_[loop.level] = id;
+  std::vector<std::string>& variables = loops_[id] = {};
+  for (const NodeId start : loop.starts) {
+    line(fmt::format("{} {} = {};", type_name(graph_[start].type),
+                     variables.emplace_back(new_name()), names_.at(start)));
+  }
+  const std::string& turn = variables.emplace_back(new_name());
+  const std::optional<std::int64_t> turns = known_turns(graph_, loop);
+  if (turns && *turns <= most_unrolled_turns &&
+      *turns * cost_of_turn(graph_, loop, style_.approximates) <= most_unrolled_cost) {
+    line("#pragma unroll");
+  }
+  line(turns ? fmt::format("for (int {0} = 0; {0} < {1}; ++{0}) {{", turn, *turns)
+             : fmt::format("for ({0} {1} = 0; {2}; ++{1}) {{", type_name(Type::integer), turn,
+                           variables.front()));
+
+  // Another loop may have the same nodes in its body, so their names end with this one.
+  ++depth_;
+  graph::Nodes outer = std::exchange(given_, loop.inputs);
+  std::vector<std::string> nexts = compute(loop.nexts);
+  given_ = std::move(outer);
+  for (const NodeId inner : loop.body) names_.erase(inner);
+  for (std::size_t k = 0; k < nexts.size(); ++k) {
+    if (graph_[loop.nexts[k]].op != Op::carried || nexts[k] == variables[k]) continue;
+    const std::string field = std::exchange(nexts[k], new_name());
+    line(fmt::format("const {} {} = {};", type_name(graph_[loop.nexts[k]].type), nexts[k], field));
+  }
+  for (std::size_t k = 0; k < nexts.size(); ++k) {
+    if (nexts[k] != variables[k]) line(fmt::format("{} = {};", variables[k], nexts[k]));
+  }
+  --depth_;
+  line("}");
 }
 
 /// A value that leaves a branch has been declared before it.
@@ -88,10 +136,11 @@ void CWriter::assign(NodeId id, const std::string& value, std::string_view quali
 }
 
 std::string CWriter::expression(const Node& node) const {
+  if (node.op == Op::field) return loops_.at(node.slots[0])[node.payload];
   std::array<std::string_view, 3> operands;
   const std::size_t arity = node.operands().size();
   for (std::size_t k = 0; k < arity; ++k) operands[k] = names_.at(node.slots[k]);
-  if (node.op == Op::load) return input_(node, std::string(operands[0]));
+  if (node.is_load()) return input_(node, std::string(operands[arity - 1]));
 
   const graph::Operation& row = graph::operation(node.op);
   const bool approximates = style_.approximates && !row.gpu_fast.empty();

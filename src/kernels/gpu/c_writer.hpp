@@ -23,7 +23,8 @@ class CWriter {
     /// Numbered, it names the local variables.
     std::string prefix = "t";
   };
-  /// Spells a leaf that has not been named, or a load from the record `index`.
+  /// Spells a leaf that has not been named, a load from the record `index`, or a load_at that
+  /// component.
   using Input = std::function<std::string(const graph::Node& node, const std::string& index)>;
 
   CWriter(const graph::Graph& graph, Style style, Input input);
@@ -45,6 +46,7 @@ class CWriter {
   std::string literal(const graph::Node& node) const;
   std::string real_literal(double value) const;
   void compute_node(graph::NodeId id);
+  void write_loop(graph::NodeId id);
   void assign(graph::NodeId id, const std::string& value, std::string_view qualifier);
   std::string new_name() { return style_.prefix + std::to_string(variables_++); }
 
@@ -53,6 +55,9 @@ class CWriter {
   Input input_;
   graph::Nodes given_;
   std::unordered_map<graph::NodeId, std::string> names_;
+  /// The variables of each loop: its fields, and then its turn.
+  std::unordered_map<graph::NodeId, std::vector<std::string>> loops_;
+  std::array<graph::NodeId, graph::loop_levels> open_loops_{};
   std::string text_;
   int variables_ = 0;
   int depth_ = 1;

@@ -44,7 +44,7 @@ class SourceWriter {
       write_fold(*job_.fold);
       add(skeleton_text::fold);
     } else {
-      write_returning("Results", "evaluate", ", integer i", new_body(), job_.results);
+      write_returning("Results", "evaluate", ", integer i", with_own_records(), job_.results);
     }
     add(text_of(shape_.skeleton));
     return std::move(text_);
@@ -57,8 +57,28 @@ class SourceWriter {
     return {job_.graph, style_, [this](const Node& node, const std::string& index) -> std::string {
               if (node.op == Op::axis) return node.payload == row_axis ? "i" : "j";
               if (node.op == Op::scalar) return fmt::format("in->scalar{}", node.payload);
+              if (node.op == Op::load_at)
+                return fmt::format("record{}[{}]", node.load().array, index);
               return element(node.load().array, index, node.load().component);
             }};
+  }
+
+  /// A record that is read again and again is copied first. In registers or in a thread's own
+  /// memory, which is interleaved with its neighbours', a warp reads a component at once.
+  CWriter with_own_records() const {
+    CWriter body = new_body();
+    std::set<std::uint32_t> copied;
+    for (const graph::NodeId id : job_.graph.reachable(job_.results)) {
+      const Node node = job_.graph[id];
+      if (node.op != Op::load_at || !copied.insert(node.load().array).second) continue;
+      const std::uint32_t array = node.load().array;
+      const std::size_t width = job_.arrays[array].width;
+      body.line(fmt::format("{} record{}[{}];", body.type_name(node.type), array, width));
+      body.line("UNROLL(32)");
+      body.line(fmt::format(
+          "for (int k = 0; k < {1}; ++k) record{0}[k] = in->array{0}[i * {1} + k];", array, width));
+    }
+    return body;
   }
 
   std::string element(std::uint32_t array, std::string_view index, std::uint32_t component) const {
