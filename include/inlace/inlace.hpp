@@ -5,6 +5,7 @@
 #include "inlace/emit.hpp"
 #include "inlace/error.hpp"
 #include "inlace/formula.hpp"
+#include "inlace/integrate.hpp"
 #include "inlace/map.hpp"
 #include "inlace/math.hpp"
 #include "inlace/momentum.hpp"
