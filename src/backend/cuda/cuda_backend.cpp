@@ -4,6 +4,7 @@
 
 #include "backend/cuda/driver.hpp"
 #include "backend/cuda/nvrtc.hpp"
+#include "backend/cuda/pinned_relay.hpp"
 #include "backend/failures.hpp"
 #include "backend/platforms.hpp"
 
@@ -13,6 +14,7 @@ namespace {
 using cuda::ContextScope;
 using cuda::driver;
 using cuda::Handle;
+using cuda::own;
 
 /// Parameters may take 4 KB.
 constexpr std::size_t most_arguments = 512;
@@ -57,21 +59,6 @@ struct Gpu {
   Target target;
 };
 
-/// Releases a resource once queued work is done with it. A failure here cannot be reported, and
-/// means that the context or the process is ending anyway.
-template <class Call>
-std::shared_ptr<void> own(Handle context, void* resource, const Call& release) {
-  return {resource, [context, &release](void* released) {
-            try {
-              const ContextScope cuda(context);
-              cuda->synchronize_context.unchecked();
-              release.unchecked(released);
-            } catch (const DeviceError&) {
-              return;
-            }
-          }};
-}
-
 class Module final : public Program {
  public:
   Module(Handle context, const std::string& binary) : context_(context) {
@@ -97,13 +84,7 @@ class Module final : public Program {
 class PinnedMailbox final : public Mailbox {
  public:
   PinnedMailbox(Handle context, Handle stream) : context_(context), stream_(stream) {
-    const ContextScope cuda(context);
-    void* created = nullptr;
-    cuda->allocate_pinned(&created, sizeof(std::int64_t));
-    value_ = own(context, created, cuda->free_pinned);
-    *static_cast<std::int64_t*>(created) = 0;
-    cuda->create_event(&created, cuda::event_without_timing);
-    event_ = own(context, created, cuda->destroy_event);
+    *static_cast<std::int64_t*>(value_.get()) = 0;
   }
 
   void* address() override { return value_.get(); }
@@ -119,8 +100,8 @@ class PinnedMailbox final : public Mailbox {
  private:
   Handle context_;
   Handle stream_;
-  std::shared_ptr<void> value_;
-  std::shared_ptr<void> event_;
+  std::shared_ptr<void> value_ = cuda::make_pinned(context_, sizeof(std::int64_t));
+  std::shared_ptr<void> event_ = cuda::make_event(context_);
 };
 
 class CudaBackend final : public Backend {
@@ -129,6 +110,7 @@ class CudaBackend final : public Backend {
   /// streams are valid in it. It is kept until the process ends.
   explicit CudaBackend(int index) : gpu_(index) {
     driver().retain_primary_context(&context_, gpu_.device);
+    relay_ = std::make_shared<cuda::PinnedRelay>(context_);
   }
 
   const DeviceInfo& info() const override { return gpu_.info; }
@@ -151,11 +133,16 @@ class CudaBackend final : public Backend {
   }
 
   void upload(void* to, const void* from, std::size_t bytes) override {
-    ContextScope { context_ } -> upload(to, from, bytes, stream_);
+    if (bytes < cuda::PinnedRelay::fewest_bytes) {
+      ContextScope { context_ } -> upload(to, from, bytes, stream_);
+    } else {
+      relay_->upload(to, from, bytes, stream_);
+    }
     synchronize();
   }
 
   void download(void* to, const void* from, std::size_t bytes) override {
+    if (bytes >= cuda::PinnedRelay::fewest_bytes) return relay_->download(to, from, bytes, stream_);
     ContextScope { context_ } -> download(to, from, bytes, stream_);
     synchronize();
   }
@@ -193,6 +180,7 @@ class CudaBackend final : public Backend {
   Handle context_ = nullptr;
   /// Null is the legacy default stream, which is ordered with the caller's blocking streams.
   Handle stream_ = nullptr;
+  std::shared_ptr<cuda::PinnedRelay> relay_;
 };
 
 }  // namespace

@@ -38,4 +38,18 @@ void fail(const char* name, int status) {
   throw DeviceError(fmt::format("{} failed: {}", name, describe(driver(), status)));
 }
 
+std::shared_ptr<void> make_pinned(Handle context, std::size_t bytes) {
+  const ContextScope cuda(context);
+  void* memory = nullptr;
+  cuda->allocate_pinned(&memory, bytes);
+  return own(context, memory, cuda->free_pinned);
+}
+
+std::shared_ptr<void> make_event(Handle context) {
+  const ContextScope cuda(context);
+  Handle event = nullptr;
+  cuda->create_event(&event, event_without_timing);
+  return own(context, event, cuda->destroy_event);
+}
+
 }  // namespace inlace::backend::cuda

@@ -3,8 +3,10 @@
 // The part of CUDA's driver API that inlace uses, declared here so that building needs no toolkit.
 
 #include <cstddef>
+#include <memory>
 
 #include "backend/shared_library.hpp"
+#include "inlace/error.hpp"
 
 namespace inlace::backend::cuda {
 
@@ -74,5 +76,23 @@ class ContextScope {
  private:
   const Driver& driver_;
 };
+
+/// Releases a resource once queued work is done with it. A failure here cannot be reported, and
+/// means that the context or the process is ending anyway.
+template <class Call>
+std::shared_ptr<void> own(Handle context, void* resource, const Call& release) {
+  return {resource, [context, &release](void* released) {
+            try {
+              const ContextScope cuda(context);
+              cuda->synchronize_context.unchecked();
+              release.unchecked(released);
+            } catch (const DeviceError&) {
+              return;
+            }
+          }};
+}
+
+std::shared_ptr<void> make_pinned(Handle context, std::size_t bytes);
+std::shared_ptr<void> make_event(Handle context);
 
 }  // namespace inlace::backend::cuda
