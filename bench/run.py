@@ -7,11 +7,12 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+import batch_fits
 import gbis  # isort: skip (ruff takes it for src/gbis)
 import pair_sums
 from report import Comparison, Setting
 
-COMPARISONS = {"pairs": pair_sums.compare, "gbis": gbis.compare}
+COMPARISONS = {"batches": batch_fits.compare, "pairs": pair_sums.compare, "gbis": gbis.compare}
 OPTIONAL_PEERS = ("openmm", "pykeops", "torch")
 
 

@@ -120,6 +120,15 @@ Nodes regroup_products(Graph& graph, std::span<const NodeId> roots, Precision pr
   });
 }
 
+Nodes hoist_divisors(Graph& graph, std::span<const NodeId> roots, Dependence axis) {
+  return rewrite(graph, roots, [&](const Node& node, NodeId /*original*/) {
+    const auto [dividend, divisor, unused] = node.slots;
+    const bool hoists =
+        node.op == Op::div && (graph.dependence(dividend) & ~graph.dependence(divisor) & axis) != 0;
+    return hoists ? node_of(real(dividend) * (1 / real(divisor))) : simplified(graph, node);
+  });
+}
+
 Nodes hoistable(const Graph& graph, std::span<const NodeId> roots, Dependence stage,
                 std::span<const NodeId> given) {
   std::vector<bool> needed(graph.size());

@@ -17,6 +17,10 @@ namespace inlace::graph {
 /// their order.
 Nodes regroup_products(Graph& graph, std::span<const NodeId> roots, Precision precision);
 
+/// Turns a division by what does not vary along `axis`, of what does, into a product with the
+/// reciprocal. That can change the last bit.
+Nodes hoist_divisors(Graph& graph, std::span<const NodeId> roots, Dependence axis);
+
 /// The values to compute ahead of the roots, in a stage that varies only with `stage`: the nodes
 /// that need no more than that, yet are used by a node that does. The search stops at `given`.
 /// Leaves cost nothing where they are, and booleans are cheaper to recompute than to

@@ -134,9 +134,9 @@ void Signature::check_results(std::span<const dynamic::ResultShape> shapes, std:
   for (std::size_t k = 0; k < results.size(); ++k) {
     const ArrayRef& result = results[k];
     const bool is_real = kernels::type_of(result.element) == graph::Type::real;
-    if (shapes[k].is_integer ? result.element != Element::i64 : !is_real) {
+    if (shapes[k].is_integer == is_real || result.element == Element::position) {
       throw InputError(fmt::format("result {} needs an array of {}", k + 1,
-                                   shapes[k].is_integer ? "int64" : "float or double"));
+                                   shapes[k].is_integer ? "int32 or int64" : "float or double"));
     }
     if (result.length * result.width != rows * shapes[k].width) {
       throw InputError(fmt::format("result {} has {} elements and was given room for {}", k + 1,

@@ -43,7 +43,10 @@ std::string Lanes::splat(Scalar scalar, std::string_view value) const {
 
 std::string Lanes::convert(const std::string& vector, Scalar from, Scalar to) const {
   if (from == to) return vector;
-  const std::string_view instruction = !from.is_real() ? "sext" : to == f64 ? "fpext" : "fptrunc";
+  const std::string_view instruction = to == i64   ? "sext"
+                                       : to == i32 ? "trunc"
+                                       : to == f64 ? "fpext"
+                                                   : "fptrunc";
   return function_->value("{} {} {} to {}", instruction, type(from), vector, type(to));
 }
 

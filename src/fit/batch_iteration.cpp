@@ -1,0 +1,343 @@
+// Damping follows Nielsen (1999, IMM-REP-1999-05), on the scales of More (1978). Convergence is
+// judged by the undamped step alone, so a fit that only creeps or stalls is never taken for done.
+
+#include "fit/batch_iteration.hpp"
+
+#include <algorithm>
+#include <cfloat>
+
+#include "fit/loss.hpp"
+#include "graph/hoist.hpp"
+#include "graph/recording.hpp"
+#include "graph/simplify.hpp"
+#include "inlace/math/loop.hpp"
+
+namespace inlace::fitting::batch {
+namespace {
+
+using math::Bool;
+using math::Int;
+using math::Real;
+using math::detail::State;
+
+constexpr double first_damping = 1e-3;
+/// Where rounding is worse than estimated, a fit stalls just short of its goal. A step of up to a
+/// hundred times that estimate is still put down to rounding.
+constexpr double stall_allowance = 1e4;
+
+/// A struct's fields() lists its traced values, which lets a loop carry it.
+template <class Struct>
+State pack(Struct value) {
+  State state;
+  for (const math::Traced* field : value.fields()) state.push_back(*field);
+  return state;
+}
+
+template <class Struct>
+Struct unpack(Struct value, const State& state) {
+  auto next = state.begin();
+  for (math::Traced* field : value.fields()) *field = *next++;
+  return value;
+}
+
+using Fields = std::vector<math::Traced*>;
+
+Fields with(Fields fields, std::initializer_list<Reals*> lists) {
+  for (Reals* list : lists) {
+    for (Real& value : *list) fields.push_back(&value);
+  }
+  return fields;
+}
+
+/// What a pass over the points finds.
+struct Sums {
+  Linearisation linear;
+  Real objective;
+  /// Of the squares of the weighted model, which sets the size of its rounding errors.
+  Real signal;
+
+  Fields fields() { return with({&objective, &signal}, {&linear.sums.entries()}); }
+};
+
+struct Progress {
+  Bool goes_on;
+  Bool is_stalled;
+  Int iterations;
+  Real damping;
+  Real growth;
+  Real expected_gain;  ///< of the trial
+  Reals trial;
+  Reals scales;
+  Reals best;
+  Real best_gain;  ///< of an undamped step from the best
+  Sums sums;       ///< at the best
+
+  Fields fields() {
+    Fields all =
+        with({&goes_on, &is_stalled, &iterations, &damping, &growth, &expected_gain, &best_gain},
+             {&trial, &scales, &best});
+    std::ranges::copy(sums.fields(), std::back_inserter(all));
+    return all;
+  }
+};
+
+/// What the undamped step says about a place.
+struct Verdict {
+  Bools is_held;
+  Reals squares;
+  Factor factor;
+  Real gain;
+  Real wanted_gain;      ///< the tolerance's share of the objective
+  Real rounding_gain;    ///< what rounding alone may look like
+  Real objective_noise;  ///< the rounding error of the objective
+
+  Bool is_converged(double allowance = 1) const {
+    return gain <= wanted_gain + allowance * rounding_gain;
+  }
+};
+
+Int code(FitStatus status) { return static_cast<int>(status); }
+
+class Solver {
+ public:
+  explicit Solver(const Problem& problem) : problem_(problem), options_(problem.options) {
+    for (std::size_t k = 0; k < problem.start.size(); ++k) {
+      if (options_.fixed.empty() || !options_.fixed[k]) free_.push_back(k);
+    }
+    inspect_points();
+    const double epsilon = problem.precision == Precision::f32 ? FLT_EPSILON : DBL_EPSILON;
+    rounding_ = epsilon * (2 + sqrt(Real(problem.points)) / 4);
+    cutoff_ = rotates() ? square(16 * rounding_) : 16 * rounding_;
+    if (options_.rank_cutoff) {
+      cutoff_ = max(math::square(*options_.rank_cutoff), rotates() ? Real(0) : cutoff_);
+    }
+  }
+
+  std::vector<dynamic::Values> solve() const {
+    Bool is_inside = true;
+    for (std::size_t k = 0; k < problem_.lower.size(); ++k) {
+      is_inside = is_inside && problem_.lower[k] <= problem_.start[k] &&
+                  problem_.start[k] <= problem_.upper[k];
+    }
+    const Bool has_enough = used_points_ >= std::max<std::size_t>(free_.size(), 1);
+    Reals start;
+    for (const std::size_t k : free_) start.push_back(problem_.start[k]);
+    const Progress first{.goes_on = has_valid_points_ && has_enough && is_inside,
+                         .is_stalled = false,
+                         .damping = first_damping,
+                         .growth = 2,
+                         .trial = start,
+                         .scales = Reals(start.size()),
+                         .best = start,
+                         .sums = {nothing(), HUGE_VAL}};
+    const Progress last = unpack(first, math::detail::loop(pack(first), [&](const State& state) {
+                                   return pack(iterate(unpack(first, state)));
+                                 }));
+    const Int refusal = select(!has_valid_points_, code(FitStatus::bad_data),
+                               select(!has_enough, code(FitStatus::too_few_points),
+                                      select(!is_inside, code(FitStatus::start_outside_bounds),
+                                             code(FitStatus::not_finite_at_start))));
+    return results(last, refusal);
+  }
+
+ private:
+  bool rotates() const { return problem_.precision == Precision::f64; }
+  Linearisation nothing() const { return {free_.size(), rotates()}; }
+
+  Weighting weighting(const Point& point) const {
+    return point.sigma ? weighting_of(*point.sigma, options_.zero_sigma) : Weighting{1, true, true};
+  }
+
+  void inspect_points() {
+    const auto inspect = [&](Int k, const State& state) -> State {
+      const Point point = problem_.point(k);
+      const auto [weight, is_used, is_valid] = weighting(point);
+      Bool is_finite = is_valid_observation(options_.loss, point.y);
+      for (const Real x : point.x) is_finite = is_finite && isfinite(x);
+      return {Bool(state[0]) && is_valid && (is_finite || !is_used), Int(state[1]) + Int(is_used)};
+    };
+    const State found = math::detail::repeat(problem_.points, {Bool(true), Int(0)}, inspect);
+    has_valid_points_ = Bool(found[0]);
+    used_points_ = Int(found[1]);
+  }
+
+  /// The slopes by the free parameters, and then the value.
+  Reals evaluate_model(const Reals& x, Int k, const Reals& free) const {
+    Reals parameters = problem_.start;
+    Reals variables;
+    for (std::size_t j = 0; j < free.size(); ++j) {
+      parameters[free_[j]] = variables.emplace_back(math::detail::variable(free[j]));
+    }
+    const Real value = problem_.model.function(x, parameters, problem_.constants);
+    Reals values = math::detail::differentiate_reverse(value, variables);
+    values.push_back(value);
+
+    graph::Graph& graph = graph::Recording::current().graph();
+    graph::Nodes nodes = graph::simplify(graph, graph::nodes_of(values));
+    nodes = graph::hoist_divisors(graph, nodes, graph.dependence(graph::node_of(k)));
+    nodes = graph::regroup_products(graph, nodes, problem_.precision);
+    std::ranges::transform(nodes, values.begin(), graph::real);
+    return values;
+  }
+
+  Sums pass_over_points(const Reals& parameters) const {
+    const Sums empty{nothing()};
+    const auto add = [&](Int k, const State& state) {
+      const Point point = problem_.point(k);
+      const Weighting sigma = weighting(point);
+      Reals row = evaluate_model(point.x, k, parameters);
+      const LossTerms terms =
+          loss_terms(options_.loss, row.back(), point.y, sigma.weight, options_.loss_scale);
+      for (Real& entry : row) entry = select(sigma.is_used, terms.weight * entry, 0.0);
+
+      Sums sums = unpack(empty, state);
+      sums.objective += select(sigma.is_used, terms.objective, 0.0);
+      sums.signal += square(row.back());
+      row.back() = select(sigma.is_used, terms.residual, 0.0);
+      sums.linear.add(row);
+      return pack(sums);
+    };
+    return unpack(empty, math::detail::repeat(problem_.points, pack(empty), add));
+  }
+
+  /// A parameter on a bound is held there while the descent points out of the box.
+  Bools held(const Reals& parameters, const Sums& sums) const {
+    Bools is_held(free_.size(), false);
+    const Reals descent = sums.linear.descent();
+    for (std::size_t j = 0; j < free_.size() && !problem_.lower.empty(); ++j) {
+      is_held[j] = (parameters[j] <= problem_.lower[free_[j]] && descent[j] <= 0) ||
+                   (parameters[j] >= problem_.upper[free_[j]] && descent[j] >= 0);
+    }
+    return is_held;
+  }
+
+  Verdict judge(const Reals& parameters, const Sums& sums) const {
+    const Bools is_held = held(parameters, sums);
+    const Reals squares = sums.linear.diagonal();
+    const Factor factor = sums.linear.factor(is_held, Reals(free_.size(), -0.0), cutoff_);
+    // Rounding a parameter moves the model too, and a weak direction magnifies the sums' errors.
+    Real signal = sums.signal;
+    Real weakness = 1;
+    for (std::size_t j = 0; j < free_.size(); ++j) {
+      signal += squares[j] * parameters[j] * parameters[j];
+      weakness = max(weakness, squares[j] * select(factor(j, j) > 0, 1 / factor(j, j), 0.0));
+    }
+    return {is_held,
+            squares,
+            factor,
+            factor.gain(),
+            math::square(options_.tolerance) * sums.objective,
+            square(rounding_) * (signal + weakness * sums.objective),
+            rounding_ * (sums.objective + 2 * sqrt(sums.objective) * sqrt(signal))};
+  }
+
+  Progress iterate(Progress now) const {
+    Sums tried = pass_over_points(now.trial);
+    const Verdict verdict = judge(now.trial, tried);
+    Real total = verdict.rounding_gain + verdict.gain;
+    for (const Real length : verdict.squares) total += length;
+    // Near the optimum the objective is lost in rounding long before its gradient is.
+    const Real gain = now.sums.objective - tried.objective;
+    const Bool is_better =
+        isfinite(total) &&
+        (gain > 0 || (gain >= -verdict.objective_noise && verdict.gain < now.best_gain));
+
+    const Bool can_be_measured = now.expected_gain > verdict.objective_noise;
+    const Real surprise = 2 * select(can_be_measured, gain / now.expected_gain, 1.0) - 1;
+    const Real shrink = clamp(1 - surprise * square(surprise), 0.1, 2.0);
+    const Real change = select(is_better, select(now.iterations == 0, 1.0, shrink), now.growth);
+    now.damping = max(now.damping * change, square(rounding_) * rounding_);
+    now.growth = select(is_better, 2.0, 2 * now.growth);
+    now.iterations += 1;
+
+    const auto keep = [&](Real& best, Real trial) { best = select(is_better, trial, best); };
+    keep(now.best_gain, verdict.gain);
+    for (std::size_t j = 0; j < free_.size(); ++j) {
+      keep(now.best[j], now.trial[j]);
+      keep(now.scales[j], max(now.scales[j], verdict.squares[j]));
+    }
+    const State kept = pack(tried);
+    const Fields sums = now.sums.fields();
+    for (std::size_t k = 0; k < sums.size(); ++k) keep(static_cast<Real&>(*sums[k]), Real(kept[k]));
+
+    propose(now);
+    now.goes_on = !(is_better && verdict.is_converged()) && !now.is_stalled &&
+                  now.iterations <= options_.max_iterations && now.sums.objective < HUGE_VAL;
+    return now;
+  }
+
+  void propose(Progress& now) const {
+    Reals damping;
+    for (const Real scale : now.scales) damping.push_back(now.damping * scale);
+    const Factor factor = now.sums.linear.factor(held(now.best, now.sums), damping, cutoff_);
+    const Reals step = factor.step();
+    now.expected_gain = factor.gain();
+    Bool moves = false;
+    for (std::size_t j = 0; j < free_.size(); ++j) {
+      now.expected_gain += damping[j] * step[j] * step[j];
+      // A step that is not a number would get past the bounds.
+      now.trial[j] = select(isfinite(step[j]), now.best[j] + step[j], now.best[j]);
+      moves = moves || now.trial[j] != now.best[j];
+      if (problem_.lower.empty()) continue;
+      now.trial[j] = clamp(now.trial[j], problem_.lower[free_[j]], problem_.upper[free_[j]]);
+    }
+    now.is_stalled = !moves || now.damping * square(rounding_) > 1;
+  }
+
+  std::vector<dynamic::Values> results(const Progress& last, Int refusal) const {
+    const Verdict verdict = judge(last.best, last.sums);
+    Bools is_dependent;
+    Bool is_singular = false;
+    Int rank = 0;
+    for (std::size_t j = 0; j < free_.size(); ++j) {
+      is_dependent.push_back(!verdict.is_held[j] && !(verdict.factor(j, j) > 0));
+      is_singular = is_singular || is_dependent[j];
+      rank += Int(verdict.factor(j, j) > 0);
+    }
+    const Bool is_done =
+        verdict.is_converged() || (last.is_stalled && verdict.is_converged(stall_allowance));
+    const Int status =
+        select(is_done, select(is_singular, code(FitStatus::singular), code(FitStatus::converged)),
+               select(last.is_stalled, code(FitStatus::stalled), code(FitStatus::iteration_limit)));
+
+    const bool is_absolute = options_.absolute_sigma || options_.loss == Loss::poisson;
+    const Int dof = used_points_ - rank;
+    const Real unit = is_absolute ? 1 : sqrt(select(dof > 0, last.sums.objective / dof, NAN));
+    const Reals variances = verdict.factor.variances(verdict.squares, is_dependent);
+    Reals params = problem_.start;
+    Reals sd(params.size());
+    for (std::size_t j = 0; j < free_.size(); ++j) {
+      params[free_[j]] = last.best[j];
+      sd[free_[j]] = select(verdict.is_held[j], NAN,
+                            select(isinf(variances[j]), HUGE_VAL, unit * sqrt(variances[j])));
+    }
+
+    const Bool has_started = last.sums.objective < HUGE_VAL;
+    const auto if_started = [&](const Reals& values) {
+      dynamic::Values result;
+      for (const Real value : values) result.push_back(select(has_started, value, NAN));
+      return result;
+    };
+    return {
+        if_started(params),
+        if_started(sd),
+        if_started({last.sums.objective}),
+        {select(has_started, status, refusal), max(last.iterations - 1, 0), used_points_, rank}};
+  }
+
+  const Problem& problem_;
+  const FitOptions& options_;
+  /// The parameters that are not fixed.
+  std::vector<std::size_t> free_;
+  Bool has_valid_points_ = true;
+  Int used_points_;
+  /// The relative error of a sum over the points.
+  Real rounding_;
+  Real cutoff_;
+};
+
+}  // namespace
+
+std::vector<dynamic::Values> solve(const Problem& problem) { return Solver(problem).solve(); }
+
+}  // namespace inlace::fitting::batch

@@ -1,0 +1,113 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <mutex>
+
+#include "fit/batch_layout.hpp"
+#include "inlace/fit_batch.hpp"
+
+namespace inlace {
+
+namespace batch = fitting::batch;
+
+class BatchPlan::State {
+ public:
+  State(Model fitted, FitOptions options) : model(std::move(fitted)), options_(std::move(options)) {
+    if (model.parameters < 1 || model.parameters > most_parameters) {
+      throw InputError(fmt::format(
+          "the fits of a batch have 1 to {} parameters, and this model has {}; fit them one by one",
+          most_parameters, model.parameters));
+    }
+    for (std::size_t k = 0; k < model.parameters; ++k) {
+      const Bounds bounds = options_.bounds.empty() ? Bounds() : options_.bounds[k];
+      lower_.push_back(bounds.lower);
+      upper_.push_back(bounds.upper);
+    }
+  }
+
+  void run(const BatchResults& results, const BatchData& given) {
+    const BatchData data = completed(given);
+    const batch::Layout layout(data, model.parameters);
+    const std::array whole{room(results.params, "params", model.parameters, layout.fits()),
+                           room(results.sd, "sd", model.parameters, layout.fits()),
+                           room(results.rss, "rss", 1, layout.fits()),
+                           room(results.reports, "reports", 4, layout.fits())};
+    const bool is_cut =
+        layout.can_be_cut() && std::ranges::none_of(whole, &dynamic::ArrayRef::device);
+
+    for (std::size_t first = 0, end = 0; first < layout.fits(); first = end) {
+      end = is_cut ? layout.chunk_end(first, chunk_bytes) : layout.fits();
+      const std::vector<dynamic::Argument> arguments = layout.arguments(first, end);
+      std::array chunk = whole;
+      for (dynamic::ArrayRef& result : chunk) result = batch::slice(result, first, end);
+      plan_for(layout, arguments, precision_of(data.points)).run(arguments, chunk);
+    }
+  }
+
+  const Model model;
+
+ private:
+  /// The factorisations are unrolled, and grow with the cube of this.
+  static constexpr std::size_t most_parameters = 24;
+  static constexpr std::size_t chunk_bytes = 256 << 20;
+
+  BatchData completed(BatchData data) const {
+    if (!data.start && options_.start.empty()) throw InputError("a batch of fits needs a start");
+    if (!data.start) data.start = detail::refer_to(options_.start);
+    if (data.lower || data.upper || !options_.bounds.empty()) {
+      data.lower = data.lower.value_or(detail::refer_to(lower_));
+      data.upper = data.upper.value_or(detail::refer_to(upper_));
+    }
+    return data;
+  }
+
+  static dynamic::ArrayRef room(const dynamic::ArrayRef& array, std::string_view name,
+                                std::size_t width, std::size_t fits) {
+    if (array.length * array.width == width * fits) return detail::with_width(array, width);
+    throw InputError(fmt::format("the {} of {} fits have {} elements, and were given room for {}",
+                                 name, fits, width * fits, array.length * array.width));
+  }
+
+  /// The library's usual rule, which starts and bounds have no say in.
+  Precision precision_of(const FitData& data) const {
+    const auto holds = [&](dynamic::Element element) {
+      return data.y.element == element || (data.sigma && data.sigma->element == element) ||
+             std::ranges::count(data.x, element, &dynamic::ArrayRef::element) > 0;
+    };
+    const bool is_float = holds(dynamic::Element::f32) && !holds(dynamic::Element::f64);
+    return options_.compute.precision.value_or(is_float ? Precision::f32 : Precision::f64);
+  }
+
+  dynamic::Plan plan_for(const batch::Layout& layout, std::span<const dynamic::Argument> arguments,
+                         Precision precision) {
+    const std::lock_guard lock(mutex_);
+    for (const auto& [kind, plan] : plans_) {
+      if (kind == layout.kind()) return plan;
+    }
+    const auto fit = [&](std::span<const dynamic::Values> values) {
+      batch::Problem problem{model, options_, precision};
+      layout.receive(values, problem);
+      return batch::solve(problem);
+    };
+    Options options = options_.compute;
+    options.precision = precision;
+    return plans_.emplace_back(layout.kind(), dynamic::Plan({fit}, arguments, options)).second;
+  }
+
+  FitOptions options_;
+  std::vector<double> lower_;
+  std::vector<double> upper_;
+  std::mutex mutex_;
+  std::vector<std::pair<batch::Kind, dynamic::Plan>> plans_;
+};
+
+BatchPlan::BatchPlan(Model model, FitOptions options)
+    : state_(std::make_shared<State>(std::move(model), std::move(options))) {}
+
+void BatchPlan::into(const BatchResults& results, const BatchData& data) const {
+  state_->run(results, data);
+}
+
+std::size_t BatchPlan::parameters() const { return state_->model.parameters; }
+
+}  // namespace inlace
