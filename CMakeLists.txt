@@ -21,6 +21,7 @@ set(CMAKE_COMPILE_WARNING_AS_ERROR ${INLACE_WARNINGS_AS_ERRORS})
 # Designated initialisers leave fields at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 
+include(cmake/JoinSources.cmake)
 find_package(fmt REQUIRED)
 
 add_subdirectory(src)

@@ -21,7 +21,7 @@ BUILD_PACKAGES := g++ cmake llvm-19-dev libzstd-dev zlib1g-dev libsleef-dev libt
 DATA_PACKAGES := $(BUILD_PACKAGES) apbs-data
 TEST_PACKAGES := $(DATA_PACKAGES) libgtest-dev libgmock-dev ocl-icd-libopencl1 pocl-opencl-icd \
   oclgrind python3
-LINT_PACKAGES := $(BUILD_PACKAGES) libgtest-dev libgmock-dev clang-format clang-tidy python3-venv
+LINT_PACKAGES := $(BUILD_PACKAGES) libgtest-dev libgmock-dev clang-format clang-tidy-22 python3-venv
 
 CONFIGURE = cmake -B $(BUILD) --log-level=WARNING \
   -DINLACE_WARNINGS_AS_ERRORS=$(INLACE_WARNINGS_AS_ERRORS)

@@ -23,6 +23,7 @@ add_executable(inlace_cli
   progress.cpp
   results.cpp)
 set_target_properties(inlace_cli PROPERTIES OUTPUT_NAME inlace)
+inlace_join_sources(inlace_cli)
 target_include_directories(inlace_cli PRIVATE .)
 target_compile_definitions(inlace_cli PRIVATE INLACE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(inlace_cli PRIVATE inlace_internals CLI11::CLI11 nlohmann_json::nlohmann_json)

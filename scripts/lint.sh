@@ -34,8 +34,10 @@ run clang-format --dry-run --Werror "${formatted[@]}"
 run ruff check --config scripts/ruff.toml --no-cache "${python[@]}"
 run ruff format --config scripts/ruff.toml --no-cache --check "${python[@]}"
 run mypy --config-file scripts/mypy.ini --cache-dir "$folder/mypy" "${typed[@]}"
-# clang-tidy 14 cannot read the CUDA toolkit's headers, so .cu files are only formatted.
+# Version 22 passes over system headers, which halves its time. It cannot read the CUDA toolkit's,
+# so .cu files are only formatted.
 echo "== clang-tidy"
-sources cpp | xargs -n 1 -P "$jobs" clang-tidy -p "$folder" --quiet 2>&1 |
+sed -En 's/^ *"file": "(.*\.(cpp|cxx))",?$/\1/p' "$folder/compile_commands.json" | sort -u |
+  xargs -d '\n' -n 1 -P "$jobs" clang-tidy-22 -p "$folder" --config-file=.clang-tidy --quiet 2>&1 |
   sed -E '/^[0-9]+ warnings? generated\.$/d' || status=1
 exit "$status"

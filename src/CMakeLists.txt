@@ -21,3 +21,5 @@ add_subdirectory(jobs)
 add_subdirectory(kernels)
 add_subdirectory(molecule)
 add_subdirectory(text)
+
+inlace_join_sources(inlace)

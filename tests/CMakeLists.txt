@@ -10,6 +10,7 @@ set(inlace_test_environment
 # without optimisation, which halves the build.
 function(inlace_add_test name)
   add_executable(${name} ${ARGN})
+  inlace_join_sources(${name})
   target_compile_options(${name} PRIVATE -O0)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(${name} PRIVATE inlace_internals GTest::gmock GTest::gtest_main)

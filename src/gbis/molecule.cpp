@@ -10,7 +10,7 @@
 namespace inlace::gbis {
 namespace {
 
-using Position = math::Vec<double, 3>;
+using ExactPosition = math::Vec<double, 3>;
 
 [[noreturn]] void reject_atom(std::size_t index, std::string_view fault) {
   throw InputError(fmt::format("atom {} (counting from 1) has {}", index + 1, fault));
@@ -34,19 +34,21 @@ void check_atom(const Atom& atom, std::size_t index, double radius_offset) {
 /// The median, because a stray ion does not drag it away from the rest, and it moves no more than
 /// the atoms do, so that neighbour lists last.
 template <class T>
-Position checked_centre(std::span<const Position> positions, std::vector<double>& scratch) {
+ExactPosition checked_centre(std::span<const ExactPosition> positions,
+                             std::vector<double>& scratch) {
   // Half the range, since centring can double a coordinate.
   const auto fits = [](double x) { return std::abs(x) < std::numeric_limits<T>::max() / 2; };
   for (std::size_t k = 0; k < positions.size(); ++k) {
-    const Position& x = positions[k];
+    const ExactPosition& x = positions[k];
     if (!std::ranges::all_of(x, fits)) {
       reject_atom(k, fmt::format("the position ({}, {}, {}), which is not finite in this precision",
                                  x[0], x[1], x[2]));
     }
   }
-  Position centre{};
+  ExactPosition centre{};
   for (std::size_t axis = 0; axis < 3 && !positions.empty(); ++axis) {
-    std::ranges::transform(positions, scratch.begin(), [&](const Position& x) { return x[axis]; });
+    std::ranges::transform(positions, scratch.begin(),
+                           [&](const ExactPosition& x) { return x[axis]; });
     const auto middle = scratch.begin() + std::ssize(scratch) / 2;
     std::ranges::nth_element(scratch, middle);
     centre[axis] = *middle;
@@ -87,11 +89,11 @@ Molecule<T>::Molecule(std::span<const Atom> atoms, double radius_offset, const O
 }
 
 template <class T>
-void Molecule<T>::set_positions(std::span<const Position> positions) {
-  const Position centre = checked_centre<T>(positions, coordinates_);
+void Molecule<T>::set_positions(std::span<const ExactPosition> positions) {
+  const ExactPosition centre = checked_centre<T>(positions, coordinates_);
   // Doubles have nothing to gain from a shift, which only rounds them again.
-  const Position origin = std::is_same_v<T, float> ? centre : Position{};
-  std::ranges::transform(positions, rounded_positions_.begin(), [&](const Position& position) {
+  const ExactPosition origin = std::is_same_v<T, float> ? centre : ExactPosition{};
+  std::ranges::transform(positions, rounded_positions_.begin(), [&](const ExactPosition& position) {
     return each(position - origin, [](double x) { return static_cast<T>(x); });
   });
   positions_.assign(rounded_positions_);

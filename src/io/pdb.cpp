@@ -12,21 +12,22 @@ namespace inlace::io {
 namespace {
 
 constexpr std::size_t x_column = 30;  // counted from 0
-constexpr std::size_t width = 8;
+constexpr std::size_t coordinate_width = 8;
 
 /// The format is %8.3f, and writers give up decimals only for a number that fills its field. To
 /// insist on that keeps a shifted field, or the occupancy, from being read as a coordinate.
 bool is_in_place(std::string_view field) {
-  if (field.size() < width || is_blank(field.back())) return false;
+  if (field.size() < coordinate_width || is_blank(field.back())) return false;
   const std::size_t point = field.find('.');
-  return point == width - 4 || (point > width - 4 && !is_blank(field.front()));
+  return point == coordinate_width - 4 ||
+         (point > coordinate_width - 4 && !is_blank(field.front()));
 }
 
 double coordinate(const LineReader& reader, std::string_view line, std::size_t axis) {
-  const std::size_t column = x_column + axis * width;
-  const std::string_view field = line.substr(std::min(column, line.size()), width);
+  const std::size_t column = x_column + axis * coordinate_width;
+  const std::string_view field = line.substr(std::min(column, line.size()), coordinate_width);
   const std::string name =
-      fmt::format("{} (columns {}-{})", "xyz"[axis], column + 1, column + width);
+      fmt::format("{} (columns {}-{})", "xyz"[axis], column + 1, column + coordinate_width);
   const double value = finite_number(reader, field, name);
   if (is_in_place(field)) return value;
   fail_at_line(

@@ -32,7 +32,7 @@ std::optional<std::size_t> count_in_heading(std::string_view line, std::string_v
   return parse_count(trim(line.substr(0, end)));
 }
 
-std::size_t read_atom_count(LineReader& reader) {
+std::size_t read_natom(LineReader& reader) {
   while (const auto line = reader.next()) {
     if (const auto count = count_in_heading(*line, "!NATOM")) return *count;
   }
@@ -64,7 +64,7 @@ PsfAtom parse_atom(const LineReader& reader, std::string_view line) {
 
 std::vector<PsfAtom> read_psf(const std::filesystem::path& path) {
   LineReader reader(path);
-  const std::size_t count = read_atom_count(reader);
+  const std::size_t count = read_natom(reader);
   std::vector<PsfAtom> atoms;
   while (const auto line = next_with_text(reader)) {
     if (count_in_heading(*line, "!")) break;

@@ -16,7 +16,7 @@ namespace {
 /// Products are fused in the graph instead; see graph/contract.hpp.
 constexpr std::array fixed_options{"--std=c++17", "--fmad=false"};
 
-void fail(const char* name, int status) {
+void fail_in_nvrtc(const char* name, int status) {
   throw DeviceError(fmt::format("{} failed with NVRTC error {}", name, status));
 }
 
@@ -45,7 +45,7 @@ void preload_builtins(const SharedLibrary& nvrtc, int major, int minor) {
 struct Nvrtc::Api {
   using Unit = void*;
   template <class... Parameters>
-  using Call = Checked<int(Parameters...), fail>;
+  using Call = Checked<int(Parameters...), fail_in_nvrtc>;
 
   struct Output {
     Call<Unit, std::size_t*> size;
