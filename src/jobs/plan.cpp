@@ -144,15 +144,9 @@ class Plan::State {
 
   void bring_in(std::span<const Argument> arguments, std::size_t position) {
     const Argument& argument = arguments[position];
-    if (argument.role == Role::number) {
-      const auto as_real = [](auto number) { return static_cast<double>(number); };
-      scalars_[position] = signature.is_real_number(position)
-                               ? graph::Value::of(std::visit(as_real, argument.number))
-                               : graph::Value::of(std::get<std::int64_t>(argument.number));
-      return;
-    }
+    scalars_[position] = signature.scalar_of(argument, position);
+    if (argument.role == Role::number) return;
     const ArrayRef& array = argument.array;
-    scalars_[position] = graph::Value::of(static_cast<std::int64_t>(array.length));
     // An array that is both the rows and the columns must be one on the device too.
     for (std::size_t k = 0; k < position && needs_copy(array); ++k) {
       const ArrayRef& earlier = arguments[k].array;

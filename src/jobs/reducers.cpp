@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "graph/recording.hpp"
+#include "jobs/compensated.hpp"
 
 namespace inlace::jobs {
 namespace {
@@ -22,28 +23,6 @@ using math::Traced;
 constexpr std::int64_t vacant = INT64_MAX;
 
 enum class Order { ascending, descending };
-
-/// A sum and its rounding error.
-struct Compensated {
-  Real high;
-  Real low;
-};
-
-/// Knuth's two-sum, and then Dekker's to keep the low part small.
-Compensated operator+(const Compensated& a, const Compensated& b) {
-  const Real sum = a.high + b.high;
-  const Real from_b = sum - a.high;
-  const Real lost_of_a = a.high - (sum - from_b);
-  const Real lost = lost_of_a + (b.high - from_b);
-  const Real lows = a.low + b.low;
-  const Real error = select(isfinite(lost + lows), lost + lows, 0.0);
-  const Real high = sum + error;
-  return {high, error - (high - sum)};
-}
-
-Compensated operator*(const Compensated& a, Real factor) {
-  return {a.high * factor, a.low * factor};
-}
 
 /// A value and the column that it came from.
 template <class T>
@@ -163,8 +142,9 @@ class FoldBuilder {
       const auto total = compensated_field();
       const Real high = total.state.high;
       const Real added = select(rises, high, value) * ratio + select(rises, value, high);
-      const Compensated own = total.state * select(other_is_higher, merge_ratio, 1.0);
-      step({added, total.state.low}, own + total.other * select(other_is_higher, 1.0, merge_ratio));
+      const Compensated<Real> own = scaled(total.state, select(other_is_higher, merge_ratio, 1.0));
+      step({added, total.state.low},
+           own + scaled(total.other, select(other_is_higher, 1.0, merge_ratio)));
       return high;
     };
     const Real weights = weighted_sum(1);
@@ -232,7 +212,7 @@ class FoldBuilder {
     return {T(graph::traced(fold_.state.back())), T(graph::traced(fold_.other.back()))};
   }
 
-  Field<Compensated> compensated_field() {
+  Field<Compensated<Real>> compensated_field() {
     fold_.is_blocked = true;
     const auto high = field(Real(0));
     const auto low = field(Real(0));
@@ -251,7 +231,7 @@ class FoldBuilder {
     fold_.add.push_back(graph::node_of(math::detail::apply("select", {counts_, added, before})));
     fold_.merge.push_back(graph::node_of(merged));
   }
-  void step(const Compensated& added, const Compensated& merged) {
+  void step(const Compensated<Real>& added, const Compensated<Real>& merged) {
     step(added.high, merged.high);
     step(added.low, merged.low);
   }

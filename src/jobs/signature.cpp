@@ -90,6 +90,15 @@ Extents Signature::measure(std::span<const Argument> arguments) const {
   return extents;
 }
 
+graph::Value Signature::scalar_of(const Argument& argument, std::size_t position) const {
+  if (argument.role != Role::number) {
+    return graph::Value::of(static_cast<std::int64_t>(argument.array.length));
+  }
+  const auto as_real = [](auto number) { return static_cast<double>(number); };
+  return is_real_number(position) ? graph::Value::of(std::visit(as_real, argument.number))
+                                  : graph::Value::of(std::get<std::int64_t>(argument.number));
+}
+
 void Signature::check_kind(const Argument& argument, std::size_t position) const {
   const Argument& kind = kinds_[position];
   const bool fits = argument.role == kind.role && argument.array.element == kind.array.element &&

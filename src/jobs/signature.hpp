@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "graph/graph.hpp"
 #include "inlace/dynamic.hpp"
 
 namespace inlace::jobs {
@@ -29,6 +30,8 @@ class Signature {
                      std::span<const dynamic::Argument> arguments) const;
 
   bool is_real_number(std::size_t position) const { return kinds_[position].number.index() == 0; }
+  /// What a kernel gets as the scalar of this argument: the number, or the array's length.
+  graph::Value scalar_of(const dynamic::Argument& argument, std::size_t position) const;
 
  private:
   void check_kind(const dynamic::Argument& argument, std::size_t position) const;
