@@ -17,6 +17,7 @@ namespace inlace::io {
 namespace {
 
 using Columns = std::span<const OutputColumn>;
+using Texts = std::span<const TextColumn>;
 
 /// Gathers small pieces into large writes, and checks each write.
 class Sink {
@@ -74,7 +75,7 @@ std::size_t common_length(Columns columns) {
   return length_of(first);
 }
 
-std::string csv_heading(std::string name) {
+std::string csv_text(std::string name) {
   // A spreadsheet would run such a name as a formula.
   if (name.find_first_of("=+-@\t\r") == 0) name.insert(0, 1, '\'');
   if (!name.empty() && name.find_first_of(",;\"# \t\r\n") == std::string::npos) return name;
@@ -83,16 +84,18 @@ std::string csv_heading(std::string name) {
   return quoted;
 }
 
-void put_csv(Sink sink, Columns columns) {
+void put_csv(Sink sink, Columns columns, Texts texts) {
   const std::size_t rows = common_length(columns);
   const auto end_cell = [&](const OutputColumn& column) {
     sink.put(&column == &columns.back() ? "\n" : ",");
   };
+  for (const TextColumn& text : texts) sink.put(csv_text(text.name) + ",");
   for (const OutputColumn& column : columns) {
-    sink.put(csv_heading(column.name));
+    sink.put(csv_text(column.name));
     end_cell(column);
   }
   for (std::size_t row = 0; row < rows; ++row) {
+    for (const TextColumn& text : texts) sink.put(csv_text(text.cells.at(row)) + ",");
     for (const OutputColumn& column : columns) {
       std::visit([&](const auto& values) { sink.put_digits(values[row]); }, column.values);
       end_cell(column);
@@ -140,16 +143,19 @@ void check_output_path(const std::filesystem::path& path) {
   check_writable(path);
 }
 
-void write_table(const std::filesystem::path& path, Columns columns) {
+void write_table(const std::filesystem::path& path, Columns columns, Texts texts) {
   check_output_path(path);
   AtomicFile file(path);
-  const auto put = extension_of(path) == ".npy" ? put_npy : put_csv;
-  put(Sink(file.stream(), path.native()), columns);
+  if (extension_of(path) == ".npy") {
+    put_npy(Sink(file.stream(), path.native()), columns);
+  } else {
+    put_csv(Sink(file.stream(), path.native()), columns, texts);
+  }
   file.commit();
 }
 
-void write_csv(std::FILE* stream, Columns columns) {
-  put_csv(Sink(stream, stream == stdout ? "to standard output" : "the results"), columns);
+void write_csv(std::FILE* stream, Columns columns, Texts texts) {
+  put_csv(Sink(stream, stream == stdout ? "to standard output" : "the results"), columns, texts);
 }
 
 }  // namespace inlace::io

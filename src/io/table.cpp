@@ -49,6 +49,11 @@ bool Table::has(std::string_view name) const {
   return std::find(names_.begin(), names_.end(), name) != names_.end();
 }
 
+bool Table::is_readable(std::string_view name) const {
+  const auto found = std::find(names_.begin(), names_.end(), name);
+  return found != names_.end() && columns_[found - names_.begin()].error.empty();
+}
+
 const std::vector<double>& Table::column(std::string_view name) const {
   const auto found = std::find(names_.begin(), names_.end(), name);
   if (found == names_.end()) {
@@ -60,11 +65,11 @@ const std::vector<double>& Table::column(std::string_view name) const {
   return column.values;
 }
 
-Table read_table(const std::filesystem::path& path) {
+Table read_table(const std::filesystem::path& path, std::string_view label_column) {
   const std::string extension = extension_of(path);
   if (extension == ".npy") return read_npy(path);
   if (extension == ".pqr") return read_pqr_table(path);
-  return read_text_table(path);
+  return read_text_table(path, label_column);
 }
 
 }  // namespace inlace::io

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace inlace::io {
@@ -20,6 +21,8 @@ class Table {
   void add_column(std::string name, std::vector<double> values);
   void add_unreadable_column(std::string name, std::string error);
 
+  void set_labels(std::vector<std::string> labels) { labels_ = std::move(labels); }
+
   /// The path, for messages.
   const std::string& source() const { return source_; }
   std::size_t rows() const { return rows_; }
@@ -31,6 +34,11 @@ class Table {
   /// The table owns the values. Throws InputError if there is no such column, or with the file,
   /// line, column and text of the column's first bad or empty cell.
   const std::vector<double>& column(std::string_view name) const;
+  bool is_readable(std::string_view name) const;
+
+  /// The cells of the column that read_table() was asked to keep as text. Empty unless it is a
+  /// column of a text file.
+  const std::vector<std::string>& labels() const { return labels_; }
 
  private:
   struct Column {
@@ -42,10 +50,11 @@ class Table {
   std::size_t rows_;
   std::vector<std::string> names_;
   std::vector<Column> columns_;
+  std::vector<std::string> labels_;
 };
 
 /// Reads .npy and .pqr by their extension, in any case, and everything else as text with a header.
 /// docs/files.md describes the formats. Throws InputError.
-Table read_table(const std::filesystem::path& path);
+Table read_table(const std::filesystem::path& path, std::string_view label_column = {});
 
 }  // namespace inlace::io

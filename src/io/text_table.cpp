@@ -52,8 +52,9 @@ std::string_view plural_name(char separator) {
 /// Takes a table's lines, from the header on.
 class TableBuilder {
  public:
-  TableBuilder(std::string source, const TextLayout& layout)
+  TableBuilder(std::string source, const TextLayout& layout, std::string_view label_column)
       : source_(std::move(source)),
+        label_column_(label_column),
         separator_(layout.separator),
         header_line_(layout.header_line),
         line_(layout.header_line - 1),
@@ -89,6 +90,7 @@ class TableBuilder {
         table.add_column(column.name, column.numbers.take_values());
       }
     }
+    table.set_labels(std::move(labels_));
     return table;
   }
 
@@ -135,7 +137,12 @@ class TableBuilder {
           cells.size(), cells.size() == 1 ? "" : "s", header_line_, most_cells_,
           plural_name(separator_)));
     }
-    for (Column& column : columns_) column.numbers.add(cells[column.position], row_line_);
+    for (Column& column : columns_) {
+      column.numbers.add(cells[column.position], row_line_);
+      if (column.name == label_column_ && !column.namesake) {
+        labels_.emplace_back(cells[column.position]);
+      }
+    }
     ++rows_;
     last_label_ = cells.front();
     last_row_line_ = row_line_;
@@ -181,6 +188,7 @@ class TableBuilder {
   }
 
   std::string source_;
+  std::string label_column_;
   char separator_;
   std::size_t header_line_;
   std::size_t line_;
@@ -188,6 +196,7 @@ class TableBuilder {
   bool inside_quotes_ = false;
   CellSplitter splitter_;
   std::vector<Column> columns_;
+  std::vector<std::string> labels_;
   std::size_t least_cells_ = 0;
   std::size_t most_cells_ = 0;
   std::size_t rows_ = 0;
@@ -197,10 +206,10 @@ class TableBuilder {
 
 }  // namespace
 
-Table read_text_table(const std::filesystem::path& path) {
+Table read_text_table(const std::filesystem::path& path, std::string_view label_column) {
   LineReader reader(path);
   const TextLayout layout = find_layout(reader);
-  TableBuilder builder(reader.source(), layout);
+  TableBuilder builder(reader.source(), layout, label_column);
   for (const std::string& line : layout.lines) builder.add_line(line);
   while (const auto line = reader.next()) builder.add_line(*line);
   return builder.finish();
