@@ -17,7 +17,7 @@ INLACE_WARNINGS_AS_ERRORS ?= OFF
 INLACE_APBS_EXAMPLES ?= /usr/share/apbs/examples
 
 BUILD_PACKAGES := g++ cmake llvm-19-dev libzstd-dev zlib1g-dev libsleef-dev libtbb-dev \
-  libxxhash-dev libfmt-dev libcsv-dev libcli11-dev nlohmann-json3-dev opencl-c-headers
+  libxxhash-dev libfmt-dev libcsv-dev libcli11-dev nlohmann-json3-dev opencl-c-headers libeigen3-dev
 DATA_PACKAGES := $(BUILD_PACKAGES) apbs-data
 TEST_PACKAGES := $(DATA_PACKAGES) libgtest-dev libgmock-dev ocl-icd-libopencl1 pocl-opencl-icd \
   oclgrind python3

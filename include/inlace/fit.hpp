@@ -7,12 +7,16 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "inlace/fit_model.hpp"
 #include "inlace/options.hpp"
 
 namespace inlace {
+
+/// The work on the host grows with the cube of their number.
+inline constexpr std::size_t most_fit_parameters = 500;
 
 /// The sum of parameter k times element k of `basis(predictors, terms, constants)`.
 Model linear_model(
@@ -33,11 +37,14 @@ struct FitData {
   std::optional<dynamic::ArrayRef> sigma;
   /// Numbers and lookups, for Model::Constants.
   std::vector<dynamic::Argument> constants;
+  /// What messages call the predictors, if not x or x0, x1...
+  std::vector<std::string> x_names;
 };
 
 /// `start`, `bounds` and `fixed` are empty or have one entry per parameter.
 struct FitOptions {
-  /// A model that is linear in its free parameters needs none, unless some are fixed.
+  /// A model that is linear in its free parameters needs none. If some are fixed, the others
+  /// may be NaN.
   std::vector<double> start;
   std::vector<Bounds> bounds;
   /// These stay at their start.
@@ -57,6 +64,8 @@ struct FitOptions {
   double tolerance = 1e-10;
   /// Each iteration is one pass over the data.
   int max_iterations = 2000;
+  /// Unlike in other jobs, arrays of float are fitted in f64 too, unless this asks for f32 or the
+  /// device has nothing else.
   Options compute;
 };
 
@@ -70,8 +79,8 @@ enum class ParameterState {
 
 struct Fit {
   std::vector<double> params;
-  /// The roots of the diagonal of `covariance`. It is 0 for a fixed parameter, NaN for one on a
-  /// bound and infinite for an undetermined one.
+  /// The roots of the diagonal of `covariance`, except that it is NaN for a parameter on a bound
+  /// and infinite for an undetermined one.
   std::vector<double> sd;
   std::vector<ParameterState> states;
   /// Row by row, one of the two below. Rows and columns of fixed and bound parameters are 0.
@@ -103,7 +112,7 @@ class FitPlan {
   /// the parameter; a fit that does not converge returns the best that it found.
   Fit operator()(const FitData& data, std::span<const double> start = {}) const;
 
-  /// The model's value at each point.
+  /// The model's value at each point. It does not look at y and sigma.
   std::vector<double> fitted_values(const FitData& data, std::span<const double> params) const;
 
   /// The derivatives of the model by each parameter, divided by sigma: a row per point, of zeros

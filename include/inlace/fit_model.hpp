@@ -57,7 +57,7 @@ struct Bounds {
   double upper = HUGE_VAL;
 };
 
-/// A single fit throws InputError in place of the last four, and names the row or the parameter.
+/// A single fit throws FitError in place of the last four, and names the row or the parameter.
 enum class FitStatus {
   converged,
   iteration_limit,
@@ -71,6 +71,17 @@ enum class FitStatus {
 
 /// A few words, such as "no step improves the fit, though it is not at a minimum".
 std::string_view describe(FitStatus status);
+
+/// The input of a single fit is bad in a way that, in a batch, would be its status.
+class FitError : public InputError {
+ public:
+  FitError(FitStatus status, const std::string& message) : InputError(message), status_(status) {}
+
+  FitStatus status() const { return status_; }
+
+ private:
+  FitStatus status_;
+};
 
 namespace detail {
 

@@ -4,6 +4,7 @@
 #include "inlace/device.hpp"
 #include "inlace/emit.hpp"
 #include "inlace/error.hpp"
+#include "inlace/fit.hpp"
 #include "inlace/fit_batch.hpp"
 #include "inlace/formula.hpp"
 #include "inlace/integrate.hpp"

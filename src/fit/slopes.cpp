@@ -1,0 +1,83 @@
+#include "fit/slopes.hpp"
+
+#include <algorithm>
+
+#include "graph/operations.hpp"
+#include "graph/recording.hpp"
+#include "jobs/trace.hpp"
+
+namespace inlace::fitting {
+namespace {
+
+/// Whether a node is linear in whatever `varies`, given that its operands are.
+bool stays_linear(const graph::Node& node, const std::function<bool(graph::NodeId)>& varies) {
+  using graph::Op;
+  const auto [a, b, c] = node.slots;
+  if (node.op == Op::mul || node.op == graph::find_operation("fma")->op) {
+    return !varies(a) || !varies(b);
+  }
+  if (node.op == Op::div) return !varies(b);
+  if (node.op == Op::select) return !varies(a);
+  return node.op == Op::add || node.op == Op::sub || node.op == Op::neg || node.op == Op::variable;
+}
+
+}  // namespace
+
+Tangent tangent_of(const Model& model, Model::Reals predictors, Model::Reals parameters,
+                   Model::Constants constants, std::span<const std::size_t> by) {
+  std::vector<math::Real> arguments(parameters.begin(), parameters.end());
+  std::vector<math::Real> variables;
+  for (const std::size_t k : by) {
+    arguments[k] = variables.emplace_back(math::detail::variable(parameters[k]));
+  }
+  const math::Real value = model.function(predictors, arguments, constants);
+  return {value, math::detail::differentiate_reverse(value, variables)};
+}
+
+Tangent mended_tangent_of(const Model& model, Model::Reals predictors, Model::Reals parameters,
+                          Model::Constants constants, std::span<const std::size_t> by) {
+  constexpr double nudge = 0x1p-10;
+  Tangent tangent = tangent_of(model, predictors, parameters, constants, by);
+  std::vector<math::Real> moved(parameters.begin(), parameters.end());
+  math::Bool has_nan = false;
+  for (std::size_t k = 0; k < by.size(); ++k) {
+    const math::Real parameter = parameters[by[k]];
+    const math::Real nudged = select(parameter == 0, nudge, parameter * (1 + nudge));
+    moved[by[k]] = select(isnan(tangent.slopes[k]), nudged, parameter);
+    has_nan = has_nan || isnan(tangent.slopes[k]);
+  }
+  const math::Real moved_value = select(has_nan, model.function(predictors, moved, constants), NAN);
+  for (math::Real& slope : tangent.slopes) {
+    slope = select(isnan(slope) && moved_value == tangent.value, 0.0, slope);
+  }
+  return tangent;
+}
+
+bool is_linear_in(const Model& model, std::span<const std::size_t> in, std::size_t predictors,
+                  std::span<const dynamic::Argument> constants) {
+  // The parameters in question are given as rows, and everything else as numbers.
+  std::vector<dynamic::Argument> arguments(constants.begin(), constants.end());
+  arguments.resize(constants.size() + model.parameters + predictors);
+  for (const std::size_t k : in) arguments[constants.size() + k].role = dynamic::Role::row;
+  const auto function = [&](std::span<const dynamic::Values> values) {
+    std::vector<math::Real> reals;
+    for (const dynamic::Values& each : values.subspan(constants.size()))
+      reals.emplace_back(each[0]);
+    const Model::Reals all = reals;
+    return std::vector<dynamic::Values>{{model.function(
+        all.last(predictors), all.first(model.parameters), values.first(constants.size()))}};
+  };
+  const kernels::Job job = jobs::trace({function}, arguments, {}).job;
+
+  const auto varies = [&](graph::NodeId id) {
+    return (job.graph.dependence(id) & graph::on_axis(kernels::row_axis)) != 0;
+  };
+  return std::ranges::all_of(job.graph.reachable(job.results), [&](graph::NodeId id) {
+    const graph::Node node = job.graph[id];
+    const bool is_parameter = node.op == graph::Op::axis ||
+                              (node.op == graph::Op::load && node.load().array >= constants.size());
+    return !varies(id) || is_parameter || stays_linear(node, varies);
+  });
+}
+
+}  // namespace inlace::fitting

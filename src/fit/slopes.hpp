@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "inlace/fit_model.hpp"
+
+namespace inlace::fitting {
+
+struct Tangent {
+  math::Real value;
+  std::vector<math::Real> slopes;
+};
+
+/// Inside a traced function: the model and its derivatives by the parameters at positions `by`.
+Tangent tangent_of(const Model& model, Model::Reals predictors, Model::Reals parameters,
+                   Model::Constants constants, std::span<const std::size_t> by);
+
+/// The chain rule gives 0 * inf where the model is simply flat: sqrt(b*x) and (x/b)^c at x = 0, or
+/// 1/(1 + exp(b*x)) once exp overflows. Such a slope becomes 0 if moving its parameter leaves the
+/// value as it is. That is one more evaluation, in a branch that only those points take.
+Tangent mended_tangent_of(const Model& model, Model::Reals predictors, Model::Reals parameters,
+                          Model::Constants constants, std::span<const std::size_t> by);
+
+/// Whether the model is a sum of the parameters at positions `in`, each times something that
+/// depends on none of them, and of one more such term.
+bool is_linear_in(const Model& model, std::span<const std::size_t> in, std::size_t predictors,
+                  std::span<const dynamic::Argument> constants);
+
+}  // namespace inlace::fitting
