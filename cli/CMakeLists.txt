@@ -4,6 +4,7 @@ find_package(nlohmann_json REQUIRED)
 add_executable(inlace_cli
   commands/devices.cpp
   commands/emit.cpp
+  commands/fit.cpp
   commands/gbis.cpp
   commands/map.cpp
   commands/pairs.cpp
@@ -12,6 +13,11 @@ add_executable(inlace_cli
   command_line.cpp
   constants.cpp
   facts.cpp
+  fit_groups.cpp
+  fit_options.cpp
+  fit_plot.cpp
+  fit_points.cpp
+  fit_results.cpp
   gbis_options.cpp
   gbis_results.cpp
   job.cpp
@@ -21,7 +27,8 @@ add_executable(inlace_cli
   options.cpp
   pair_names.cpp
   progress.cpp
-  results.cpp)
+  results.cpp
+  svg_chart.cpp)
 set_target_properties(inlace_cli PROPERTIES OUTPUT_NAME inlace)
 inlace_join_sources(inlace_cli)
 target_include_directories(inlace_cli PRIVATE .)

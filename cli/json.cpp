@@ -4,6 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "fit_results.hpp"
+
 namespace inlace::cli {
 namespace {
 
@@ -59,6 +61,19 @@ void add_facts(JsonOf<double>& object, const Facts& facts) {
   }
 }
 
+void add_fit(JsonOf<double>& object, const Fit& fit, const Names& names) {
+  for (std::size_t k = 0; k < names.size(); ++k) {
+    object["parameters"][names[k]] = fit.params[k];
+    object["sd"][names[k]] = fit.sd[k];
+    if (!fit.states.empty()) object["states"][names[k]] = std::string(name_of(fit.states[k]));
+  }
+  add_facts(object, facts_of(fit));
+  object["converged"] = fit.converged();
+  for (auto row = fit.covariance.begin(); row != fit.covariance.end(); row += std::ssize(names)) {
+    object["covariance"].push_back(std::vector(row, row + std::ssize(names)));
+  }
+}
+
 }  // namespace
 
 void print_json(const Results& results, const DeviceInfo& device, Precision precision) {
@@ -75,6 +90,22 @@ void print_json(const Summary& summary, const Results& results, const DeviceInfo
   object["warnings"] = summary.warnings;
   add_facts(object, summary.results);
   print_with_results(std::move(object), results);
+}
+
+void print_json(const FitResults& results, const DeviceInfo& device, Precision precision) {
+  auto object = heading<JsonOf<double>>(device, precision);
+  if (!results.groups) {
+    add_fit(object, results.fits.front(), results.names);
+    return print(object);
+  }
+  object["converged"] = results.failures() == 0;
+  auto& list = object["fits"] = JsonOf<double>::array();
+  for (std::size_t k = 0; k < results.fits.size(); ++k) {
+    auto& fit = list.emplace_back();
+    std::visit([&](const auto& labels) { fit["group"] = labels[k]; }, results.groups->labels);
+    add_fit(fit, results.fits[k], results.names);
+  }
+  print(object);
 }
 
 void print_json(std::span<const DeviceInfo> devices) {

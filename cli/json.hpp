@@ -10,9 +10,12 @@
 
 namespace inlace::cli {
 
+struct FitResults;
+
 void print_json(const Results& results, const DeviceInfo& device, Precision precision);
 void print_json(const Summary& summary, const Results& results, const DeviceInfo& device,
                 Precision precision);
+void print_json(const FitResults& results, const DeviceInfo& device, Precision precision);
 void print_json(std::span<const DeviceInfo> devices);
 
 }  // namespace inlace::cli

@@ -50,6 +50,7 @@ class Case:
     name: str
     measure: Callable[[Target], list[Deviation]]
     skip_reason: str | None = None
+    precisions: tuple[str, ...] = ("f64", "f32")
 
 
 def largest_error(triples: Iterable[tuple[float | None, float, float]]) -> float:

@@ -10,11 +10,12 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+import fit_cases
 import gbis_cases
 from harness import Case, CommandError, Deviation, Target, run_json
 
 # Each reads the folder of its name under CASES.
-SUITES = {"gbis": gbis_cases.load_cases}
+SUITES = {"fit": fit_cases.load_cases, "gbis": gbis_cases.load_cases}
 PRECISIONS = ("f64", "f32")
 
 
@@ -30,6 +31,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path, help="the inlace command")
     parser.add_argument("cases", type=Path, help="the folder that holds gbis/cases.json")
+    parser.add_argument("--suite", action="append", choices=SUITES, help="default: all")
     parser.add_argument("--device", action="append", help="default: one of each back end")
     parser.add_argument("--precision", action="append", choices=PRECISIONS, help="default: both")
     parser.add_argument("--fast", action="store_true", help="pass --fast to the command")
@@ -84,7 +86,7 @@ def run_suite(suite: str, cases: list[Case], target: Target, jobs: int) -> Count
 
 
 def run_all(arguments: argparse.Namespace) -> Counter:
-    suites = {name: load(arguments.cases / name) for name, load in SUITES.items()}
+    suites = {name: SUITES[name](arguments.cases / name) for name in arguments.suite or SUITES}
     program = arguments.program.resolve()
     listed = run_json(program, "devices")["devices"]
     without_double = {device["id"] for device in listed if not device["double"]}
@@ -92,7 +94,10 @@ def run_all(arguments: argparse.Namespace) -> Counter:
     for device in arguments.device or choose_devices(listed):
         for precision in arguments.precision or PRECISIONS:
             target = Target(program, device, precision, arguments.fast)
-            for suite, cases in suites.items():
+            for suite, every_case in suites.items():
+                cases = [case for case in every_case if precision in case.precisions]
+                if not cases:
+                    continue
                 if precision == "f64" and device in without_double:
                     print(f"{suite} on {target}: skipped, since the device has no f64")
                     counts["skipped"] += len(cases)

@@ -1,0 +1,73 @@
+#include <fmt/core.h>
+
+#include <chrono>
+
+#include "command.hpp"
+#include "fit_plot.hpp"
+
+namespace inlace::cli {
+namespace {
+
+class FitCommand : public Command {
+ public:
+  Usage usage() override {
+    const OptionList data{
+        {"FILE", &file_, "A table: text with a header, .npy or .pqr"},
+        {"--y Y", &y_, "What is observed: a column or a formula of columns"},
+        {"--sigma COL", &sigma_, "Its standard deviation, likewise; inf drops a row"},
+        {"--by COL", &by_, "One fit for each value of this column, which may be text"},
+        {"--plot FILE", &plot_, "Draw the data, the model and the residuals as .svg"}};
+    return {
+        .name = "fit",
+        .operands = "FILE [FORMULA]",
+        .summary = "Fit a formula or a basis to a table by least squares",
+        .examples = {"inlace fit decay.csv 'a*exp(-t/tau)' --y y --start a=1,tau=5 --plot fit.svg",
+                     "inlace fit wells.csv 'slope*dose + offset' --y signal --by well",
+                     "inlace fit curve.csv --basis chebyshev --terms 12 --x x --y y"},
+        .options = {data, model_.describe(), solver_.describe(), job_.describe()}};
+  }
+
+  ExitStatus run() const override {
+    const Constants constants = job_.code.constants();
+    const Device device = job_.open_device();
+    const io::Table table = io::read_table(file_, by_.value_or(""));
+    const BoundModel bound = model_.bind(job_.code, constants, table);
+    FitOptions options = solver_.for_parameters(bound.model.names, constants);
+    options.compute = {device, job_.code.precision(), job_.code.fast};
+
+    FitResults results{bound.model.names};
+    if (by_) results.groups.emplace(table, *by_);
+    const std::optional<Groups>& groups = results.groups;
+    if (plot_) check_plot(*plot_, groups ? groups->size() : 1);
+    const FitPoints points({bound.predictors, y_, sigma_}, table,
+                           groups ? groups->order : std::span<const std::size_t>(), job_.code);
+
+    const auto start = std::chrono::steady_clock::now();
+    const FitPlan plan(bound.model, points.data(), options);
+    if (!plan.is_linear()) require_starts(bound, options, table);
+    results.fits = groups ? fit_groups(plan, bound.model, points.data(), options, *groups)
+                          : std::vector{plan(points.data())};
+    const auto elapsed = std::chrono::steady_clock::now() - start;
+
+    report_fits(results, job_, device.info());
+    if (plot_) plot_fits(*plot_, bound, points, options, results);
+    job_.print_timing(fmt::format("fit of {} rows", table.rows()), device.info(), elapsed);
+    return results.failures() == 0 ? ExitStatus::done : ExitStatus::not_converged;
+  }
+
+ private:
+  std::string file_;
+  std::string y_;
+  std::optional<std::string> sigma_;
+  std::optional<std::string> by_;
+  std::optional<std::string> plot_;
+  ModelOptions model_;
+  SolverOptions solver_;
+  JobOptions job_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> fit_command() { return std::make_unique<FitCommand>(); }
+
+}  // namespace inlace::cli

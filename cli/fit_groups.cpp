@@ -1,0 +1,137 @@
+#include "fit_groups.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <unordered_map>
+#include <utility>
+
+#include "fit/batch_layout.hpp"
+#include "inlace/fit_batch.hpp"
+
+namespace inlace::cli {
+namespace {
+
+template <class Label>
+void gather_groups(const std::vector<Label>& cells, Groups& groups) {
+  std::vector<Label> labels;
+  std::unordered_map<Label, std::size_t> numbers;
+  std::vector<std::size_t> group_of_row;
+  groups.offsets = {0};
+  for (const Label& cell : cells) {
+    const auto [entry, is_new] = numbers.try_emplace(cell, labels.size());
+    if (is_new) labels.push_back(cell);
+    groups.offsets.resize(labels.size() + 1);
+    ++groups.offsets[entry->second + 1];
+    group_of_row.push_back(entry->second);
+  }
+  std::partial_sum(groups.offsets.begin(), groups.offsets.end(), groups.offsets.begin());
+  std::vector<std::int64_t> next = groups.offsets;
+  groups.order.resize(cells.size());
+  for (std::size_t row = 0; row < cells.size(); ++row)
+    groups.order[next[group_of_row[row]]++] = row;
+  groups.labels = std::move(labels);
+}
+
+std::vector<Fit> fit_in_batch(const Model& model, const FitData& data, FitOptions options,
+                              const Groups& groups) {
+  for (std::size_t k = 0; k < model.parameters; ++k) {
+    const auto [lower, upper] = options.bounds[k];
+    if (std::isnan(options.start[k])) options.start[k] = std::clamp(0.0, lower, upper);
+  }
+  const Fits<double> batch =
+      BatchPlan(model, options).run({.points = data, .offsets = groups.offsets});
+  const auto width = static_cast<std::ptrdiff_t>(model.parameters);
+  auto params = batch.params.begin();
+  auto sd = batch.sd.begin();
+  std::vector<Fit> fits;
+  for (std::size_t k = 0; k < groups.size(); ++k, params += width, sd += width) {
+    const FitReport& report = batch.reports[k];
+    fits.push_back(
+        {.params = {params, params + width},
+         .sd = {sd, sd + width},
+         .is_covariance_absolute = options.absolute_sigma || options.loss == Loss::poisson,
+         .rss = batch.rss[k],
+         .points = static_cast<std::size_t>(report.points),
+         .rank = static_cast<std::size_t>(report.rank),
+         .dof = static_cast<std::size_t>(std::max(report.points - report.rank, 0)),
+         .iterations = report.iterations,
+         .status = report.status});
+  }
+  return fits;
+}
+
+std::vector<Fit> fit_singly(const FitPlan& plan, const FitData& data, const Groups& groups,
+                            std::size_t parameters) {
+  std::vector<Fit> fits;
+  for (std::size_t k = 0; k < groups.size(); ++k) {
+    FitData own = data;
+    const auto narrow = [&](dynamic::ArrayRef& array) {
+      array = fitting::batch::slice(array, groups.offsets[k], groups.offsets[k + 1]);
+    };
+    std::ranges::for_each(own.x, narrow);
+    narrow(own.y);
+    if (own.sigma) narrow(*own.sigma);
+    try {
+      Fit& fit = fits.emplace_back(plan(own));
+      // As in a batch, since a table of many fits has no other way to flag it.
+      if (std::ranges::count(fit.states, ParameterState::undetermined) > 0) {
+        fit.status = FitStatus::singular;
+      }
+      fit.states.clear();
+      fit.covariance.clear();
+    } catch (const FitError& error) {
+      const std::vector<double> unknown(parameters, NAN);
+      fits.push_back({.params = unknown, .sd = unknown, .rss = NAN, .status = error.status()});
+    }
+  }
+  return fits;
+}
+
+}  // namespace
+
+Groups::Groups(const io::Table& table, std::string name) : column(std::move(name)) {
+  // Longer serial numbers differ in digits that a double does not have.
+  const auto is_exact = [](double value) { return std::abs(value) < 0x1p53; };
+  const bool has_text = !table.labels().empty();
+  if (has_text &&
+      !(table.is_readable(column) && std::ranges::all_of(table.column(column), is_exact))) {
+    gather_groups(table.labels(), *this);
+    return;
+  }
+  const std::vector<double>& values = table.column(column);
+  const auto missing = std::ranges::find_if(values, [](double value) { return std::isnan(value); });
+  if (missing != values.end()) {
+    throw InputError(fmt::format("{} is NaN in row {} (counting from 0), which is thus in no group",
+                                 column, missing - values.begin()));
+  }
+  if (std::ranges::all_of(values, [&](double x) { return is_exact(x) && x == std::trunc(x); })) {
+    gather_groups(std::vector<std::int64_t>(values.begin(), values.end()), *this);
+  } else {
+    gather_groups(values, *this);
+  }
+}
+
+std::string Groups::label(std::size_t group) const {
+  return std::visit([&](const auto& all) { return fmt::format("{}", all[group]); }, labels);
+}
+
+std::vector<Fit> fit_groups(const FitPlan& plan, const Model& model, const FitData& data,
+                            const FitOptions& options, const Groups& groups) {
+  if (groups.size() == 0) throw InputError("the table has no rows");
+  // A batch gives a whole fit to one thread, and needs a start, which a linear model may lack.
+  constexpr std::size_t most_batched_parameters = 24;
+  constexpr std::size_t most_batched_points = 2048;
+  const bool is_small = model.parameters <= most_batched_parameters &&
+                        groups.order.size() <= most_batched_points * groups.size();
+  // Singly, a linear fit is one pass, and has the more precise sums.
+  constexpr std::size_t most_single_linear_fits = 1000;
+  const bool is_better_singly = plan.is_linear() && (groups.size() <= most_single_linear_fits ||
+                                                     options.loss != Loss::squares);
+  return is_small && !is_better_singly ? fit_in_batch(model, data, options, groups)
+                                       : fit_singly(plan, data, groups, model.parameters);
+}
+
+}  // namespace inlace::cli

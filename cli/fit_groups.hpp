@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "inlace/fit.hpp"
+#include "io/table.hpp"
+
+namespace inlace::cli {
+
+/// The rows of a table by the value of one column, with groups in the order of their first rows.
+struct Groups {
+  /// The table must have been read with `column` as its labels. Throws InputError.
+  Groups(const io::Table& table, std::string column);
+
+  std::size_t size() const { return offsets.size() - 1; }
+  std::string label(std::size_t group) const;
+
+  std::string column;
+  std::variant<std::vector<std::string>, std::vector<double>, std::vector<std::int64_t>> labels;
+  /// Group k has the rows from `order[offsets[k]]` up to `order[offsets[k + 1]]`.
+  std::vector<std::size_t> order;
+  std::vector<std::int64_t> offsets;
+};
+
+/// `plan` is for the other arguments, and `data` has its rows in the groups' order. The fits have
+/// no covariance, condition or states.
+std::vector<Fit> fit_groups(const FitPlan& plan, const Model& model, const FitData& data,
+                            const FitOptions& options, const Groups& groups);
+
+}  // namespace inlace::cli

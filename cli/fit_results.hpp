@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "arguments.hpp"
+#include "facts.hpp"
+#include "fit_groups.hpp"
+#include "options.hpp"
+
+namespace inlace::cli {
+
+/// One fit, or one for each group.
+struct FitResults {
+  Names names;
+  std::optional<Groups> groups;
+  std::vector<Fit> fits;
+
+  std::size_t failures() const;
+};
+
+std::string_view name_of(ParameterState state);
+
+/// What there is to tell of a fit besides its parameters.
+Facts facts_of(const Fit& fit);
+
+/// Prints or writes them as the options ask, and warns of whatever should not be trusted.
+void report_fits(const FitResults& results, const JobOptions& options, const DeviceInfo& device);
+
+}  // namespace inlace::cli
