@@ -10,9 +10,10 @@ from pathlib import Path
 import batch_fits
 import gbis  # isort: skip (ruff takes it for src/gbis)
 import pair_sums
+import product_rules
 from report import Comparison, Setting
 
-COMPARISONS = {"batches": batch_fits.compare, "pairs": pair_sums.compare, "gbis": gbis.compare}
+COMPARISONS = {"batches": batch_fits.compare, "pairs": pair_sums.compare, "gbis": gbis.compare, "quadrature": product_rules.compare}
 OPTIONAL_PEERS = ("openmm", "pykeops", "torch")
 
 
@@ -51,6 +52,8 @@ def main() -> None:
                     print(comparison, flush=True)
         if "million" in parts:
             gbis.print_million(setting)
+        if "quadrature" in parts:
+            product_rules.print_costs(setting)
         if "costs" in parts:
             print_costs(setting)
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstdio>
 #include <vector>
 
 namespace inlace::bench {
@@ -26,6 +27,14 @@ double median_seconds(Work&& work) {
   }
   std::sort(runs.begin(), runs.end());
   return runs[runs.size() / 2];
+}
+
+/// One line for product_rules.py.
+inline void print_sums(const char* workload, const char* variant, double seconds,
+                       const std::vector<double>& sums) {
+  std::printf("%s %s %g", workload, variant, seconds);
+  for (const double sum : sums) std::printf(" %.17g", sum);
+  std::printf("\n");
 }
 
 }  // namespace inlace::bench

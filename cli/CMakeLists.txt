@@ -28,7 +28,8 @@ add_executable(inlace_cli
   pair_names.cpp
   progress.cpp
   results.cpp
-  svg_chart.cpp)
+  svg_chart.cpp
+  tables.cpp)
 set_target_properties(inlace_cli PROPERTIES OUTPUT_NAME inlace)
 inlace_join_sources(inlace_cli)
 target_include_directories(inlace_cli PRIVATE .)

@@ -6,6 +6,7 @@
 
 #include "inlace/error.hpp"
 #include "io/output.hpp"
+#include "tables.hpp"
 
 namespace inlace::cli {
 namespace {
@@ -21,12 +22,17 @@ const std::map<std::string, Reducer> reducers{
 
 OptionList CodeOptions::describe() {
   return {{"--set NAME=VALUE,...", &settings, "Named constants; may be repeated"},
+          {"--table NAME=FILE", &table_files,
+           "Two columns that formulas call as NAME(x), a cubic spline; may be repeated"},
           {"--precision P", &precision_name, "The type of every real", {"f64", "f32"}},
           {"--fast", &fast, "Allow hardware approximations of exp, log, rsqrt and division"}};
 }
 
 std::vector<NamedFunction> CodeOptions::functions() const {
-  std::vector<NamedFunction> all;
+  while (tables.size() < table_files.size()) {
+    tables.push_back(read_table_function(table_files[tables.size()]));
+  }
+  std::vector<NamedFunction> all = tables;
   return all;
 }
 

@@ -22,6 +22,9 @@ struct CodeOptions {
   std::string precision_name = "f64";
   bool fast = false;
   std::vector<std::string> settings;
+  std::vector<std::string> table_files;
+  /// Each file is read once, by functions().
+  mutable std::vector<NamedFunction> tables;
 
   OptionList describe();
   Precision precision() const { return precision_name == "f32" ? Precision::f32 : Precision::f64; }

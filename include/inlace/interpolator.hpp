@@ -32,7 +32,7 @@ class Grid {
   const Data& data() const { return *data_; }
 
  private:
-  explicit Grid(std::shared_ptr<const Data> data) : data_(std::move(data)) {}
+  explicit Grid(Data data);
 
   std::shared_ptr<const Data> data_;
 };
@@ -73,12 +73,10 @@ class Interpolator {
   std::shared_ptr<State> state_;
 };
 
-/// As an argument, a table only shows which one it is.
+/// As an argument, a table is a number that says which one it is, with a pointer to it.
 template <>
 struct detail::Input<Interpolator> : Input<std::int64_t> {
-  static dynamic::Argument describe(const Interpolator& table, dynamic::Role /*role*/) {
-    return {.array = {.data = table.state_.get()}};
-  }
+  static dynamic::Argument describe(const Interpolator& table, dynamic::Role role);
   static Interpolator receive(const dynamic::Argument& argument);
 };
 

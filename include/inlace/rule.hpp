@@ -14,6 +14,8 @@ class Rule {
  public:
   /// The caller's own. With the limits 0 and 1 they are used as they are, wherever they lie.
   Rule(std::vector<double> nodes, std::vector<double> weights);
+  /// The same, with a rule that error estimates compare it with.
+  Rule(std::vector<double> nodes, std::vector<double> weights, const Rule& coarser);
 
   /// Gauss-Legendre, exact for polynomials of degree 2n - 1.
   static Rule legendre(std::size_t n);
@@ -44,7 +46,7 @@ class Rule {
   double extra_power() const;
 
   /// What an error estimate compares with: the same kind at half the order. A lattice sum is exact,
-  /// and gives itself. Throws InputError for the caller's own nodes.
+  /// and gives itself. Throws InputError for the caller's own nodes without one.
   Rule coarser() const;
 
   /// Whether one is a copy of the other.

@@ -65,7 +65,7 @@ kernels::Job trace_sums(const ProductSums::Function& function,
 ProductSums::ProductSums(const Function& function, std::span<const dynamic::Argument> arguments,
                          const Device& device, graph::Arithmetic arithmetic, const Tuning& tuning)
     : device_(device),
-      signature_({.reducer = dynamic::Reducer::sum}, arguments, device),
+      signature_(jobs::Domain::columns, arguments, device),
       runner_(trace_sums(function, arguments, arithmetic, device.backend().target()),
               device_.backend(), tuning) {}
 

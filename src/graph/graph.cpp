@@ -26,6 +26,15 @@ NodeId Graph::add(const Node& node) {
   return place->second;
 }
 
+NodeId Graph::read(const std::shared_ptr<const Table>& table, NodeId record,
+                   std::uint32_t component) {
+  const auto place =
+      static_cast<std::uint32_t>(std::ranges::find(tables_, table) - tables_.begin());
+  if (place == tables_.size()) tables_.push_back(table);
+  return add(
+      {Op::table, Type::real, {record}, std::bit_cast<std::uint64_t>(Load{place, component})});
+}
+
 Graph::Entry Graph::analyse(const Node& node) const {
   Entry entry{node, 0, false};
   for (const NodeId operand : node.operands()) entry.dependence |= dependence(operand);

@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <unordered_map>
 #include <vector>
@@ -21,6 +22,7 @@ enum class Op : std::uint8_t {
   state,          ///< a field of a reducer's state; the payload says which
   load,           ///< an element of the record that the operand picks; the payload is a Load
   load_at,        ///< in a map, of the row's own record: the component that a loop's turn picks
+  table,          ///< like a load, from one of the graph's own tables
   turn,           ///< counts the turns of the loop whose level is the payload
   carried,        ///< a field of a loop as a turn begins; the payload is a Carried
   list,           ///< a list, and one more item
@@ -45,6 +47,7 @@ enum class Op : std::uint8_t {
   log,
   log2,
   to_real,
+  to_index,
   logical_not,
   logical_and,
   logical_or,
@@ -104,6 +107,8 @@ struct Node {
   bool operator==(const Node&) const = default;
 };
 
+class Table;
+
 /// Pure, typed expressions in which equal nodes are stored once. It only grows: a pass adds the
 /// rewritten nodes and returns new roots, and whatever those do not reach is ignored.
 class Graph {
@@ -112,6 +117,9 @@ class Graph {
   NodeId add(const Node& node);
   NodeId literal(double real) { return add({Op::literal, Type::real, {}, Value::of(real).bits}); }
   NodeId leaf(Op op, Type type, std::uint64_t payload) { return add({op, type, {}, payload}); }
+  /// An element of a table's record, which must be in range.
+  NodeId read(const std::shared_ptr<const Table>& table, NodeId record, std::uint32_t component);
+  const std::vector<std::shared_ptr<const Table>>& tables() const { return tables_; }
 
   /// By value, because adding a node moves the others.
   Node operator[](NodeId id) const { return entries_[id].node; }
@@ -142,6 +150,7 @@ class Graph {
 
   std::vector<Entry> entries_;
   std::unordered_map<Node, NodeId, Hash> ids_;
+  std::vector<std::shared_ptr<const Table>> tables_;
 };
 
 }  // namespace inlace::graph

@@ -1,6 +1,7 @@
 #include "graph/interpreter.hpp"
 
 #include "graph/operations.hpp"
+#include "graph/table.hpp"
 
 namespace inlace::graph {
 
@@ -58,6 +59,11 @@ Value Interpreter::evaluate(const Node& node, const Inputs& inputs) const {
       const Load load{node.load().array, static_cast<std::uint32_t>(operands[1].integer())};
       return inputs({Op::load, node.type, {node.slots[0]}, std::bit_cast<std::uint64_t>(load)},
                     operands[0].integer());
+    }
+    case Op::table: {
+      const Table& table = *graph_.tables()[node.load().array];
+      return Value::of(
+          table.contents()->at(operands[0].integer() * table.width() + node.load().component));
     }
     case Op::turn:
       return Value::of(running_[node.payload]->turn);

@@ -71,6 +71,7 @@ std::vector<Operation> structure_and_arithmetic() {
     Row::structural(Op::state, "state", 0).cost(0),
     Row::structural(Op::load, "load", 1),
     Row::structural(Op::load_at, "load_at", 2),
+    Row::structural(Op::table, "table", 1),
     Row::structural(Op::turn, "turn", 0).cost(0),
     Row::structural(Op::carried, "carried", 0).cost(0),
     Row::structural(Op::list, "list", 2).cost(0),
@@ -150,6 +151,12 @@ std::vector<Operation> integer_arithmetic() {
     Row::shorthand<Int>("not_equal", [](Int a, Int b) { return !(a == b); }),
     on_integers("to_real", [](Whole x) { return static_cast<double>(x); }).is(Op::to_real)
         .gpu("({real}){0}").instruction("sitofp {t} {0} to {result}"),
+    // These two serve inlace's own indices, and are cheap because they check nothing: the shift is
+    // below 64, and the real is a whole number that 32 bits hold.
+    on_integers("shift_right", [](Whole a, Whole b) { return Whole(wrapping(a) >> b); })
+        .gpu("({integer})((unsigned {integer}){0} >> {1})").instruction("lshr {t} {0}, {1}"),
+    on_reals("to_index", [](auto x) { return saturated(x); }).is(Op::to_index)
+        .gpu("({integer})(int){0}"),
     on_reals("to_integer", [](auto x) { return saturated(x); }).intrinsic("fptosi.sat")
         .gpu("fabs({0}) < 0x1p63f ? ({integer}){0} "
              ": {0} > 0 ? 0x7fffffffffffffffL : {0} < 0 ? -0x7fffffffffffffffL - 1 : 0L"),

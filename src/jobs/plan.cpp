@@ -4,13 +4,11 @@
 #include <mutex>
 #include <optional>
 
+#include "backend/buffer.hpp"
 #include "inlace/array.hpp"
 #include "inlace/dynamic.hpp"
 #include "inlace/error.hpp"
-#include "jobs/dispatcher.hpp"
-#include "jobs/literal_watch.hpp"
-#include "jobs/signature.hpp"
-#include "jobs/trace.hpp"
+#include "jobs/engine.hpp"
 
 namespace inlace::dynamic {
 namespace {
@@ -51,34 +49,27 @@ const Tuning& checked(const Tuning& tuning) {
 
 class Plan::State {
  public:
-  State(const Definition& definition, std::span<const Argument> arguments, const Options& options)
+  State(jobs::Domain domain, std::span<const Argument> arguments, const Options& options,
+        const jobs::MakeEngine& make_engine)
       : precision(choose_precision(arguments, options)),
         device(choose_device(arguments, options, precision)),
-        signature(definition, arguments, device),
-        traced(jobs::trace(definition, arguments, {precision, options.fast})),
-        is_sum_(definition.reducer == Reducer::sum),
-        tuning_(checked(options.tuning)),
-        staging_(traced.job.arrays.size()),
-        memory_(traced.job.arrays.size()),
-        scalars_(arguments.size()) {
-    if (traced.geometry) {
-      for (const double scalar : traced.geometry->scalars())
-        scalars_.push_back(graph::Value::of(scalar));
-    }
-    jobs::watch_literals(traced.job);
-  }
+        signature(domain, arguments, device),
+        engine(make_engine({{precision, options.fast}, device.backend(), checked(options.tuning)})),
+        staging_(arguments.size() + engine->results().size()),
+        memory_(staging_.size()),
+        scalars_(arguments.size()) {}
 
   void run(std::span<const Argument> arguments, std::span<const ArrayRef> results) {
     const auto [rows, columns] = signature.measure(arguments);
-    signature.check_results(traced.results, rows, results, arguments);
+    signature.check_results(engine->results(), rows, results, arguments);
     if (rows == 0) return;
 
     const std::lock_guard lock(mutex_);
-    jobs::Dispatcher& dispatcher = dispatcher_for(arguments, results);
+    adopt_elements(arguments, results);
     for (std::size_t k = 0; k < arguments.size(); ++k) bring_in(arguments, k);
     for (std::size_t k = 0; k < results.size(); ++k) place(results[k], arguments.size() + k);
-    dispatcher.run(static_cast<std::int64_t>(rows), static_cast<std::int64_t>(columns), memory_,
-                   scalars_);
+    engine->run({static_cast<std::int64_t>(rows), static_cast<std::int64_t>(columns), arguments,
+                 memory_, scalars_});
 
     for (std::size_t k = 0; k < results.size(); ++k) {
       if (needs_copy(results[k])) {
@@ -92,28 +83,21 @@ class Plan::State {
   const Precision precision;
   const Device device;
   const jobs::Signature signature;
-  const jobs::TracedJob traced;
+  const std::unique_ptr<jobs::Engine> engine;
 
  private:
   bool needs_copy(const ArrayRef& array) const {
     return array.device == nullptr && device.backend().target().language != Language::llvm;
   }
 
-  /// Only a run shows whether the caller wants real results as float or as double.
-  jobs::Dispatcher& dispatcher_for(std::span<const Argument> arguments,
-                                   std::span<const ArrayRef> results) {
-    if (dispatcher_ && std::ranges::equal(results, result_elements_, {}, &ArrayRef::element)) {
-      return *dispatcher_;
-    }
-    kernels::Job job = traced.job;
-    result_elements_.clear();
-    for (std::size_t k = 0; k < results.size(); ++k) {
-      result_elements_.push_back(job.arrays[arguments.size() + k].element = results[k].element);
-    }
-    dispatcher_.reset();
+  void adopt_elements(std::span<const Argument> arguments, std::span<const ArrayRef> results) {
+    if (std::ranges::equal(results, result_elements_, {}, &ArrayRef::element)) return;
     check_double_support(arguments, results);
-    const jobs::Geometry* geometry = traced.geometry ? &*traced.geometry : nullptr;
-    return dispatcher_.emplace(std::move(job), geometry, is_sum_, device.backend(), tuning_);
+    result_elements_.clear();
+    std::vector<Element> elements;
+    for (const ArrayRef& result : results) elements.push_back(result.element);
+    engine->store_as(elements);
+    result_elements_ = std::move(elements);
   }
 
   void check_double_support(std::span<const Argument> arguments,
@@ -162,10 +146,7 @@ class Plan::State {
     }
   }
 
-  bool is_sum_;
-  Tuning tuning_;
   std::mutex mutex_;
-  std::optional<jobs::Dispatcher> dispatcher_;
   std::vector<Element> result_elements_;
   // One entry for each of the job's arrays: the arguments, then the results.
   std::vector<backend::Buffer> staging_;
@@ -174,13 +155,9 @@ class Plan::State {
   bool has_met_other_stream_ = false;
 };
 
-Plan::Plan(const Definition& definition, std::span<const Argument> arguments,
-           const Options& options)
-    : state_(std::make_shared<State>(definition, arguments, options)) {}
-
 const Device& Plan::device() const { return state_->device; }
 Precision Plan::precision() const { return state_->precision; }
-std::span<const ResultShape> Plan::results() const { return state_->traced.results; }
+std::span<const ResultShape> Plan::results() const { return state_->engine->results(); }
 
 std::size_t Plan::rows(std::span<const Argument> arguments) const {
   return state_->signature.measure(arguments).rows;
@@ -191,3 +168,13 @@ void Plan::run(std::span<const Argument> arguments, std::span<const ArrayRef> re
 }
 
 }  // namespace inlace::dynamic
+
+namespace inlace::jobs {
+
+dynamic::Plan make_plan(Domain domain, std::span<const dynamic::Argument> arguments,
+                        const Options& options, const MakeEngine& make_engine) {
+  return dynamic::Plan(
+      std::make_shared<dynamic::Plan::State>(domain, arguments, options, make_engine));
+}
+
+}  // namespace inlace::jobs

@@ -8,6 +8,7 @@
 
 #include "graph/recording.hpp"
 #include "jobs/compensated.hpp"
+#include "jobs/trace.hpp"
 
 namespace inlace::jobs {
 namespace {
@@ -254,8 +255,6 @@ Order order_of(Reducer reducer) {
 bool is_real(Traced value) {
   return graph::Recording::current().graph()[graph::node_of(value)].type == graph::Type::real;
 }
-
-Real as_real(Traced value) { return is_real(value) ? Real(value) : Real(Int(value)); }
 
 template <class T>
 Traced reduce_element(FoldBuilder& builder, Reducer reducer, T term) {

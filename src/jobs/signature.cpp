@@ -55,17 +55,18 @@ std::size_t bytes_of(const ArrayRef& array) {
   return array.length * array.width * kernels::bytes_of(array.element);
 }
 
-Signature::Signature(const dynamic::Definition& definition, std::span<const Argument> arguments,
-                     Device device)
-    : kinds_(arguments.begin(), arguments.end()),
-      device_(std::move(device)),
-      is_map_(definition.reducer == dynamic::Reducer::none),
-      skips_self_(definition.skip_self) {
+Signature::Signature(Domain domain, std::span<const Argument> arguments, Device device)
+    : kinds_(arguments.begin(), arguments.end()), device_(std::move(device)), domain_(domain) {
   const auto has = [&](Role role) {
     return std::ranges::find(kinds_, role, &Argument::role) != kinds_.end();
   };
-  if (is_map_ && has(Role::column)) throw InputError("a job with columns needs a reducer");
-  if (!has(is_map_ ? Role::row : Role::column)) {
+  if (domain == Domain::row && has(Role::column)) {
+    throw InputError("a job with columns needs a reducer");
+  }
+  if (domain == Domain::nodes) {
+    if (has(Role::column))
+      throw InputError("an integral's arrays are rows or lookups, not columns");
+  } else if (!has(domain == Domain::row ? Role::row : Role::column)) {
     throw InputError("no array among the arguments gives a length; indices(n) gives one alone");
   }
 }
@@ -78,7 +79,7 @@ Extents Signature::measure(std::span<const Argument> arguments) const {
   for (std::size_t k = 0; k < arguments.size(); ++k) check_kind(arguments[k], k);
   const Extents extents{common_length(arguments, Role::row).value_or(1),
                         common_length(arguments, Role::column).value_or(0)};
-  if (skips_self_ && extents.rows != extents.columns) {
+  if (domain_ == Domain::other_columns && extents.rows != extents.columns) {
     throw InputError(fmt::format(
         "skip_self is for a set that meets itself, but there are {} rows and {} columns",
         extents.rows, extents.columns));
@@ -107,6 +108,13 @@ void Signature::check_kind(const Argument& argument, std::size_t position) const
   if (!fits) {
     throw InputError(fmt::format("argument {} is {}, and the plan was made for {}", position + 1,
                                  describe(argument), describe(kind)));
+  }
+  const bool has_table = argument.array.data != nullptr || kind.array.data != nullptr;
+  if (argument.role == Role::number && has_table && argument.number != kind.number) {
+    throw InputError(fmt::format(
+        "argument {} is not the table that the plan was made for; give that one new values with "
+        "assign()",
+        position + 1));
   }
   if (argument.role == Role::lookup && argument.array.length == 0) {
     throw InputError(fmt::format("argument {} is a lookup with nothing to look up", position + 1));
@@ -154,7 +162,7 @@ void Signature::check_results(std::span<const dynamic::ResultShape> shapes, std:
     check_device(result, "result", k);
 
     for (const Argument& argument : arguments) {
-      const bool is_in_place = is_map_ && argument.role == Role::row &&
+      const bool is_in_place = domain_ == Domain::row && argument.role == Role::row &&
                                argument.array.data == result.data &&
                                bytes_of(argument.array) == bytes_of(result);
       if (!is_in_place && overlap(argument.array, result)) {

@@ -14,13 +14,20 @@ struct Extents {
   std::size_t columns = 0;
 };
 
+/// What a row's results range over.
+enum class Domain {
+  row,            ///< a map
+  columns,        ///< arguments of their own
+  other_columns,  ///< the same, for a set that meets itself
+  nodes,          ///< a rule, which may do without rows
+};
+
 std::size_t bytes_of(const dynamic::ArrayRef& array);
 
 /// The kinds of the arguments that a plan was made for. Its checks throw InputError.
 class Signature {
  public:
-  Signature(const dynamic::Definition& definition, std::span<const dynamic::Argument> arguments,
-            Device device);
+  Signature(Domain domain, std::span<const dynamic::Argument> arguments, Device device);
 
   /// Checks the arguments against the signature and their lengths against each other.
   Extents measure(std::span<const dynamic::Argument> arguments) const;
@@ -41,8 +48,7 @@ class Signature {
   /// Their pointers are not to be followed.
   std::vector<dynamic::Argument> kinds_;
   Device device_;
-  bool is_map_;
-  bool skips_self_;
+  Domain domain_;
 };
 
 }  // namespace inlace::jobs

@@ -27,19 +27,6 @@ math::Traced leaf(Op op, Type type, std::uint64_t payload) {
   return graph::traced(current_graph().leaf(op, type, payload));
 }
 
-Values record_at(std::size_t array, math::Traced index, Element element, std::size_t width) {
-  if (element == Element::position) return {index};
-  Values values;
-  for (std::uint32_t component = 0; component < width; ++component) {
-    const graph::Load load{static_cast<std::uint32_t>(array), component};
-    values.push_back(graph::traced(current_graph().add({Op::load,
-                                                        kernels::type_of(element),
-                                                        {graph::node_of(index)},
-                                                        std::bit_cast<std::uint64_t>(load)})));
-  }
-  return values;
-}
-
 Values receive(const Argument& argument, std::size_t position) {
   if (argument.role == Role::number) {
     const bool is_real = std::holds_alternative<double>(argument.number);
@@ -95,9 +82,7 @@ struct Pair {
 };
 
 Pair call(const dynamic::Definition& definition, std::span<const Argument> arguments,
-          const std::optional<Geometry>& geometry) {
-  std::vector<Values> values;
-  for (std::size_t k = 0; k < arguments.size(); ++k) values.push_back(receive(arguments[k], k));
+          std::vector<Values> values, const std::optional<Geometry>& geometry) {
   const std::vector<Real> variables = make_variables(definition, arguments, values);
   math::Bool counts = geometry ? geometry->record(values) : true;
   if (definition.skip_self && geometry) {
@@ -130,17 +115,43 @@ void add_result(TracedJob& traced, const Values& values) {
 
 }  // namespace
 
+Values record_at(std::size_t array, math::Traced index, Element element, std::size_t width) {
+  if (element == Element::position) return {index};
+  Values values;
+  for (std::uint32_t component = 0; component < width; ++component) {
+    const graph::Load load{static_cast<std::uint32_t>(array), component};
+    values.push_back(graph::traced(current_graph().add({Op::load,
+                                                        kernels::type_of(element),
+                                                        {graph::node_of(index)},
+                                                        std::bit_cast<std::uint64_t>(load)})));
+  }
+  return values;
+}
+
+std::vector<Values> receive(kernels::Job& job, std::span<const Argument> arguments) {
+  std::vector<Values> values;
+  for (const Argument& argument : arguments) {
+    job.arrays.push_back({argument.array.element, argument.array.width});
+    values.push_back(receive(argument, values.size()));
+  }
+  return values;
+}
+
+Real as_real(math::Traced value) {
+  const Type type = current_graph()[graph::node_of(value)].type;
+  if (type == Type::boolean) return math::Bool(value);
+  return type == Type::real ? Real(value) : Real(math::Int(value));
+}
+
 TracedJob trace(const dynamic::Definition& definition, std::span<const Argument> arguments,
                 graph::Arithmetic arithmetic) {
   TracedJob traced{
       {.arithmetic = arithmetic, .skips_diagonal = definition.skip_self && !definition.cutoff}};
   const graph::Recording recording(traced.job.graph);
-  for (const Argument& argument : arguments) {
-    traced.job.arrays.push_back({argument.array.element, argument.array.width});
-  }
+  const std::vector<Values> values = receive(traced.job, arguments);
   if (definition.cutoff)
     traced.geometry.emplace(*definition.cutoff, definition, arguments, arithmetic.precision);
-  auto [results, counts] = call(definition, arguments, traced.geometry);
+  auto [results, counts] = call(definition, arguments, values, traced.geometry);
   if (definition.reducer != dynamic::Reducer::none) {
     Reduced reduced = reduce(definition, results, counts);
     traced.job.fold = std::move(reduced.fold);

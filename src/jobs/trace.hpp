@@ -18,6 +18,15 @@ struct TracedJob {
   std::optional<Geometry> geometry;
 };
 
+// These three work in the current recording.
+
+/// Gives the job an array for each argument. Returns what a function receives for each.
+std::vector<dynamic::Values> receive(kernels::Job& job,
+                                     std::span<const dynamic::Argument> arguments);
+dynamic::Values record_at(std::size_t array, math::Traced index, dynamic::Element element,
+                          std::size_t width);
+math::Real as_real(math::Traced value);
+
 /// Calls the definition's function once, on traced values. Throws InputError.
 TracedJob trace(const dynamic::Definition& definition, std::span<const dynamic::Argument> arguments,
                 graph::Arithmetic arithmetic);

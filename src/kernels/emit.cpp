@@ -115,6 +115,9 @@ std::string emit(const std::function<math::Real(std::span<const math::Real>)>& f
   const bool is_llvm = options.language == Language::llvm;
   const auto processor = is_llvm ? graph::Processor::cpu : graph::Processor::gpu;
   graph::Nodes result{graph::node_of(function(parameters))};
+  if (!graph.tables().empty()) {
+    throw InputError("a function that reads a table cannot be emitted: its values are not source");
+  }
   result = graph::optimize(graph, result, arithmetic, processor, false);
   result = graph::lower(graph, result, arithmetic, processor);
   return is_llvm ? as_llvm(graph, result, options) : as_c(graph, result, options);

@@ -69,6 +69,8 @@ struct Job {
   /// Functions of the row and of the fold's final state.
   graph::Nodes results;
   std::vector<Destination> destinations;
+  /// For a fold that runs in pieces: the scalar that holds the record of row 0's results.
+  std::optional<std::size_t> first_record;
 };
 
 constexpr std::size_t bytes_of(dynamic::Element element) {

@@ -46,10 +46,12 @@ struct Layout {
   /// Symmetric tiles are launched once per round.
   std::int64_t round = 0;
   std::int64_t rounds = 1;
+  /// The record that takes the results of row 0.
+  std::int64_t first_record = 0;
 };
 
 /// A kernel's arguments are these, the scratch memory, the job's arrays and its scalars.
-inline constexpr std::array<std::pair<std::string_view, std::int64_t Layout::*>, 10> layout_fields{{
+inline constexpr std::array<std::pair<std::string_view, std::int64_t Layout::*>, 11> layout_fields{{
     {"first_group", &Layout::first_group},
     {"rows", &Layout::rows},
     {"columns", &Layout::columns},
@@ -60,6 +62,7 @@ inline constexpr std::array<std::pair<std::string_view, std::int64_t Layout::*>,
     {"team", &Layout::team},
     {"round", &Layout::round},
     {"rounds", &Layout::rounds},
+    {"first_record", &Layout::first_record},
 }};
 enum class Scratch { partials, column_table, list_starts, list_entries };
 inline constexpr std::array<std::string_view, 4> scratch_names{"partials", "column_table",

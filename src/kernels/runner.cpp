@@ -26,13 +26,15 @@ void Runner::run(std::int64_t rows, std::int64_t columns, std::span<const void* 
   interpreter_.run(
       [&](const graph::Node& scalar, std::int64_t) { return scalars[scalar.payload]; });
   if (stages_.constant_arrays) upload_constants();
+  if (const std::optional<std::size_t>& scalar = stages_.job.first_record) {
+    launch_.layout.first_record = launch_.merge.first_record = scalars[*scalar].integer();
+  }
 
   arguments_.resize(layout_fields.size());
   arguments_.insert(arguments_.end(), {Slot::of(partials_.get()), Slot::of(column_table_.get()),
                                        Slot::of(neighbors.starts), Slot::of(neighbors.entries)});
   for (const std::uint32_t array : stages_.used_arrays) {
-    arguments_.push_back(Slot::of(
-        array < arrays.size() ? arrays[array] : constant_buffers_.at(array - arrays.size()).get()));
+    arguments_.push_back(Slot::of(array < stages_.first_table ? arrays[array] : own_array(array)));
   }
   if (!stages_.constant_arrays) {
     for (std::size_t k = 0; k < stages_.constants.size(); ++k) arguments_.push_back(constant(k));
@@ -44,6 +46,18 @@ void Runner::run(std::int64_t rows, std::int64_t columns, std::span<const void* 
     launch(kernels_->main, layout, layout.row_blocks * layout.splits);
   }
   if (launch_.partial_states > 1) launch(kernels_->merge, launch_.merge, launch_.merge.row_blocks);
+}
+
+const void* Runner::own_array(std::uint32_t array) {
+  const std::size_t k = array - stages_.first_table;
+  if (k >= tables_.size()) return constant_buffers_.at(k - tables_.size()).get();
+  TableCopy& copy = tables_[k];
+  graph::Table::Contents contents = stages_.job.graph.tables()[k]->contents();
+  if (contents != copy.contents) {
+    copy.memory.assign(backend_, stages_.job.arithmetic.precision, *contents);
+    copy.contents = std::move(contents);
+  }
+  return copy.memory.get();
 }
 
 void Runner::prepare(std::int64_t rows, std::int64_t columns) {

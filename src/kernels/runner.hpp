@@ -7,9 +7,11 @@
 
 #include "backend/buffer.hpp"
 #include "graph/interpreter.hpp"
+#include "graph/table.hpp"
 #include "inlace/options.hpp"
 #include "kernels/launch.hpp"
 #include "kernels/neighbors/neighbor_list.hpp"
+#include "kernels/real_buffer.hpp"
 #include "kernels/stages.hpp"
 
 namespace inlace::kernels {
@@ -38,6 +40,13 @@ class Runner {
     void* staging;
   };
 
+  /// One of the graph's tables, as it was last uploaded.
+  struct TableCopy {
+    graph::Table::Contents contents;
+    RealBuffer memory;
+  };
+
+  const void* own_array(std::uint32_t array);
   void prepare(std::int64_t rows, std::int64_t columns);
   const Kernels& kernels_for(const Shape& shape);
   backend::Slot constant(std::size_t k) const;
@@ -57,6 +66,7 @@ class Runner {
   std::vector<backend::Slot> arguments_;
   backend::Buffer partials_;
   backend::Buffer column_table_;
+  std::vector<TableCopy> tables_{stages_.job.graph.tables().size()};
   std::array<backend::Buffer, 2> constant_buffers_;
   std::vector<std::byte> constant_bytes_;
 };

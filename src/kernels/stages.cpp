@@ -10,6 +10,7 @@
 #include "graph/mirror.hpp"
 #include "graph/schedule.hpp"
 #include "graph/simplify.hpp"
+#include "graph/table.hpp"
 #include "inlace/error.hpp"
 #include "kernels/launch.hpp"
 
@@ -57,10 +58,18 @@ std::vector<std::uint32_t> find_arrays(Job& job) {
   return {arrays.begin(), arrays.end()};
 }
 
+void add_table_arrays(Stages& stages) {
+  Job& job = stages.job;
+  stages.first_table = job.arrays.size();
+  for (const auto& table : job.graph.tables()) {
+    job.arrays.push_back({element_of(graph::Type::real, job.arithmetic.precision), table->width()});
+  }
+}
+
 void make_room_for_constants(Stages& stages, const backend::Target& target) {
   Job& job = stages.job;
   const std::size_t room = target.most_arguments - fixed_arguments;
-  const std::size_t arrays = find_arrays(job).size();
+  const std::size_t arrays = find_arrays(job).size() + job.graph.tables().size();
   if (arrays + stages.constants.size() <= room) return;
   if (arrays + 2 > room) {
     throw InputError(fmt::format(
@@ -74,6 +83,7 @@ void make_room_for_constants(Stages& stages, const backend::Target& target) {
   }
 }
 
+/// Kernels get the constants from the host, and load what the host has not read from tables.
 void replace_constants(Stages& stages) {
   graph::Graph& graph = stages.job.graph;
   std::unordered_map<NodeId, NodeId> stand_ins;
@@ -90,7 +100,11 @@ void replace_constants(Stages& stages) {
     stand_ins[stages.constants[k]] = graph.add(stand_in);
   }
   for (Nodes* function : functions_of(stages.job)) {
-    *function = graph::rewrite(graph, *function, [&](const Node& node, NodeId original) {
+    *function = graph::rewrite(graph, *function, [&](Node node, NodeId original) {
+      if (node.op == Op::table) {
+        const graph::Load load{stages.first_table + node.load().array, node.load().component};
+        node = {Op::load, node.type, node.slots, std::bit_cast<std::uint64_t>(load)};
+      }
       const auto found = stand_ins.find(original);
       return found != stand_ins.end() ? found->second : graph.add(node);
     });
@@ -168,6 +182,7 @@ Stages stage(Job unstaged, const backend::Target& target) {
   // After regrouping, which would arrange the two ends differently and undo their sharing.
   if (job.fold && job.pairing == Pairing::mirrored) append_column_end(job.graph, *job.fold);
   stages.constants = find_constants(job);
+  add_table_arrays(stages);
   make_room_for_constants(stages, target);
   replace_constants(stages);
   for (Nodes* function : functions_of(job)) {

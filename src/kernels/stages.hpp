@@ -14,6 +14,8 @@ struct Stages {
   Job job;
   /// Once per run, on the host. These are still functions of the caller's scalars.
   graph::Nodes constants;
+  /// The graph's tables have become the arrays from this one on.
+  std::uint32_t first_table = 0;
   /// Set if there are more constants than a kernel can have arguments. The job then loads the real
   /// ones from this array and the integers from the next, each at its place in `constants`.
   std::optional<std::uint32_t> constant_arrays;

@@ -12,7 +12,8 @@ struct Complex {
   T im{};
 
   Complex() = default;
-  INLACE_HOST_DEVICE constexpr Complex(T real_part, T imaginary_part)
+  INLACE_HOST_DEVICE constexpr Complex(std::type_identity_t<T> real_part,
+                                       std::type_identity_t<T> imaginary_part)
       : re(real_part), im(imaginary_part) {}
   template <Scalar U>
   requires std::convertible_to<U, T> INLACE_HOST_DEVICE constexpr Complex(U real_part)

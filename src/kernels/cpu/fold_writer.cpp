@@ -162,7 +162,9 @@ void FoldWriter::finish(const Vectors& state, const Index& i) {
   Known known;
   bind(known, fold_.state, state);
   const Position rows = Position::across(i, share_.end_row);
-  kernel_.store_results(kernel_.compute(stages_.job.results, known, rows), i, share_.end_row);
+  const Index offset = kernel_.layout(&Layout::first_record);
+  kernel_.store_results(kernel_.compute(stages_.job.results, known, rows), i + offset,
+                        share_.end_row + offset);
 }
 
 void FoldWriter::deliver(const Vectors& state, const Index& i) {

@@ -147,6 +147,12 @@ std::string VectorWriter::operate(const Node& node, const Operands& operands) co
   if (node.op == Op::select) {
     return lanes_.select(operands[0], scalar_of(node.type), operands[1], operands[2]);
   }
+  if (node.op == Op::to_index) {
+    // Before AVX-512, only the conversion to 32 bits is a vector instruction.
+    const std::string narrow =
+        instruction("fptosi {t} {0} to {result}", scalar_of(Type::real), ir::i32, operands);
+    return lanes_.convert(narrow, ir::i32, ir::i64);
+  }
   const graph::Operation& row = graph::operation(node.op);
   switch (row.cpu.kind) {
     case Kind::instruction:

@@ -169,6 +169,7 @@ class SourceWriter {
 
   void write_store() {
     CWriter body = new_body();
+    if (job_.first_record) body.line("i += in->first_record;");
     if (job_.pairing == Pairing::listed)
       body.line(fmt::format("i = {};", element(job_.row_order, "i", 0)));
     for (std::size_t k = 0; k < job_.destinations.size(); ++k) {

@@ -1,0 +1,1 @@
+target_sources(inlace PRIVATE grid.cpp interpolator.cpp spline.cpp)

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+
+#include "backend/backend.hpp"
+#include "graph/lower.hpp"
+#include "inlace/dynamic.hpp"
+#include "jobs/signature.hpp"
+
+namespace inlace::jobs {
+
+/// The part of a plan that differs from job to job. The rest checks the arguments, brings them to
+/// the device and the results back, and lets one thread in at a time.
+class Engine {
+ public:
+  struct Setting {
+    graph::Arithmetic arithmetic;
+    /// It outlives the engine.
+    backend::Backend& backend;
+    Tuning tuning;
+  };
+
+  struct Run {
+    std::int64_t rows;
+    std::int64_t columns;
+    std::span<const dynamic::Argument> arguments;
+    /// On the device: each argument, then each result.
+    std::span<const void* const> memory;
+    /// For each argument its number, or its length.
+    std::span<const graph::Value> scalars;
+  };
+
+  virtual ~Engine() = default;
+
+  virtual std::span<const dynamic::ResultShape> results() const = 0;
+  /// Only a run shows whether the caller wants real results as float or as double.
+  virtual void store_as(std::span<const dynamic::Element> elements) = 0;
+  /// Queues the work.
+  virtual void run(const Run& run) = 0;
+};
+
+using MakeEngine = std::function<std::unique_ptr<Engine>(const Engine::Setting&)>;
+
+dynamic::Plan make_plan(Domain domain, std::span<const dynamic::Argument> arguments,
+                        const Options& options, const MakeEngine& make_engine);
+
+}  // namespace inlace::jobs
