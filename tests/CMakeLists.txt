@@ -19,6 +19,7 @@ function(inlace_add_test name)
 endfunction()
 
 add_subdirectory(backend)
+add_subdirectory(batch)
 add_subdirectory(cli)
 add_subdirectory(gbis)
 add_subdirectory(graph)

@@ -5,8 +5,10 @@
 
 #include <algorithm>
 #include <cfloat>
+#include <numeric>
 
 #include "fit/loss.hpp"
+#include "fit/slopes.hpp"
 #include "graph/hoist.hpp"
 #include "graph/recording.hpp"
 #include "graph/simplify.hpp"
@@ -58,6 +60,17 @@ struct Sums {
 
   Fields fields() { return with({&objective, &signal}, {&linear.sums.entries()}); }
 };
+
+Sums choose(Bool condition, const Sums& if_true, const Sums& if_false) {
+  State chosen = pack(if_true);
+  const State other = pack(if_false);
+  for (std::size_t k = 0; k < chosen.size(); ++k) {
+    chosen[k] = select(condition, Real(chosen[k]), Real(other[k]));
+  }
+  return unpack(if_true, chosen);
+}
+
+Real total(const Reals& terms) { return std::accumulate(terms.begin(), terms.end(), Real(-0.0)); }
 
 struct Progress {
   Bool goes_on;
@@ -162,14 +175,11 @@ class Solver {
   }
 
   /// The slopes by the free parameters, and then the value.
-  Reals evaluate_model(const Reals& x, Int k, const Reals& free) const {
+  Reals evaluate_model(const Reals& x, Int k, const Reals& free, bool mends) const {
     Reals parameters = problem_.start;
-    Reals variables;
-    for (std::size_t j = 0; j < free.size(); ++j) {
-      parameters[free_[j]] = variables.emplace_back(math::detail::variable(free[j]));
-    }
-    const Real value = problem_.model.function(x, parameters, problem_.constants);
-    Reals values = math::detail::differentiate_reverse(value, variables);
+    for (std::size_t j = 0; j < free.size(); ++j) parameters[free_[j]] = free[j];
+    auto [value, values] = (mends ? mended_tangent_of : tangent_of)(problem_.model, x, parameters,
+                                                                    problem_.constants, free_);
     values.push_back(value);
 
     graph::Graph& graph = graph::Recording::current().graph();
@@ -180,12 +190,12 @@ class Solver {
     return values;
   }
 
-  Sums pass_over_points(const Reals& parameters) const {
+  Sums pass_over(Int points, const Reals& parameters, bool mends) const {
     const Sums empty{nothing()};
     const auto add = [&](Int k, const State& state) {
       const Point point = problem_.point(k);
       const Weighting sigma = weighting(point);
-      Reals row = evaluate_model(point.x, k, parameters);
+      Reals row = evaluate_model(point.x, k, parameters, mends);
       const LossTerms terms =
           loss_terms(options_.loss, row.back(), point.y, sigma.weight, options_.loss_scale);
       for (Real& entry : row) entry = select(sigma.is_used, terms.weight * entry, 0.0);
@@ -197,7 +207,15 @@ class Solver {
       sums.linear.add(row);
       return pack(sums);
     };
-    return unpack(empty, math::detail::repeat(problem_.points, pack(empty), add));
+    return unpack(empty, math::detail::repeat(points, pack(empty), add));
+  }
+
+  /// Slopes seldom need mending, and a second pass for that keeps the first free of branches.
+  Sums sums_at(const Reals& parameters) const {
+    const Sums plain = pass_over(problem_.points, parameters, false);
+    const Bool is_spoilt = isnan(total(plain.linear.diagonal())) && isfinite(plain.objective);
+    return choose(is_spoilt, pass_over(select(is_spoilt, problem_.points, 0), parameters, true),
+                  plain);
   }
 
   /// A parameter on a bound is held there while the descent points out of the box.
@@ -214,7 +232,7 @@ class Solver {
   Verdict judge(const Reals& parameters, const Sums& sums) const {
     const Bools is_held = held(parameters, sums);
     const Reals squares = sums.linear.diagonal();
-    const Factor factor = sums.linear.factor(is_held, Reals(free_.size(), -0.0), cutoff_);
+    const Factor factor = sums.linear.factor(is_held, {}, cutoff_);
     // Rounding a parameter moves the model too, and a weak direction magnifies the sums' errors.
     Real signal = sums.signal;
     Real weakness = 1;
@@ -232,14 +250,12 @@ class Solver {
   }
 
   Progress iterate(Progress now) const {
-    Sums tried = pass_over_points(now.trial);
+    const Sums tried = sums_at(now.trial);
     const Verdict verdict = judge(now.trial, tried);
-    Real total = verdict.rounding_gain + verdict.gain;
-    for (const Real length : verdict.squares) total += length;
     // Near the optimum the objective is lost in rounding long before its gradient is.
     const Real gain = now.sums.objective - tried.objective;
     const Bool is_better =
-        isfinite(total) &&
+        isfinite(verdict.rounding_gain + verdict.gain + total(verdict.squares)) &&
         (gain > 0 || (gain >= -verdict.objective_noise && verdict.gain < now.best_gain));
 
     const Bool can_be_measured = now.expected_gain > verdict.objective_noise;
@@ -256,9 +272,7 @@ class Solver {
       keep(now.best[j], now.trial[j]);
       keep(now.scales[j], max(now.scales[j], verdict.squares[j]));
     }
-    const State kept = pack(tried);
-    const Fields sums = now.sums.fields();
-    for (std::size_t k = 0; k < sums.size(); ++k) keep(static_cast<Real&>(*sums[k]), Real(kept[k]));
+    now.sums = choose(is_better, tried, now.sums);
 
     propose(now);
     now.goes_on = !(is_better && verdict.is_converged()) && !now.is_stalled &&

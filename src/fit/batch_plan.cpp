@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <mutex>
+#include <numeric>
 
 #include "fit/batch_layout.hpp"
+#include "fit/problem.hpp"
 #include "inlace/fit_batch.hpp"
 
 namespace inlace {
@@ -18,10 +20,12 @@ class BatchPlan::State {
           "the fits of a batch have 1 to {} parameters, and this model has {}; fit them one by one",
           most_parameters, model.parameters));
     }
+    fitting::check_fit_options(model, options_, false);
     for (std::size_t k = 0; k < model.parameters; ++k) {
       const Bounds bounds = options_.bounds.empty() ? Bounds() : options_.bounds[k];
       lower_.push_back(bounds.lower);
       upper_.push_back(bounds.upper);
+      origin_.push_back(std::clamp(0.0, bounds.lower, bounds.upper));
     }
   }
 
@@ -51,9 +55,24 @@ class BatchPlan::State {
   static constexpr std::size_t most_parameters = 24;
   static constexpr std::size_t chunk_bytes = 256 << 20;
 
+  bool needs_start(const FitData& data) const {
+    std::vector<std::size_t> all(model.parameters);
+    std::iota(all.begin(), all.end(), 0);
+    std::size_t predictors = 0;
+    for (const dynamic::ArrayRef& x : data.x) predictors += x.width;
+    return options_.loss != Loss::squares ||
+           std::count(options_.fixed.begin(), options_.fixed.end(), true) > 0 ||
+           !fitting::is_linear_in(model, all, predictors, data.constants);
+  }
+
   BatchData completed(BatchData data) const {
-    if (!data.start && options_.start.empty()) throw InputError("a batch of fits needs a start");
-    if (!data.start) data.start = detail::refer_to(options_.start);
+    fitting::check_fit_options(model, options_, data.points.sigma.has_value());
+    if (!data.start && options_.start.empty() && needs_start(data.points)) {
+      throw InputError(
+          "these fits need a start: only linear least squares without fixed parameters does not");
+    }
+    if (!data.start)
+      data.start = detail::refer_to(options_.start.empty() ? origin_ : options_.start);
     if (data.lower || data.upper || !options_.bounds.empty()) {
       data.lower = data.lower.value_or(detail::refer_to(lower_));
       data.upper = data.upper.value_or(detail::refer_to(upper_));
@@ -97,6 +116,8 @@ class BatchPlan::State {
   FitOptions options_;
   std::vector<double> lower_;
   std::vector<double> upper_;
+  /// Where a linear model starts unless told otherwise.
+  std::vector<double> origin_;
   std::mutex mutex_;
   std::vector<std::pair<batch::Kind, dynamic::Plan>> plans_;
 };

@@ -16,7 +16,7 @@ Factor eliminate(const Triangle& products, const Bools& is_held, const Reals& da
   Triangle rest = products;
   Factor factor(n);
   for (std::size_t i = 0; i < n; ++i) {
-    const Real pivot = rest(i, i) + damping[i];
+    const Real pivot = damping.empty() ? rest(i, i) : rest(i, i) + damping[i];
     const Bool is_kept = !is_held[i] && pivot > cutoff * products(i, i);
     const Real inverse = select(is_kept, 1 / pivot, 0.0);
     factor(i, i) = select(is_kept, pivot, 0.0);
@@ -28,18 +28,22 @@ Factor eliminate(const Triangle& products, const Bools& is_held, const Reals& da
   return factor;
 }
 
-/// The row of a dependent column still says something of the later columns, so it is kept without
-/// its leading element.
-Factor rotate_again(const Factor& whole, const Reals& squares, const Bools& is_held,
-                    const Reals& damping, Real cutoff) {
-  const std::size_t n = whole.rows();
-  Factor factor(n);
-  for (std::size_t i = 0; i < n; ++i) factor(i, i) = select(is_held[i], 0.0, damping[i]);
+/// The row of a column that is left out still says something of the later columns, so it is rotated
+/// into theirs.
+Factor reduce_factor(Factor factor, const Reals& squares, const Bools& is_held,
+                     const Reals& damping, Real cutoff) {
+  const std::size_t n = factor.rows();
+  for (std::size_t i = 0; i < damping.size(); ++i) {
+    Reals row(n + 1 - i);
+    row.front() = 1;
+    factor.rotate_in(row, damping[i]);
+  }
   for (std::size_t i = 0; i < n; ++i) {
-    Reals row{Real(!is_held[i] && whole(i, i) > cutoff * squares[i])};
-    for (std::size_t k = i + 1; k < n; ++k) row.push_back(select(is_held[k], 0.0, whole(i, k)));
-    row.push_back(whole(i, n));
-    factor.rotate_in(row, whole(i, i));
+    const Bool is_left_out = is_held[i] || factor(i, i) <= cutoff * squares[i];
+    Reals row;
+    for (std::size_t k = i + 1; k <= n; ++k) row.push_back(factor(i, k));
+    factor.rotate_in(row, select(is_left_out, factor(i, i), 0.0));
+    for (std::size_t k = i; k <= n; ++k) factor(i, k) = select(is_left_out, 0.0, factor(i, k));
   }
   return factor;
 }
@@ -133,7 +137,7 @@ Reals Linearisation::descent() const {
 }
 
 Factor Linearisation::factor(const Bools& is_held, const Reals& damping, Real cutoff) const {
-  return rotates ? rotate_again(sums, diagonal(), is_held, damping, cutoff)
+  return rotates ? reduce_factor(sums, diagonal(), is_held, damping, cutoff)
                  : eliminate(sums, is_held, damping, cutoff);
 }
 

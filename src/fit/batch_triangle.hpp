@@ -55,8 +55,8 @@ struct Linearisation {
   Reals diagonal() const;
   Reals descent() const;
 
-  /// Of J'J + diag(damping), without the columns that are held, and without those whose pivot is no
-  /// more than `cutoff` times their squared length.
+  /// Of J'J + diag(damping), if there is any, without the columns that are held, and without those
+  /// whose pivot is no more than `cutoff` times their squared length.
   Factor factor(const Bools& is_held, const Reals& damping, math::Real cutoff) const;
 
   Factor sums;

@@ -1,0 +1,1 @@
+inlace_add_test(batch_test batch_test.cpp)

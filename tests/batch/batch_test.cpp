@@ -1,0 +1,305 @@
+// Batches against single fits, which share neither their linear algebra nor their iteration.
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <random>
+
+#include "backend/program_cache.hpp"
+#include "fit/batch_layout.hpp"
+#include "inlace/inlace.hpp"
+#include "support/every_device.hpp"
+
+namespace inlace {
+namespace {
+
+using detail::refer_to;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+using Doubles = std::vector<double>;
+
+const auto decay = [](auto t, auto height, auto time, auto floor) {
+  return height * math::exp(-t / time) + floor;
+};
+const Doubles usual_start{150, 2, 20};
+
+/// Noisy decays, each with its own parameters, times and sigmas.
+struct Curves {
+  explicit Curves(const std::vector<int>& lengths) {
+    std::mt19937 random(7);
+    std::uniform_real_distribution<double> spread(0.8, 1.2);
+    std::normal_distribution<double> noise;
+    for (const int length : lengths) {
+      const std::array truth{200 * spread(random), 3 * spread(random), 10 * spread(random)};
+      for (int k = 0; k < length; ++k) {
+        t.push_back(12.0 * (k + spread(random)) / length);
+        sigma.push_back(spread(random));
+        y.push_back(decay(t.back(), truth[0], truth[1], truth[2]) + sigma.back() * noise(random));
+      }
+      offsets.push_back(std::ssize(t));
+    }
+  }
+
+  BatchData ragged() const {
+    return {.points = {{refer_to(t)}, refer_to(y), refer_to(sigma)}, .offsets = offsets};
+  }
+
+  Doubles t;
+  Doubles y;
+  Doubles sigma;
+  std::vector<std::int64_t> offsets{0};
+};
+
+/// Fit k of the batch must be the single fit to within `share` of a standard error.
+template <class T>
+void expect_same(const Fits<T>& fits, std::size_t k, const Fit& single, double share = 1e-6) {
+  SCOPED_TRACE(k);
+  ASSERT_TRUE(single.converged());
+  EXPECT_EQ(fits.reports[k].status, FitStatus::converged);
+  EXPECT_EQ(fits.reports[k].points, single.points);
+  EXPECT_EQ(fits.reports[k].rank, single.rank);
+  EXPECT_NEAR(fits.rss[k], single.rss, share * single.rss);
+  for (std::size_t j = 0; j < single.params.size(); ++j) {
+    const std::size_t place = k * single.params.size() + j;
+    const double sd = single.sd[j];
+    EXPECT_NEAR(fits.params[place], single.params[j], std::isnan(sd) ? 0 : share * sd);
+    EXPECT_THAT(double{fits.sd[place]},
+                testing::NanSensitiveDoubleNear(sd, std::isnan(sd) ? 0 : share * sd));
+  }
+}
+
+void expect_as_singly(const Model& model, const BatchData& data, FitOptions options,
+                      const std::vector<std::int64_t>& offsets) {
+  const Fits fits = BatchPlan(model, options).run(data);
+  ASSERT_EQ(fits.reports.size(), offsets.size() - 1);
+  options.compute = {"cpu"};
+  const FitPlan single(model, data.points, options);
+  for (std::size_t k = 0; k < fits.reports.size(); ++k) {
+    FitData own = data.points;
+    for (dynamic::ArrayRef* array : {&own.x[0], &own.y, own.sigma ? &*own.sigma : nullptr}) {
+      if (array != nullptr) *array = fitting::batch::slice(*array, offsets[k], offsets[k + 1]);
+    }
+    expect_same(fits, k, single(own));
+  }
+}
+
+class Batches : public EveryDevice {
+ protected:
+  static FitOptions usual() { return {.start = usual_start, .compute = options()}; }
+};
+
+TEST_P(Batches, RaggedFitsEqualSingleOnes) {
+  std::vector<int> lengths(131);
+  for (std::size_t k = 0; k < lengths.size(); ++k) lengths[k] = 8 + static_cast<int>(k * 37 % 90);
+  const Curves curves(lengths);
+  expect_as_singly(make_model(decay), curves.ragged(), usual(), curves.offsets);
+}
+
+TEST_P(Batches, ABadFitFailsAlone) {
+  Curves curves({20, 20, 20, 2, 0, 20, 20, 20, 20, 20});
+  curves.y[25] = NAN;
+  curves.sigma[47] = 0;
+  curves.t[curves.offsets[5]] = HUGE_VAL;
+  curves.t[curves.offsets[6]] = -1e5;
+  std::fill_n(curves.t.begin() + curves.offsets[7], 20, 1.5);
+  curves.sigma[curves.offsets[8]] = HUGE_VAL;
+  curves.y[curves.offsets[8]] = NAN;
+
+  const Fits fits = BatchPlan(make_model(decay), usual()).run(curves.ragged());
+  using enum FitStatus;
+  const std::array expected{
+      converged,           bad_data, bad_data,  too_few_points, too_few_points, bad_data,
+      not_finite_at_start, singular, converged, converged};
+  for (std::size_t k = 0; k < expected.size(); ++k) {
+    EXPECT_EQ(fits.reports[k].status, expected[k]) << k;
+    EXPECT_EQ(std::isnan(fits.params[3 * k]), expected[k] > singular) << k;
+  }
+  EXPECT_EQ(fits.reports[7].rank, 1);
+  EXPECT_EQ(fits.sd[3 * 7], HUGE_VAL);
+  EXPECT_EQ(fits.reports[8].points, 19);
+}
+
+TEST_P(Batches, UnitsChangeNothing) {
+  const Curves curves({30, 31, 32});
+  const auto in_units = [&](double of_t, double of_y) {
+    Curves scaled = curves;
+    for (double& t : scaled.t) t *= of_t;
+    for (double& y : scaled.y) y *= of_y;
+    FitOptions options = usual();
+    options.start = {150 * of_y, 2 * of_t, 20 * of_y};
+    return BatchPlan(make_model(decay), options).run(scaled.ragged());
+  };
+  const Fits plain = in_units(1, 1);
+  for (const auto& [of_t, of_y] : {std::pair(1e12, 1e-12), std::pair(1e-12, 1e12)}) {
+    const Fits fits = in_units(of_t, of_y);
+    for (std::size_t j = 0; j < plain.params.size(); ++j) {
+      EXPECT_TRUE(fits.reports[j / 3].converged());
+      EXPECT_NEAR(fits.params[j] / (j % 3 == 1 ? of_t : of_y), plain.params[j], 1e-7 * plain.sd[j]);
+    }
+  }
+}
+
+TEST_P(Batches, EachFitHasItsOwnStartAndBounds) {
+  constexpr std::size_t count = 37;
+  const Curves curves(std::vector(count, 40));
+  Doubles starts;
+  Doubles uppers;
+  for (std::size_t k = 0; k < count; ++k) {
+    const double limit = 2.2 + 0.05 * static_cast<double>(k);
+    starts.insert(starts.end(), {100 + limit, k == 5 ? 9 : limit - 1, 12});
+    uppers.insert(uppers.end(), {HUGE_VAL, limit, HUGE_VAL});
+  }
+  const Array y(device(), curves.y);
+  const BatchData data{.points = {{refer_to(curves.t)}, refer_to(y)},
+                       .points_per_fit = 40,
+                       .start = refer_to(starts),
+                       .upper = refer_to(uppers)};
+  const Fits fits = BatchPlan(make_model(decay), {.fixed = {false, false, true}}).run(data);
+
+  EXPECT_EQ(fits.reports[5].status, FitStatus::start_outside_bounds);
+  int held = 0;
+  for (std::size_t k = 6; k < count; ++k) {
+    const FitOptions own{.start = {&starts[3 * k], &starts[3 * k] + 3},
+                         .bounds = {{}, {.upper = uppers[3 * k + 1]}, {}},
+                         .fixed = {false, false, true},
+                         .compute = {"cpu"}};
+    expect_same(fits, k,
+                fit(decay, std::span(curves.t).subspan(40 * k, 40),
+                    std::span(curves.y).subspan(40 * k, 40), own));
+    held += std::isnan(fits.sd[3 * k + 1]) ? 1 : 0;
+  }
+  EXPECT_THAT(held, testing::AllOf(testing::Gt(2), testing::Lt(25)));
+}
+
+TEST_P(Batches, SpotsOfCountsInSinglePrecision) {
+  const auto spot = [](auto pixel, auto height, auto x0, auto y0, auto width, auto floor) {
+    const auto r2 = math::square(pixel[0] - x0) + math::square(pixel[1] - y0);
+    return height * math::exp(-r2 / (2 * width * width)) + floor;
+  };
+  std::vector<std::array<float, 2>> pixels;
+  for (int k = 0; k < 25; ++k) pixels.push_back({float(k % 5), std::floor(float(k) / 5)});
+  std::mt19937 random(3);
+  std::vector<std::int32_t> counts;
+  for (int k = 0; k < 130; ++k) {
+    for (const auto& pixel : pixels) {
+      const double mean = spot(pixel, 300.0 + k, 1.7 + 0.004 * k, 2.1, 0.9, 8.0);
+      counts.push_back(std::poisson_distribution(mean)(random));
+    }
+  }
+  const Doubles start{250, 2, 2, 1.1, 5};
+  const Model model = make_model<std::array<float, 2>>(spot);
+  const BatchPlan plan(model, {.start = start, .loss = Loss::poisson, .compute = {device()}});
+  const BatchData data{.points = {{refer_to(pixels)}, refer_to(counts)}, .points_per_fit = 25};
+  const Fits fits = plan.run<float>(data);
+
+  // The model is rounded to 1e-7 of itself, and its noise is about a tenth of it.
+  const FitOptions exact{.start = start, .loss = Loss::poisson, .compute = {"cpu", Precision::f64}};
+  for (std::size_t k = 0; k < fits.reports.size(); ++k) {
+    expect_same(fits, k, fit(model, pixels, std::span(counts).subspan(25 * k, 25), exact), 1e-3);
+  }
+}
+
+TEST_P(Batches, KeepTheDigitsOfAnIllConditionedLinearModel) {
+  // With unit columns this cubic has a condition of 1e9, which normal equations would square.
+  Doubles years;
+  Doubles y;
+  for (int k = 0; k < 30; ++k) years.push_back(1995 + k);
+  for (int k = 0; k < 3 * 30; ++k) y.push_back(std::sin(0.1 * k) + 0.01 * std::cos(k * k));
+  const BatchData data{.points = {{refer_to(years)}, refer_to(y)}, .points_per_fit = 30};
+  const Fits fits = BatchPlan(polynomial_model(4), {.compute = options()}).run(data);
+  for (std::size_t k = 0; k < 3; ++k) {
+    const Fit single =
+        fit(polynomial_model(4), years, std::span(y).subspan(30 * k, 30), {.compute = {"cpu"}});
+    expect_same(fits, k, single, 1e-3);
+  }
+}
+
+INLACE_ON_EVERY_DEVICE(Batches);
+
+TEST(BatchesOnCpu, RobustLossesEqualSingleFitsOfLongRuns) {
+  Curves curves(std::vector(3, 600));
+  for (std::size_t k = 0; k < curves.y.size(); k += 17) curves.y[k] += 80;
+  BatchData data = curves.ragged();
+  data.offsets = {};
+  data.points_per_fit = 600;
+  for (const Loss loss : {Loss::huber, Loss::cauchy}) {
+    const FitOptions options{
+        .start = usual_start, .loss = loss, .loss_scale = 2, .compute = {"cpu"}};
+    expect_as_singly(make_model(decay), data, options, curves.offsets);
+  }
+}
+
+TEST(BatchesOnCpu, ExactDataAndFlatPointsConverge) {
+  const auto root = [](auto x, auto a, auto b) { return math::sqrt(a * x) + math::pow(x, b); };
+  const Doubles x{0, 1, 2, 3, 4, 5};
+  Doubles y;
+  for (const double each : x) y.push_back(root(each, 7.0, 1.5));
+  const Fits fits = fit_batch(root, x, y, Doubles{1, 1}, {.compute = {"cpu"}});
+  EXPECT_TRUE(fits.reports[0].converged());
+  EXPECT_NEAR(fits.params[0], 7, 1e-12);
+  EXPECT_NEAR(fits.params[1], 1.5, 1e-12);
+}
+
+TEST(BatchesOnCpu, NeitherAStallNorASpentBudgetIsConvergence) {
+  const Doubles x{1, 2, 3, 4};
+  const Doubles y{10, 20, 30, 40};
+  const auto cliff = [](auto x, auto a) { return select(a < 2, a * x, -100.0); };
+  EXPECT_EQ(fit_batch(cliff, x, y, Doubles{1}, {.compute = {"cpu"}}).reports[0].status,
+            FitStatus::stalled);
+  const FitReport hurried =
+      fit_batch(cliff, x, y, Doubles{1}, {.max_iterations = 3, .compute = {"cpu"}}).reports[0];
+  EXPECT_EQ(hurried.status, FitStatus::iteration_limit);
+  EXPECT_EQ(hurried.iterations, 3);
+}
+
+TEST(BatchesOnCpu, MoreDataThanAChunkComeOutInOrder) {
+  // Each fit has 64 bytes of results, so these take two chunks.
+  constexpr std::size_t count = 5'000'000;
+  std::vector<float> y(2 * count);
+  std::vector<std::int64_t> offsets(count + 1);
+  for (std::size_t k = 0; k < count; ++k) {
+    y[2 * k] = y[2 * k + 1] = static_cast<float>(k + 1);
+    offsets[k + 1] = offsets[k] + 2;
+  }
+  const Model constant{[](Model::Reals, Model::Reals b, Model::Constants) { return b[0]; }, 1};
+  const BatchPlan plan(constant, {.compute = {"cpu"}});
+  for (const BatchData& data :
+       {BatchData{{{}, refer_to(y)}, 2}, BatchData{{{}, refer_to(y)}, 0, offsets}}) {
+    const Fits fits = plan.run<float>(data);
+    std::size_t right = 0;
+    for (std::size_t k = 0; k < count; ++k) {
+      right += std::abs(fits.params[k] / y[2 * k] - 1) < 1e-6 ? 1 : 0;
+    }
+    EXPECT_EQ(right, count);
+  }
+}
+
+TEST(BatchesOnCpu, NewDataAndStartsCompileNothing) {
+  const BatchPlan plan(make_model(decay), {.start = usual_start, .compute = {"cpu"}});
+  plan.run(Curves({10, 20}).ragged());
+  const auto before = backend::compilations();
+  EXPECT_EQ(plan.run(Curves({0, 0, 0}).ragged()).reports[2].status, FitStatus::too_few_points);
+  BatchPlan(make_model(decay), {.start = {1, 2, 3}, .compute = {"cpu"}}).run(Curves({9}).ragged());
+  EXPECT_EQ(backend::compilations(), before);
+}
+
+TEST(BatchesOnCpu, SizesThatDisagreeAreNamed) {
+  const auto refuses = [](const BatchData& data, const std::string& message) {
+    EXPECT_THAT([&] { BatchPlan(make_model(decay), {.compute = {"cpu"}}).run(data); },
+                ThrowsMessage<InputError>(HasSubstr(message)));
+  };
+  const Doubles four(4);
+  const Doubles twelve(12);
+  const FitData points{{refer_to(four)}, refer_to(twelve)};
+  const dynamic::ArrayRef start = refer_to(usual_start);
+  refuses({points, 5, {}, start}, "no whole number of fits of 5");
+  refuses({points, 6, {}, start}, "x has 4 points, and y has 12 in fits of 6");
+  refuses({points, 4, {}, refer_to(four)}, "start has 4 elements");
+  refuses({points, 4}, "need a start");
+  refuses({points, 0, std::vector<std::int64_t>{0, 8, 4, 12}, start}, "offset 2 is below");
+  refuses({points, 0, std::vector<std::int64_t>{0, 8}, start}, "the length of y");
+}
+
+}  // namespace
+}  // namespace inlace
