@@ -6,18 +6,18 @@
 #include <cmath>
 
 #include "inlace/error.hpp"
-#include "inlace/formula.hpp"
 #include "io/text.hpp"
 #include "lists.hpp"
 #include "text/lexer.hpp"
 
 namespace inlace::cli {
 
-Constants::Constants(std::span<const std::string> settings, Precision precision) {
+Constants::Constants(std::span<const std::string> settings, Precision precision,
+                     const std::vector<NamedFunction>& functions) {
   for (const std::string& setting : settings) {
     for (const std::string& assignment : split_list(setting)) {
       try {
-        define(assignment, precision);
+        define(assignment, precision, functions);
       } catch (const InputError& error) {
         throw InputError(fmt::format("--set {}: {}", io::excerpt(assignment), error.what()));
       }
@@ -25,7 +25,8 @@ Constants::Constants(std::span<const std::string> settings, Precision precision)
   }
 }
 
-void Constants::define(std::string_view assignment, Precision precision) {
+void Constants::define(std::string_view assignment, Precision precision,
+                       const std::vector<NamedFunction>& functions) {
   const std::size_t equals = assignment.find('=');
   const std::string_view name = io::trim(assignment.substr(0, equals));
   if (equals == std::string_view::npos || !text::is_name(name)) {
@@ -33,7 +34,7 @@ void Constants::define(std::string_view assignment, Precision precision) {
   }
   if (find(name)) throw InputError(fmt::format("'{}' is set twice", name));
 
-  const Formula formula(std::string(assignment.substr(equals + 1)), names_);
+  const Formula formula(functions, std::string(assignment.substr(equals + 1)), names_);
   const double value = formula.evaluate(values_);
   if (precision == Precision::f32 && overflows_float(value)) {
     throw InputError(fmt::format("{} is too large for f32; use --precision f64", value));

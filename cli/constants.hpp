@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "inlace/device.hpp"
+#include "inlace/formula.hpp"
 
 namespace inlace::cli {
 
@@ -15,7 +16,8 @@ class Constants {
  public:
   /// Each setting is like "a=1,b=a/3": a value is a formula of the constants before it. Throws
   /// InputError.
-  Constants(std::span<const std::string> settings, Precision precision);
+  Constants(std::span<const std::string> settings, Precision precision,
+            const std::vector<NamedFunction>& functions);
 
   const std::vector<std::string>& names() const { return names_; }
   const std::vector<double>& values() const { return values_; }
@@ -25,7 +27,8 @@ class Constants {
   void require_distinct_from(std::span<const std::string> names, std::string_view meaning) const;
 
  private:
-  void define(std::string_view assignment, Precision precision);
+  void define(std::string_view assignment, Precision precision,
+              const std::vector<NamedFunction>& functions);
 
   std::vector<std::string> names_;
   std::vector<double> values_;

@@ -24,19 +24,34 @@ OptionList CodeOptions::describe() {
   return {{"--set NAME=VALUE,...", &settings, "Named constants; may be repeated"},
           {"--table NAME=FILE", &table_files,
            "Two columns that formulas call as NAME(x), a cubic spline; may be repeated"},
+          {"--source FILE", &source_files, "C functions that a formula may call; may be repeated"},
           {"--precision P", &precision_name, "The type of every real", {"f64", "f32"}},
           {"--fast", &fast, "Allow hardware approximations of exp, log, rsqrt and division"}};
+}
+
+const Source& CodeOptions::source() const {
+  if (source_files.empty()) throw InputError("a function of your own needs --source FILE");
+  if (!read_source) {
+    const std::vector<std::filesystem::path> paths(source_files.begin(), source_files.end());
+    read_source = Source::read(paths);
+  }
+  return *read_source;
 }
 
 std::vector<NamedFunction> CodeOptions::functions() const {
   while (tables.size() < table_files.size()) {
     tables.push_back(read_table_function(table_files[tables.size()]));
   }
-  std::vector<NamedFunction> all = tables;
+  std::vector<NamedFunction> all;
+  if (!source_files.empty()) all = source().functions();
+  all.insert(all.end(), tables.begin(), tables.end());
   return all;
 }
 
-Constants CodeOptions::constants() const { return {settings, precision()}; }
+Constants CodeOptions::constants() const {
+  return {settings, precision(),
+          source_files.empty() ? std::vector<NamedFunction>() : source().functions()};
+}
 
 OptionList JobOptions::describe() {
   OptionList options = code.describe();

@@ -14,6 +14,7 @@
 #include "constants.hpp"
 #include "inlace/dynamic.hpp"
 #include "inlace/formula.hpp"
+#include "inlace/source.hpp"
 
 namespace inlace::cli {
 
@@ -25,11 +26,16 @@ struct CodeOptions {
   std::vector<std::string> table_files;
   /// Each file is read once, by functions().
   mutable std::vector<NamedFunction> tables;
+  std::vector<std::string> source_files;
+  /// Kept, because a file may be a pipe.
+  mutable std::optional<Source> read_source;
 
   OptionList describe();
   Precision precision() const { return precision_name == "f32" ? Precision::f32 : Precision::f64; }
 
-  /// What a formula may call. Throws InputError, as do the next two.
+  /// The files of --source. Throws InputError, also if there are none. So may the next three.
+  const Source& source() const;
+  /// What a formula may call.
   std::vector<NamedFunction> functions() const;
   /// Every formula that a command is given goes through here.
   Formula formula(std::string text) const { return {functions(), std::move(text)}; }

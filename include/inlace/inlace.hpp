@@ -14,3 +14,4 @@
 #include "inlace/pairs.hpp"
 #include "inlace/quadrature.hpp"
 #include "inlace/reduce.hpp"
+#include "inlace/source.hpp"

@@ -27,7 +27,7 @@ class Source {
   class Function;
 
   /// `name` stands for the file in messages.
-  explicit Source(std::string text, std::string name = "source");
+  explicit Source(std::string_view text, std::string name = "source");
 
   static Source read(const std::filesystem::path& file);
   /// As one text, so that each may use what another defines.

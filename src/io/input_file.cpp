@@ -12,7 +12,6 @@ namespace inlace::io {
 namespace {
 
 constexpr std::size_t chunk_bytes = std::size_t{1} << 16;
-constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 [[noreturn]] void fail_to_read(const std::string& source) {
   throw InputError(fmt::format("cannot read {}: {}", source, std::strerror(errno)));

@@ -11,6 +11,8 @@
 
 namespace inlace::io {
 
+inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
 struct CloseFile {
   void operator()(std::FILE* file) const { std::fclose(file); }
 };

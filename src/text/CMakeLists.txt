@@ -1,3 +1,4 @@
 target_sources(inlace PRIVATE
   builtins.cpp expression.cpp formula.cpp formula_slips.cpp lexer.cpp message.cpp nearest_name.cpp
-  token_stream.cpp)
+  source.cpp token_stream.cpp)
+add_subdirectory(c)

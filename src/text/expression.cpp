@@ -115,14 +115,9 @@ class Parser {
 
   /// Every cycle in the grammar passes through here.
   void nested(void (Parser::*rule)()) {
-    if (++depth_ > deepest_nesting) refuse_depth();
+    if (++depth_ > deepest_nesting) tokens_.fail(tokens_.previous(), nesting_message());
     (this->*rule)();
     --depth_;
-  }
-
-  [[noreturn]] void refuse_depth() const {
-    tokens_.fail(tokens_.previous(),
-                 fmt::format("this is nested more than {} levels deep", deepest_nesting));
   }
 
   TokenStream& tokens_;
@@ -131,6 +126,10 @@ class Parser {
 };
 
 }  // namespace
+
+std::string nesting_message() {
+  return fmt::format("this is nested more than {} levels deep", deepest_nesting);
+}
 
 Expression parse_expression(TokenStream& tokens) { return Parser(tokens).parse(); }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 #include <vector>
 
 #include "text/token_stream.hpp"
@@ -21,6 +22,7 @@ using Expression = std::vector<Step>;
 
 /// Only nesting costs the parser stack; a long sum or product costs none.
 inline constexpr int deepest_nesting = 500;
+std::string nesting_message();
 
 /// Takes the longest expression that `tokens` start with. It knows the grammar alone: what names,
 /// functions and operators mean is up to the language. Throws InputError.

@@ -13,19 +13,6 @@ namespace {
 constexpr std::array<std::string_view, 7> double_symbols{"**", "<=", ">=", "==", "!=", "&&", "||"};
 
 bool is_space(char c) { return io::is_blank(c) || c == '\n' || c == '\r'; }
-bool starts_name(char c) { return io::is_letter(c) || c == '_'; }
-bool continues_name(char c) { return starts_name(c) || io::is_digit(c); }
-
-bool starts_number(std::string_view rest) {
-  if (rest.starts_with('.')) rest.remove_prefix(1);
-  return !rest.empty() && io::is_digit(rest.front());
-}
-
-/// The first byte of `rest`, and those after it that pass the test.
-std::string_view run_of(std::string_view rest, bool (*continues)(char)) {
-  return {rest.begin(), std::find_if_not(rest.begin() + 1, rest.end(), continues)};
-}
-
 Token read_number(std::string_view source, std::string_view rest) {
   Token token{Token::Kind::number};
   const auto [end, error] = std::from_chars(rest.data(), rest.data() + rest.size(), token.number);
@@ -46,6 +33,18 @@ Token read_token(std::string_view source, std::string_view rest) {
 }
 
 }  // namespace
+
+bool starts_name(char c) { return io::is_letter(c) || c == '_'; }
+bool continues_name(char c) { return starts_name(c) || io::is_digit(c); }
+
+bool starts_number(std::string_view rest) {
+  if (rest.starts_with('.')) rest.remove_prefix(1);
+  return !rest.empty() && io::is_digit(rest.front());
+}
+
+std::string_view run_of(std::string_view rest, bool (*continues)(char)) {
+  return {rest.begin(), std::find_if_not(rest.begin() + 1, rest.end(), continues)};
+}
 
 std::vector<Token> tokenize(std::string_view source) {
   std::vector<Token> tokens;

@@ -18,6 +18,12 @@ struct Token {
 /// The last token, and no other, is an `end`. Throws InputError for a malformed number.
 std::vector<Token> tokenize(std::string_view source);
 
+bool starts_name(char c);
+bool continues_name(char c);
+bool starts_number(std::string_view rest);
+/// The first byte of `rest`, and those after it that pass the test.
+std::string_view run_of(std::string_view rest, bool (*continues)(char));
+
 /// Whether all of `text` is one name.
 bool is_name(std::string_view text);
 

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "inlace/error.hpp"
+#include "io/text.hpp"
 
 namespace inlace::text {
 namespace {
@@ -40,22 +41,41 @@ std::string start_of_first_line(std::string_view text) {
   return fmt::format("{}...", text.substr(0, end));
 }
 
-}  // namespace
+std::string_view text_before(std::string_view source, std::string_view where) {
+  return source.substr(0, where.data() - source.data());
+}
 
-void fail_at(std::string_view source, std::string_view where, std::string_view message) {
-  const std::string_view before = source.substr(0, where.data() - source.data());
+std::size_t line_after(std::string_view before) {
+  return 1 + std::count(before.begin(), before.end(), '\n');
+}
+
+std::string line_with_caret(std::string_view source, std::string_view where) {
+  const std::string_view before = text_before(source, where);
   const std::string left = end_of_last_line(before);
   const std::string right = start_of_first_line(source.substr(before.size()));
 
   std::string caret = std::string(characters_in(left), ' ') + '^';
   const std::size_t width = std::min(characters_in(where), characters_in(right));
   if (width > 1) caret.append(width - 1, '~');
+  return fmt::format("  {}\n  {}", printable(left + right), caret);
+}
 
+}  // namespace
+
+void fail_at(std::string_view source, std::string_view where, std::string_view message) {
   std::string place;
   if (source.find('\n') != std::string_view::npos) {
-    place = fmt::format("line {}: ", 1 + std::count(before.begin(), before.end(), '\n'));
+    place = fmt::format("line {}: ", line_after(text_before(source, where)));
   }
-  throw InputError(fmt::format("{}{}\n  {}\n  {}", place, message, printable(left + right), caret));
+  throw InputError(fmt::format("{}{}\n{}", place, message, line_with_caret(source, where)));
+}
+
+void fail_in_file(std::string_view name, std::string_view source, std::string_view where,
+                  std::string_view message) {
+  const std::string_view before = text_before(source, where);
+  const std::size_t column = 1 + characters_in(before.substr(before.rfind('\n') + 1));
+  throw InputError(fmt::format("{}, column {}: {}\n{}", io::place(name, line_after(before)), column,
+                               message, line_with_caret(source, where)));
 }
 
 }  // namespace inlace::text

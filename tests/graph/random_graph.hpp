@@ -145,6 +145,8 @@ class RandomGraph {
     NodeId& y = node.slots[1];
     if (name == "quotient") {
       y = make("add", {make("mul", {y, y}), whole(2)});  // no square is -2 or -3, even modulo 2^64
+    } else if (name.starts_with("shift_")) {
+      y = make("bit_and", {y, whole(63)});
     } else if (name == "pow" && one_in(2)) {
       y = graph_.literal(static_cast<double>(below(7)) - 2);
     } else if (is_among({"tgamma", "lgamma", "acosh"})) {

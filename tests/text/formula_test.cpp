@@ -12,6 +12,7 @@
 #include "graph/recording.hpp"
 #include "inlace/inlace.hpp"
 #include "text/expression.hpp"
+#include "text/support.hpp"
 
 namespace inlace {
 namespace {
@@ -45,12 +46,6 @@ std::string error_of(const std::string& text,
     return error.what();
   }
   return "no error";
-}
-
-std::string repeated(const std::string& text, int times) {
-  std::string result;
-  for (int k = 0; k < times; ++k) result += text;
-  return result;
 }
 
 void expect_values(std::initializer_list<std::pair<const char*, double>> cases) {

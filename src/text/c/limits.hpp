@@ -1,0 +1,20 @@
+#pragma once
+
+// docs/source.md states these.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace inlace::text::c {
+
+inline constexpr std::size_t largest_file_bytes = std::size_t{16} << 20;
+inline constexpr std::size_t most_macro_tokens = 4'000'000;
+/// Of one call from outside. An operation costs about four.
+inline constexpr std::size_t most_steps = 4'000'000;
+/// Of expressions, statements and calls together, which keeps the stack under 4 MiB.
+inline constexpr int deepest_evaluation = 1500;
+inline constexpr std::size_t most_cells_in_a_variable = 65'536;
+/// Of a loop in the graph together with those inside it.
+inline constexpr std::int64_t most_turns = 10'000'000;
+
+}  // namespace inlace::text::c

@@ -1,0 +1,134 @@
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "text/c/parser.hpp"
+
+namespace inlace::text::c {
+
+void Parser::parse_declaration(std::span<const Token> tokens, std::string_view name_space) {
+  start(tokens, tokens.back().text);
+  slots_ = 0;
+  open_loops_ = open_switches_ = 0;
+  is_in_function_ = false;
+  const std::size_t declared = declared_.size();
+  try {
+    file_declaration({.name_space = name_space});
+  } catch (const Mistake&) {
+    forget_since(declared);
+    throw;
+  }
+  if (is_in_function_) forget_since(declared);
+}
+
+void Parser::file_declaration(Function function) {
+  if (alias()) return;
+  if (accept("template")) function.template_parameters = template_parameters();
+  const Specifiers base = specifiers();
+  if (accept(";")) return;
+  const Variable first = declarator(base, true);
+  function.name = first.name;
+  function.result = first.type;
+  if (first.name == "operator") {
+    const std::string_view symbol = take().text;
+    function.name = program_.files.add_made_up(fmt::format("operator{}", symbol), first.name);
+  }
+  if (peek().text == "(" && !base.is_typedef) {
+    if (first.is_reference) throw Mistake(first.name, "returning a reference is not supported");
+    return function_rest(std::move(function));
+  }
+  if (is_in_function_) fail_expecting("'('");
+  for (const Variable& variable : variables(base, first, false)) add_global(variable);
+}
+
+std::vector<Variable> Parser::template_parameters() {
+  is_in_function_ = true;
+  expect("<");
+  if (peek().text == ">") throw Mistake(peek().text, "specialising a template is not supported");
+  std::vector<Variable> parameters;
+  do {
+    if (accept("typename") || accept("class")) {
+      Variable& parameter = parameters.emplace_back(Variable{expect_name().text});
+      parameter.slot = slots_++;
+      declare(parameter.name, {add({.kind = TypeName::Kind::parameter,
+                                    .text = parameter.name,
+                                    .slot = parameter.slot})});
+    } else {
+      declare_local(parameters.emplace_back(declarator(specifiers(), true)));
+    }
+  } while (accept(","));
+  expect(">");
+  return parameters;
+}
+
+/// From the '(' on.
+void Parser::function_rest(Function function) {
+  is_in_function_ = true;
+  if (!function.template_parameters.empty()) templates_.insert(function.name);
+  expect("(");
+  if (peek().text == "void" && peek(1).text == ")") take();
+  while (!accept(")")) {
+    if (!function.parameters.empty() && !accept(",")) fail_expecting("',' or ')'");
+    Variable& parameter = function.parameters.emplace_back(declarator(specifiers(), false));
+    if (accept("=")) parameter.initialiser = assignment();
+    declare_local(parameter);
+  }
+  accept("noexcept");
+  if (accept("->")) function.result = abstract_type();
+  if (accept(";")) return;
+  if (peek().text != "{") fail_expecting("'{'");
+  try {
+    function.body = block();
+    function.closing_brace = tokens_.back().text;
+  } catch (const Mistake& mistake) {
+    function.mistake = mistake;
+  }
+  function.slots = slots_;
+  program_.functions[std::string(function.name)].push_back(std::move(function));
+}
+
+/// Takes `using name = type;` if that comes next.
+bool Parser::alias() {
+  if (!accept("using")) return false;
+  accept("namespace");
+  const std::string_view name = expect_name().text;
+  if (accept("=")) declare(name, {abstract_type()});
+  expect(";");
+  return true;
+}
+
+/// From after the first declarator to the semicolon. A typedef declares its names and gives none.
+std::vector<Variable> Parser::variables(const Specifiers& base, Variable first, bool are_local) {
+  std::vector<Variable> list;
+  for (Variable variable = first;; variable = declarator(base, true)) {
+    if (base.is_typedef) {
+      if (variable.is_reference) throw Mistake(variable.name, "a reference cannot go here");
+      TypeName named = *variable.type;
+      if (named.kind == TypeName::Kind::record) named.text = variable.name;
+      declare(variable.name, {add(named)});
+    } else {
+      if (are_local) declare_local(variable);
+      if (accept("=") || peek().text == "{") {
+        variable.initialiser = assignment();
+      } else if (accept("(")) {
+        variable.initialiser =
+            add(Expression::Kind::construct, variable.name, arguments(")"), variable.type);
+      }
+      list.push_back(variable);
+    }
+    if (!accept(",")) break;
+  }
+  expect(";");
+  return list;
+}
+
+void Parser::add_global(const Variable& variable) {
+  const auto [place, is_new] = program_.globals.emplace(variable.name, variable);
+  if (is_new || variable.initialiser == nullptr) return;
+  if (place->second.initialiser != nullptr) {
+    spoil(variable.name, {variable.name, fmt::format("'{}' is defined twice", variable.name)});
+  }
+  place->second = variable;
+}
+
+}  // namespace inlace::text::c

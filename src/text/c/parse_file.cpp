@@ -1,0 +1,145 @@
+// Cuts a file into declarations by its brackets alone, so that the parser's failure in one, such as
+// a kernel or host code, leaves the others usable.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "text/c/parser.hpp"
+#include "text/c/preprocessor.hpp"
+
+namespace inlace::text::c {
+namespace {
+
+using TokenSpan = std::span<const Token>;
+
+std::string_view text_at(TokenSpan tokens, std::size_t k) {
+  return k < tokens.size() ? tokens[k].text : std::string_view();
+}
+
+/// The position after the token at `k`, or after the brackets that it opens.
+std::size_t past_group(TokenSpan tokens, std::size_t k) {
+  return is_one_of(tokens[k].text, {"(", "[", "{"}) ? past_closing(tokens, k) : k + 1;
+}
+
+/// Drops attributes, and turns the `std::` or `ours::` before a name into a mark on it.
+Tokens without_decoration(TokenSpan tokens) {
+  std::set<std::string_view> spaces{"std", "cuda"};
+  Tokens plain;
+  Token marks;
+  for (std::size_t k = 0; k < tokens.size(); ++k) {
+    const std::string_view text = tokens[k].text;
+    const std::string_view next = text_at(tokens, k + 1);
+    const bool follows_owner = !plain.empty() && !marks.is_qualified &&
+                               (plain.back().is_name() || plain.back().text == ">") &&
+                               plain.back().text.end() == text.begin();
+    if (text == "namespace" || text == "enum") {
+      spaces.insert(next == "class" ? text_at(tokens, k + 2) : next);
+    }
+    if (next == "(" && is_one_of(text, {"__attribute__", "__launch_bounds__", "__align__",
+                                        "alignas", "__declspec", "_Pragma"})) {
+      k = past_closing(tokens, k + 1) - 1;
+    } else if (text == "[" && next == "[") {
+      k = past_closing(tokens, k) - 1;
+    } else if (next == "::" && tokens[k].is_name() && spaces.contains(text)) {
+      marks = {.is_qualified = true, .is_standard = text == "std"};
+    } else if (text == "::" && !follows_owner) {
+      marks.is_qualified = true;
+    } else {
+      plain.push_back({text, tokens[k].kind, false, false, marks.is_qualified, marks.is_standard});
+      marks = {};
+    }
+  }
+  return plain;
+}
+
+/// A declaration ends with a semicolon, or with braces that follow a list of parameters.
+std::size_t declaration_length(TokenSpan tokens) {
+  bool has_parameters = false;
+  for (std::size_t k = 0; k < tokens.size(); k = past_group(tokens, k)) {
+    const std::string_view text = tokens[k].text;
+    if (is_one_of(text, {")", "]", "}"})) {
+      throw Mistake(text, fmt::format("this '{}' closes nothing", text));
+    }
+    if (text == ";") return k + 1;
+    if (text == "(") has_parameters = true;
+    if (text == "=") has_parameters = false;
+    if (text == "{" && has_parameters) return past_closing(tokens, k);
+  }
+  return tokens.size();
+}
+
+/// The names that a declaration seems to declare, judged by their neighbours.
+std::vector<std::string> apparent_names(TokenSpan tokens) {
+  std::vector<std::string> names;
+  bool is_in_value = false;
+  for (std::size_t k = 0; k < tokens.size(); k = past_group(tokens, k)) {
+    const std::string_view text = tokens[k].text;
+    const std::string_view next = text_at(tokens, k + 1);
+    if (text == "operator") return {fmt::format("operator{}", next)};
+    if (text == "=" || text == ",") is_in_value = text == "=";
+    const bool follows_name = k > 0 && tokens[k - 1].is_name();
+    if (!tokens[k].is_name() || (is_in_value && !follows_name)) continue;
+    if (is_one_of(text, {"const", "int", "float", "double", "void"})) continue;
+    if (is_one_of(next, {"(", "[", "{", "=", ",", ";", ":"}) || (next == "<" && follows_name)) {
+      names.emplace_back(text);
+    }
+  }
+  return names;
+}
+
+bool is_kernel(TokenSpan tokens) {
+  for (std::size_t k = 0; k < tokens.size() && tokens[k].text != "("; ++k) {
+    if (is_one_of(tokens[k].text, {"__global__", "__kernel"})) return true;
+    if (tokens[k].text == "kernel" && text_at(tokens, k + 1) == "void") return true;
+  }
+  return false;
+}
+
+void read_declaration(TokenSpan tokens, std::string_view name_space, Parser& parser, Files& files) {
+  if (is_one_of(tokens.front().text, {";", "static_assert"})) return;
+  if (tokens.front().text == "using" && text_at(tokens, 2) != "=") return;
+  try {
+    if (is_kernel(tokens)) {
+      throw Mistake(tokens.front().text, "this is a kernel; only helper functions can be called");
+    }
+    parser.parse_declaration(tokens, name_space);
+  } catch (const Mistake& mistake) {
+    for (const std::string& name : apparent_names(tokens)) {
+      parser.spoil(files.add_made_up(name, mistake.where), mistake);
+    }
+  }
+}
+
+}  // namespace
+
+void parse(std::span<const std::string_view> texts, Program& program) {
+  const Tokens tokens = without_decoration(preprocess(texts, program.files));
+  Parser parser(program);
+  struct Block {
+    std::string_view brace;
+    std::string_view name_space;
+  };
+  std::vector<Block> open{{}};
+  for (TokenSpan rest = tokens; !rest.empty();) {
+    std::size_t length = 1;
+    const std::string_view first = rest.front().text;
+    if (first == "extern" && text_at(rest, 1).starts_with('"')) {
+      length = text_at(rest, 2) == "{" ? 3 : 2;
+      if (length == 3) open.push_back({rest[2].text, open.back().name_space});
+    } else if (first == "namespace" && (text_at(rest, 1) == "{" || text_at(rest, 2) == "{")) {
+      length = rest[1].text == "{" ? 2 : 3;
+      open.push_back({rest[length - 1].text, length == 3 ? rest[1].text : open.back().name_space});
+    } else if (first == "}" && open.size() > 1) {
+      open.pop_back();
+    } else {
+      length = declaration_length(rest);
+      read_declaration(rest.first(length), open.back().name_space, parser, program.files);
+    }
+    rest = rest.subspan(length);
+  }
+  if (open.size() > 1) throw Mistake(open.back().brace, "this '{' is never closed");
+}
+
+}  // namespace inlace::text::c
