@@ -1,7 +1,7 @@
 #pragma once
 
-// Many small fits of one model, each iterated from start to end inside one kernel. docs/fit.md has
-// the conventions.
+// Many small fits of one model, each iterated from start to end inside one kernel. docs/batches.md
+// has the conventions.
 
 #include <cstddef>
 #include <cstdint>
@@ -10,6 +10,7 @@
 #include <span>
 #include <vector>
 
+#include "inlace/detail/inputs.hpp"
 #include "inlace/fit.hpp"
 
 namespace inlace {
@@ -101,8 +102,7 @@ class BatchPlan {
 template <class Function, detail::Contiguous X, detail::Contiguous Y, detail::Contiguous Start>
 auto fit_batch(Function function, const X& x, const Y& y, const Start& start,
                const FitOptions& options = {}) {
-  using T = std::conditional_t<std::is_same_v<typename detail::RecordOf<Y>::Element, float>, float,
-                               double>;
+  using T = typename detail::Call<X, Y>::Real;
   const BatchData data{.points = {{detail::refer_to(x)}, detail::refer_to(y)},
                        .points_per_fit = std::size(x),
                        .start = detail::refer_to(start)};
