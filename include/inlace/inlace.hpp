@@ -8,6 +8,7 @@
 #include "inlace/fit_batch.hpp"
 #include "inlace/formula.hpp"
 #include "inlace/integrate.hpp"
+#include "inlace/interrupt.hpp"
 #include "inlace/map.hpp"
 #include "inlace/math.hpp"
 #include "inlace/momentum.hpp"

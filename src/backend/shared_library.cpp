@@ -22,4 +22,11 @@ std::filesystem::path SharedLibrary::path() const {
   return loaded->l_name;
 }
 
+std::filesystem::path own_library() {
+  static const char marker = 0;
+  Dl_info loaded{};
+  dladdr(&marker, &loaded);
+  return loaded.dli_fname;
+}
+
 }  // namespace inlace::backend

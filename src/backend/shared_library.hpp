@@ -33,6 +33,9 @@ class SharedLibrary {
   void* handle_;
 };
 
+/// The file that libinlace was loaded from.
+std::filesystem::path own_library();
+
 /// A function of a driver that returns a status, which is zero for success. Calling it checks that.
 template <class Function, void (*Fail)(const char* name, int status)>
 struct Checked {

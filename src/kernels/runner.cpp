@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "backend/program_cache.hpp"
+#include "inlace/interrupt.hpp"
 #include "kernels/choice.hpp"
 #include "kernels/source.hpp"
 
@@ -20,6 +21,7 @@ Runner::Runner(Job job, backend::Backend& backend, const Tuning& tuning)
 void Runner::run(std::int64_t rows, std::int64_t columns, std::span<const void* const> arrays,
                  std::span<const graph::Value> scalars, const Neighbors& neighbors) {
   if (rows == 0) return;
+  groups_queued_ = 0;
   if (kernels_ == nullptr || rows != launch_.layout.rows || columns != launch_.layout.columns) {
     prepare(rows, columns);
   }
@@ -45,6 +47,7 @@ void Runner::run(std::int64_t rows, std::int64_t columns, std::span<const void* 
   for (Layout layout = launch_.layout; layout.round < layout.rounds; ++layout.round) {
     launch(kernels_->main, layout, layout.row_blocks * layout.splits);
   }
+  groups_queued_ = 0;  // What remains is short.
   if (launch_.partial_states > 1) launch(kernels_->merge, launch_.merge, launch_.merge.row_blocks);
 }
 
@@ -115,7 +118,13 @@ void Runner::launch(void* kernel, Layout layout, std::int64_t groups) {
       arguments_[k] = Slot::of(layout.*layout_fields[k].second);
     }
     const std::int64_t count = std::min(groups - layout.first_group, launch_.groups_at_once);
+    if (groups_queued_ >= launch_.groups_at_once && InterruptCheck::is_active()) {
+      backend_.synchronize();
+      groups_queued_ = 0;
+    }
+    InterruptCheck::poll();
     backend_.launch(kernel, count, launch_.shape.group_size, arguments_);
+    groups_queued_ += count;
     layout.first_group += count;
   }
 }

@@ -63,6 +63,8 @@ class Runner {
   Launch launch_;
   const Kernels* kernels_ = nullptr;
 
+  /// Since this run last waited for the device.
+  std::int64_t groups_queued_ = 0;
   std::vector<backend::Slot> arguments_;
   backend::Buffer partials_;
   backend::Buffer column_table_;

@@ -9,6 +9,7 @@
 #include "backend/failures.hpp"
 #include "backend/platforms.hpp"
 #include "inlace/error.hpp"
+#include "inlace/interrupt.hpp"
 
 namespace inlace::backend {
 namespace {
@@ -56,8 +57,12 @@ class CpuBackend final : public Backend {
   void launch(void* kernel, std::int64_t groups, int /*group_size*/,
               std::span<const Slot> arguments) override {
     const auto function = reinterpret_cast<void (*)(const Slot*, std::int64_t)>(kernel);
-    const auto run_group = [&](std::int64_t group) { function(arguments.data(), group); };
-    if (groups == 1) return run_group(0);
+    if (groups == 1) return function(arguments.data(), 0);
+    const auto run_group = [&](std::int64_t group) {
+      // The calling thread takes groups too, and its exception cancels those of the others.
+      InterruptCheck::poll();
+      if (!tbb::is_current_task_group_canceling()) function(arguments.data(), group);
+    };
     // A waiting thread must not pick up one of the caller's own tasks, which may want the lock of
     // the plan that this thread is running.
     tbb::this_task_arena::isolate([&] { tbb::parallel_for(std::int64_t{0}, groups, run_group); });

@@ -22,6 +22,7 @@
 #include <atomic>
 
 #include "backend/failures.hpp"
+#include "backend/shared_library.hpp"
 #include "inlace/error.hpp"
 
 namespace inlace::backend::cpu {
@@ -86,9 +87,9 @@ struct Linker {
   std::atomic<std::uint64_t> objects = 0;
 
   Linker() {
-    for (const char* name : {"libsleef.so.3", "libm.so.6"}) {
-      libraries.addGenerator(checked(orc::DynamicLibrarySearchGenerator::Load(name, '\0')));
-    }
+    // This reaches the SLEEF and the libm that we are linked to, whatever a wheel has named them.
+    libraries.addGenerator(
+        checked(orc::DynamicLibrarySearchGenerator::Load(own_library().c_str(), '\0')));
   }
 };
 

@@ -25,7 +25,11 @@ std::vector<std::string> places_to_look() {
   const char* home = std::getenv("CUDA_HOME");
   const std::string toolkit = fmt::format("{}/lib64/", home != nullptr ? home : "/usr/local/cuda");
   std::vector<std::string> places;
-  for (const char* name : {"libnvrtc.so.13", "libnvrtc.so.12"}) {
+  // In a Python environment, NVIDIA's packages lie beside ours.
+  const std::filesystem::path packages = own_library().parent_path().parent_path() / "nvidia";
+  for (const auto& [name, package] :
+       {std::pair("libnvrtc.so.13", "cu13"), std::pair("libnvrtc.so.12", "cuda_nvrtc")}) {
+    places.push_back(packages / package / "lib" / name);
     places.emplace_back(name);
     places.push_back(toolkit + name);
   }

@@ -14,6 +14,8 @@ namespace {
 constexpr std::int64_t largest_step = 256;
 /// About 20 microseconds, below which handing work to another thread does not pay.
 constexpr double smallest_group_cost = 5e5;
+/// About 0.2 s, since a job can be interrupted only between groups.
+constexpr double largest_group_cost = 5e9;
 /// The same on every machine, so that results do not depend on the number of threads.
 constexpr std::int64_t most_groups = 1024;
 constexpr std::int64_t most_group_rows = 512;
@@ -71,8 +73,10 @@ class CpuChooser : Division {
     // is staged for only a few rows is wasted too.
     const std::int64_t step = across_rows ? lanes_ : 1;
     const std::int64_t fewest_rows = columns > longest_tile ? 4 * step : step;
+    const auto groups =
+        std::max(groups_, std::int64_t(std::min(total_cost() / largest_group_cost, 1e15)));
     const std::int64_t group_rows = std::min<std::int64_t>(
-        round_up(std::max(ceil_div(rows, groups_), fewest_rows), step), shape.most_group_rows);
+        round_up(std::max(ceil_div(rows, groups), fewest_rows), step), shape.most_group_rows);
     return {shape, split(group_rows, groups_, across_rows ? staged : lanes_ * longest_tile)};
   }
 
