@@ -3,6 +3,7 @@ project(inlace VERSION 0.1.0 LANGUAGES C CXX)
 
 option(INLACE_BUILD_TESTS "Build the tests" OFF)
 option(INLACE_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(INLACE_BUILD_PYTHON "Build the Python package, which needs nanobind" OFF)
 option(INLACE_WARNINGS_AS_ERRORS "Fail on a compiler warning" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -25,7 +26,13 @@ include(cmake/JoinSources.cmake)
 find_package(fmt REQUIRED)
 
 add_subdirectory(src)
-add_subdirectory(cli)
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(cli)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD)
+  include(cmake/Install.cmake)
+endif()
 
 if(INLACE_BUILD_TESTS)
   enable_testing()
@@ -35,4 +42,8 @@ endif()
 
 if(INLACE_BUILD_BENCHMARKS)
   add_subdirectory(bench)
+endif()
+
+if(INLACE_BUILD_PYTHON)
+  add_subdirectory(python)
 endif()

@@ -3,6 +3,7 @@
 #   make              builds build/bin/inlace
 #   make demo         runs it on a protein
 #   make test         runs the tests
+#   make python-test  runs only those of the Python package
 #   make lint         checks format and lints C++ and Python
 #   make sanitize     runs the CUDA tests under compute-sanitizer, on a GPU
 #   make bench        times inlace beside the peers that are installed
@@ -14,24 +15,31 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 CASES ?= ../shared
 INLACE_WARNINGS_AS_ERRORS ?= OFF
+# An environment on top of python3, unless you name yours. It gets what it lacks of
+# python/requirements.txt. PyTorch, JAX, CuPy and the benchmarks' peers are used if it has them.
+VENV := $(abspath $(BUILD))/venv
+PYTHON ?= $(VENV)/bin/python
 INLACE_APBS_EXAMPLES ?= /usr/share/apbs/examples
 
 BUILD_PACKAGES := g++ cmake llvm-19-dev libzstd-dev zlib1g-dev libsleef-dev libtbb-dev \
   libxxhash-dev libfmt-dev libcsv-dev libcli11-dev nlohmann-json3-dev opencl-c-headers libeigen3-dev
 DATA_PACKAGES := $(BUILD_PACKAGES) apbs-data
+PYTHON_PACKAGES := python3-dev python3-venv
 TEST_PACKAGES := $(DATA_PACKAGES) libgtest-dev libgmock-dev ocl-icd-libopencl1 pocl-opencl-icd \
-  oclgrind python3
-LINT_PACKAGES := $(BUILD_PACKAGES) libgtest-dev libgmock-dev clang-format clang-tidy-22 python3-venv
+  oclgrind $(PYTHON_PACKAGES)
+LINT_PACKAGES := $(BUILD_PACKAGES) libgtest-dev libgmock-dev clang-format clang-tidy-22 \
+  $(PYTHON_PACKAGES)
 
 CONFIGURE = cmake -B $(BUILD) --log-level=WARNING \
   -DINLACE_WARNINGS_AS_ERRORS=$(INLACE_WARNINGS_AS_ERRORS)
+WITH_PYTHON = -DINLACE_BUILD_PYTHON=ON -DPython_EXECUTABLE=$(shell command -v $(PYTHON))
 COMPILE = cmake --build $(BUILD) --parallel $(JOBS)
 INLACE = $(BUILD)/bin/inlace
 
 # The targets share one build folder.
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
-.PHONY: all demo test lint sanitize bench conformance clean
+.PHONY: all demo test python python-test lint sanitize bench conformance clean
 
 all:
 	@scripts/packages.sh check $(BUILD_PACKAGES)
@@ -43,11 +51,22 @@ demo:
 	@$(MAKE) all
 	@scripts/demo.sh $(INLACE) $(INLACE_APBS_EXAMPLES)/misc/achbp.pqr
 
-test:
+test: python
 	@scripts/packages.sh install $(TEST_PACKAGES)
-	$(CONFIGURE) -DINLACE_BUILD_TESTS=ON
+	$(CONFIGURE) $(WITH_PYTHON) -DINLACE_BUILD_TESTS=ON
 	$(COMPILE)
 	@python3 scripts/run_tests.py $(BUILD)
+
+python:
+	@scripts/packages.sh install $(PYTHON_PACKAGES)
+	@command -v $(PYTHON) >/dev/null || python3 -m venv --system-site-packages $(VENV)
+	@$(PYTHON) -m pip install --quiet --requirement python/requirements.txt
+
+python-test: python
+	@scripts/packages.sh install $(TEST_PACKAGES)
+	$(CONFIGURE) $(WITH_PYTHON)
+	$(COMPILE) --target _native
+	XDG_CACHE_HOME=$(abspath $(BUILD))/cache PYTHONPATH=$(abspath $(BUILD))/python $(PYTHON) -m pytest
 
 lint:
 	@scripts/packages.sh install $(LINT_PACKAGES)
@@ -59,11 +78,11 @@ sanitize:
 	$(COMPILE)
 	@scripts/sanitize.sh $(BUILD)/bin
 
-bench:
-	@scripts/packages.sh install $(DATA_PACKAGES) python3-numpy
-	$(CONFIGURE) -DINLACE_BUILD_BENCHMARKS=ON
+bench: python
+	@scripts/packages.sh install $(DATA_PACKAGES)
+	$(CONFIGURE) $(WITH_PYTHON) -DINLACE_BUILD_BENCHMARKS=ON
 	$(COMPILE)
-	python3 bench/run.py $(BUILD)/bin
+	$(PYTHON) bench/run.py $(BUILD)/bin
 
 conformance:
 	@scripts/packages.sh install $(DATA_PACKAGES) python3

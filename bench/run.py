@@ -11,6 +11,7 @@ import batch_fits
 import gbis  # isort: skip (ruff takes it for src/gbis)
 import pair_sums
 import product_rules
+import python_calls
 from report import Comparison, Setting
 
 COMPARISONS = {"batches": batch_fits.compare, "pairs": pair_sums.compare, "gbis": gbis.compare, "quadrature": product_rules.compare}
@@ -39,9 +40,9 @@ def print_costs(setting: Setting) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("programs", type=Path, help="the folder of the built programs")
-    parser.add_argument("--only", choices=[*COMPARISONS, "million", "costs"], action="append")
+    parser.add_argument("--only", choices=[*COMPARISONS, "million", "costs", "python"], action="append")
     arguments = parser.parse_args()
-    parts = arguments.only or [*COMPARISONS, "million", "costs"]
+    parts = arguments.only or [*COMPARISONS, "million", "costs", "python"]
 
     with tempfile.TemporaryDirectory() as scratch:
         setting = find_gpus(Setting(arguments.programs, Path(scratch)))
@@ -56,6 +57,8 @@ def main() -> None:
             product_rules.print_costs(setting)
         if "costs" in parts:
             print_costs(setting)
+        if "python" in parts:
+            python_calls.print_table(setting)
 
 
 if __name__ == "__main__":

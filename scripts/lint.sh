@@ -6,7 +6,7 @@ folder=$1
 jobs=$2
 venv=$folder/venv
 requirements=scripts/lint-requirements.txt
-folders=(bench cli examples include scripts src tests)
+folders=(bench cli examples include python scripts src tests)
 
 sources() { find "${folders[@]}" -type f -regextype posix-extended -regex ".*\.($1)" | sort; }
 
@@ -24,11 +24,12 @@ fi
 PATH=$venv/bin:$PATH
 
 # A configuration of its own lists every translation unit, whatever the main build leaves out.
-cmake -B "$folder" --log-level=WARNING -DINLACE_BUILD_TESTS=ON -DINLACE_BUILD_BENCHMARKS=ON
+cmake -B "$folder" --log-level=WARNING -DINLACE_BUILD_TESTS=ON -DINLACE_BUILD_BENCHMARKS=ON \
+  -DINLACE_BUILD_PYTHON=ON -DPython_EXECUTABLE="$(realpath "$venv")/bin/python"
 
 mapfile -t formatted < <(sources 'cpp|hpp|h|cu|cuh|cl')
-mapfile -t python < <(sources py)
-mapfile -t typed < <(sources py | grep -v '^tests/')
+mapfile -t python < <(sources 'pyi?')
+mapfile -t typed < <(sources 'pyi?' | grep -Ev '(^|/)tests/')
 
 run clang-format --dry-run --Werror "${formatted[@]}"
 run ruff check --config scripts/ruff.toml --no-cache "${python[@]}"

@@ -1,7 +1,7 @@
 add_library(inlace SHARED)
 add_library(inlace::inlace ALIAS inlace)
 target_compile_features(inlace PUBLIC cxx_std_20)
-target_include_directories(inlace PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
+target_include_directories(inlace PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE .)
 target_link_libraries(inlace PRIVATE fmt::fmt)
 target_link_options(inlace PRIVATE
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map LINKER:--gc-sections

@@ -1,0 +1,34 @@
+# The package is assembled in the build folder, so that PYTHONPATH=build/python finds it there.
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+set(package ${PROJECT_BINARY_DIR}/python/inlace)
+nanobind_add_module(_native NB_SUPPRESS_WARNINGS
+  native/fit.cpp native/gbis.cpp native/jobs.cpp native/memory.cpp native/module.cpp
+  native/tracing.cpp)
+target_link_libraries(_native PRIVATE inlace::inlace)
+target_compile_definitions(_native PRIVATE INLACE_VERSION="${PROJECT_VERSION}")
+set_target_properties(_native nanobind-static PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_target_properties(nanobind-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # Not ours to lint.
+set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+
+file(MAKE_DIRECTORY ${package})
+file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/inlace inlace/*.py)
+foreach(module ${modules})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/inlace/${module} ${package}/${module} SYMBOLIC)
+endforeach()
+
+if(INLACE_BUILD_TESTS)
+  add_test(NAME python WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} COMMAND ${Python_EXECUTABLE}
+    -m pytest --junit-xml=${PROJECT_BINARY_DIR}/test-reports/python.xml)
+  get_directory_property(caches DIRECTORY ../tests DEFINITION inlace_test_environment)
+  set_tests_properties(python PROPERTIES
+    ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;${caches}")
+endif()
+
+if(SKBUILD)
+  set_target_properties(_native inlace_cli PROPERTIES INSTALL_RPATH $ORIGIN)
+  install(TARGETS _native inlace inlace_cli DESTINATION inlace)
+endif()

@@ -1,0 +1,63 @@
+"""Write a function once. inlace inlines it into tuned kernels on CUDA, OpenCL and the CPU.
+
+>>> x = np.array([[0.0, 0.0], [3.0, 4.0]])
+>>> pairs(lambda xi, xj: 1 / np.linalg.norm(xi - xj), rows(x), cols(x)).skip_self().sum()
+array([0.2, 0.2])
+"""
+
+from . import _elementwise, _native, _vectors, gbis, math  # noqa: F401 (they register functions)
+from ._arguments import cols, indices, lookup, rows
+from ._calls import Pairs, Plan, Reduction, Smallest, map, map_plan, pairs, reduce
+from ._devices import DeviceInfo, Options, devices
+from ._errors import (
+    DeviceError,
+    Error,
+    InputError,
+    IntegrationWarning,
+    InternalError,
+    OptimizeWarning,
+    TraceError,
+)
+from ._fit import Fit, Fits, FitStatus, design_matrix, fit, fit_batch, linear_fit
+from ._fit_problem import FitOptions
+from ._scipy_fit import curve_fit
+from ._traced import Traced
+
+__version__: str = _native.version
+
+__all__ = [
+    "DeviceError",
+    "DeviceInfo",
+    "Error",
+    "Fit",
+    "FitOptions",
+    "FitStatus",
+    "Fits",
+    "InputError",
+    "IntegrationWarning",
+    "InternalError",
+    "OptimizeWarning",
+    "Options",
+    "Pairs",
+    "Plan",
+    "Reduction",
+    "Smallest",
+    "TraceError",
+    "Traced",
+    "cols",
+    "curve_fit",
+    "design_matrix",
+    "devices",
+    "fit",
+    "fit_batch",
+    "gbis",
+    "indices",
+    "linear_fit",
+    "lookup",
+    "map",
+    "map_plan",
+    "math",
+    "pairs",
+    "reduce",
+    "rows",
+]

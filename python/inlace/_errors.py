@@ -1,0 +1,29 @@
+"""The exceptions, which the native module raises too."""
+
+
+class Error(Exception):
+    """The base of everything that inlace raises."""
+
+
+class InputError(Error, ValueError):
+    """The caller can put it right: mismatched lengths, a bad file, no such device."""
+
+
+class TraceError(InputError, TypeError):
+    """A function did something with a traced value that cannot be recorded."""
+
+
+class DeviceError(Error, RuntimeError):
+    """A device is full, or its driver reports a failure."""
+
+
+class InternalError(Error, RuntimeError):
+    """A bug in inlace."""
+
+
+class IntegrationWarning(UserWarning):
+    """An integral has not reached its tolerance."""
+
+
+class OptimizeWarning(UserWarning):
+    """A fit has not converged, or its covariance cannot be estimated."""

@@ -1,0 +1,273 @@
+"""Least squares: one fit to any number of points, and batches of small fits."""
+
+import functools
+import math
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Unpack
+
+import numpy as np
+
+from . import _native
+from ._arguments import ROW, precision_of
+from ._arrays import Array, to_host
+from ._devices import Options
+from ._errors import InputError, OptimizeWarning
+from ._fit_problem import (
+    FitOptions,
+    Function,
+    Model,
+    Problem,
+    in_order,
+    limits_of,
+    parameter_names,
+    per_parameter,
+)
+from ._program import REAL
+from ._records import Record
+from ._traced import Tape, Traced
+
+_MOST_PLANS = 16
+
+FitStatus = _native.FitStatus
+
+
+@dataclass(frozen=True, repr=False)
+class Fit:
+    """One fit, on the host. `fit["tau"]` is the parameter of that name."""
+
+    names: tuple[str, ...]
+    params: Any
+    sd: Any
+    """0 for a fixed parameter, NaN for one on a bound and inf for an undetermined one."""
+    states: tuple[str, ...]
+    """"free", "fixed", "at_lower_bound", "at_upper_bound" or "undetermined"."""
+    covariance: Any
+    rss: float
+    """The minimised sum, which is chi-square under the default loss."""
+    points: int
+    rank: int
+    dof: int
+    condition: float
+    iterations: int
+    status: FitStatus
+
+    @property
+    def converged(self) -> bool:
+        return self.status == FitStatus.converged
+
+    def __getitem__(self, name: str) -> float:
+        return float(dict(zip(self.names, self.params))[name])
+
+    def __repr__(self) -> str:
+        quality = f"rss {self.rss:.6g}, {self.dof} degrees of freedom"
+        lines = [f"Fit: {self.status.name} after {self.iterations} iterations, {quality}"]
+        for name, value, sd, state in zip(self.names, self.params, self.sd, self.states):
+            error = f"± {sd:.3g}" if state == "free" else state.replace("_", " ")
+            lines.append(f"  {name:{max(map(len, self.names))}} {value:16.9g}  {error}")
+        return "\n".join(lines)
+
+
+class Fitter:
+    """A model and its data, with a plan for them."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        function: Function,
+        start: Any,
+        bounds: Any,
+        options: FitOptions,
+        count: int | None = None,
+    ) -> None:
+        constants = len(problem.constants.slots)
+        if start is not None:
+            start = to_host(in_order(start, function, constants))
+            count = start.size
+        self.names = names = parameter_names(function, count, constants)
+        self.start = () if start is None else per_parameter(start, len(names), "the start")
+        limits = () if bounds is None else limits_of(bounds)
+        pairs = tuple(zip(*(per_parameter(limit, len(names), "a bound") for limit in limits)))
+
+        self.place = problem.place()
+        model = problem.trace(function, names, self.place, options, "f64")
+        self.problem, self.data = problem, problem.data(self.place)
+        kinds = (*[array.element for array in problem.points], *problem.records)
+        is_large = self.place.leaves_large_copies(model.target)
+        self._kept = [] if is_large else _room_for(model, pairs, kinds, bool(self.start))
+        if not self._kept:
+            native = model.native_options()
+            native.start = self.start
+            for lower, upper in pairs:
+                native.bound(lower, upper)
+            self._kept.append(_native.FitPlan(model.replay, names, self.data, native))
+
+    def run(self) -> Fit:
+        fields = self._kept[0].run(self.data, self.start)
+        fields["states"] = tuple(state.name for state in fields["states"])
+        for name in ("params", "sd", "covariance"):
+            fields[name] = np.array(fields[name])
+        fields["covariance"] = fields["covariance"].reshape(len(self.names), -1)
+        return Fit(self.names, **fields)
+
+    def fitted_values(self, params: Sequence[float]) -> Any:
+        return np.frombuffer(self._kept[0].fitted_values(self.data, params)).copy()
+
+    def design_matrix(self, params: Sequence[float]) -> Any:
+        matrix = np.frombuffer(self._kept[0].design_matrix(self.data, params))
+        return matrix.reshape(-1, len(self.names)).copy()
+
+
+@functools.lru_cache(_MOST_PLANS)
+def _room_for(*key: Any) -> list[_native.FitPlan]:
+    """Holds the plan for a key once there is one. The data that make it are no part of the key."""
+    return []
+
+
+def _warned(result: Fit) -> Fit:
+    if not result.converged:
+        message = f"the fit has not converged: {_native.describe(result.status)}"
+        warnings.warn(message, OptimizeWarning, stacklevel=3)
+    return result
+
+
+def fit(
+    model: Function,
+    x: Any,
+    y: Any,
+    sigma: Any = None,
+    *,
+    start: Any = None,
+    bounds: Any = None,
+    args: Sequence[Any] = (),
+    **options: Unpack[FitOptions],
+) -> Fit:
+    """Fits `model(x, *parameters, *args)` to y, with exact derivatives.
+
+    The model receives one point at a time. x has y's shape, or a last axis of predictors besides,
+    or is a tuple of such arrays. `start` is a list, or a dict by name; a model that is linear in
+    its parameters needs none. `bounds` is (lower, upper). It computes in f64 unless
+    `precision` says otherwise, and warns unless it converges.
+
+    >>> fit(lambda t, a, tau: a * np.exp(-t / tau), [0, 1, 2], [4, 2, 1], start=[1, 1]).params
+    array([4.        , 1.44269504])
+    """
+    return _warned(Fitter(Problem(x, y, sigma, args, False), model, start, bounds, options).run())
+
+
+def _linear_fitter(basis: Function, problem: Problem, options: Any) -> Fitter:
+    tape = Tape(1)
+    terms = tape.lift(basis(Traced(tape, 0, REAL, problem.x_shape))).size
+
+    def model(x: Traced, *parameters: Traced) -> Any:
+        return x.tape.lift(basis(x)).ravel() @ np.stack(parameters)
+
+    return Fitter(problem, model, None, None, options, terms)
+
+
+def linear_fit(
+    basis: Function, x: Any, y: Any, sigma: Any = None, **options: Unpack[FitOptions]
+) -> Fit:
+    """Fits the sum of parameter k times `basis(x)[k]` to y, without storing a design matrix.
+
+    >>> linear_fit(lambda x: [1, x], [0, 1, 2], [1, 3, 5]).params
+    array([1., 2.])
+    """
+    return _warned(_linear_fitter(basis, Problem(x, y, sigma, (), False), options).run())
+
+
+def design_matrix(basis: Function, x: Any, sigma: Any = None, **options: Unpack[Options]) -> Any:
+    """A row `basis(x[i]) / sigma[i]` for each point, in float64."""
+    first = Array(x[0] if isinstance(x, tuple) else x)
+    zeros = np.zeros(first.shape[:1], "f")  # The matrix does not depend on y.
+    fitter = _linear_fitter(basis, Problem(x, zeros, sigma, (), False), options)
+    return fitter.place.library.from_host(fitter.design_matrix(()), fitter.place)
+
+
+@dataclass(frozen=True, repr=False)
+class Fits(Record):
+    """A record per fit in each array. The numbers of a fit that could not start are NaN."""
+
+    names: tuple[str, ...]
+    params: Any
+    sd: Any
+    rss: Any
+    status: Any
+    """The values of FitStatus."""
+    iterations: Any
+    points: Any
+    rank: Any
+
+    @property
+    def converged(self) -> Any:
+        return self.status == FitStatus.converged.value
+
+    def __getitem__(self, name: str) -> Any:
+        return self.params[:, {each: k for k, each in enumerate(self.names)}[name]]
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()}  # {int(self.converged.sum())} of {len(self.rss)} converged"
+
+
+@functools.lru_cache(_MOST_PLANS)
+def _batch_plan(model: Model) -> _native.BatchPlan:
+    return _native.BatchPlan(model.replay, model.names, model.native_options())
+
+
+def fit_batch(
+    model: Function,
+    x: Any,
+    y: Any,
+    sigma: Any = None,
+    *,
+    start: Any,
+    bounds: Any = None,
+    offsets: Any = None,
+    args: Sequence[Any] = (),
+    **options: Unpack[FitOptions],
+) -> Fits:
+    """Fits `model(x, *parameters, *args)` to each y[k], all inside one kernel.
+
+    x and sigma are as for fit(), for one fit or for all. `start` and each bound have a last axis
+    of parameters, and may have a first of fits. With `offsets`, fit k has the points from
+    offsets[k] up to offsets[k + 1] instead. A bad fit fails alone: look at `converged`.
+    """
+    problem = Problem(x, y, sigma, args, offsets is None)
+    per_fit = [Array(in_order(start, model, len(problem.constants.slots)))]
+    count = per_fit[0].shape[-1] if per_fit[0].shape else 1
+    for limit in () if bounds is None else limits_of(bounds):
+        per_fit.append(Array(np.full(count, float(limit)) if np.ndim(limit) == 0 else limit))
+    ends = None if offsets is None else _checked_offsets(offsets)
+    fits = problem.y.shape[0] if ends is None else len(ends) - 1
+    for array in per_fit:
+        if array.shape not in ((count,), (fits, count)):
+            shapes = f"{(count,)} or {(fits, count)}, and not {array.shape}"
+            raise InputError(f"the start and each bound have shape {shapes}")
+
+    place = problem.place(*per_fit)
+    names = parameter_names(model, count, len(problem.constants.slots))
+    precision = precision_of([(ROW, array.element, ()) for array in problem.points])
+    traced = problem.trace(model, names, place, options, precision)
+    real = traced.target.precision
+    kinds = (((fits, count), real), ((fits, count), real), ((fits,), real), ((fits, 4), "i32"))
+    results, holders = zip(*[place.empty(*kind) for kind in kinds])
+    data = problem.data(place)
+    is_large = place.leaves_large_copies(traced.target)
+    (_batch_plan.__wrapped__ if is_large else _batch_plan)(traced).run(
+        data,
+        math.prod(problem.y.shape[1:]) if ends is None else 0,
+        None if ends is None else _native.read_from(ends, None),
+        [place.read(array) for array in per_fit],
+        holders,
+    )
+    place.settle()
+    params, sd, rss, reports = (place.library.finished(result, place) for result in results)
+    return Fits(names, params, sd, rss, *(reports[:, k] for k in range(4)))
+
+
+def _checked_offsets(offsets: Any) -> Any:
+    ends = to_host(offsets)
+    if ends.ndim != 1 or ends.size == 0 or ends.dtype.kind not in "iu":
+        raise InputError("offsets is a list of integers, one more than there are fits")
+    return np.ascontiguousarray(ends, np.int64)

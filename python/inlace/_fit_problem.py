@@ -1,0 +1,185 @@
+"""What a single fit and a batch have in common: the model, the data and the options."""
+
+import inspect
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from . import _autograd, _native
+from ._arguments import PARAMETER, Arguments, Slot, native_kinds, nodes_for, receive
+from ._arrays import Array, Place, to_host
+from ._devices import Options, Target, choose_target
+from ._errors import InputError, TraceError
+from ._program import REAL, Nodes, Program, Shape
+from ._records import member
+from ._traced import Tape, Traced
+
+Function = Callable[..., Any]
+
+
+class FitOptions(Options, total=False):
+    """The keywords of fit() and fit_batch(). docs/fit.md has the conventions."""
+
+    fixed: Sequence[int | str]
+    """The positions or names of the parameters that stay at their start."""
+    loss: Literal["squares", "poisson", "huber", "soft_l1", "cauchy", "arctan"]
+    loss_scale: float
+    """Where a robust loss departs from squares, in sigmas."""
+    zero_sigma: Literal["error", "skip", "one"]
+    absolute_sigma: bool
+    """Believes the sigmas, instead of scaling the covariance by rss / dof."""
+    rank_cutoff: float
+    tolerance: float
+    max_iterations: int
+
+
+_OWN_OPTIONS = FitOptions.__optional_keys__ - Options.__optional_keys__
+
+
+def parameter_names(model: Function, count: int | None, constants: int) -> tuple[str, ...]:
+    """From the model's signature as far as it goes, and without a `count` so is their number."""
+    try:
+        parameters = list(inspect.signature(model).parameters.values())
+    except ValueError:
+        parameters = []
+    names = [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
+    if count is None:
+        count = len(names) - 1 - constants
+        if count < 1 or any(p.kind == p.VAR_POSITIONAL for p in parameters):
+            raise InputError("the model's signature does not show its parameters: give a start")
+    return tuple(names[k + 1] if k + 1 < len(names) else f"b{k}" for k in range(count))
+
+
+def in_order(values: Any, model: Function, constants: int) -> Any:
+    """Turns a mapping from the parameters' names into a list, and leaves anything else."""
+    if not isinstance(values, Mapping):
+        return values
+    names = parameter_names(model, None, constants)
+    if set(names) != set(values):
+        raise InputError(f"the start has {list(values)}, and the parameters are {list(names)}")
+    return [values[name] for name in names]
+
+
+def limits_of(bounds: Any) -> tuple[Any, Any]:
+    """Of a pair (lower, upper), or of a scipy.optimize.Bounds."""
+    limits = (bounds.lb, bounds.ub) if hasattr(bounds, "lb") else tuple(bounds)
+    if len(limits) != 2:
+        raise InputError("bounds is a pair (lower, upper), each a number or one per parameter")
+    return limits[0], limits[1]
+
+
+def per_parameter(values: Any, count: int, what: str) -> tuple[float, ...]:
+    array = to_host(values).astype(float)
+    if array.shape not in ((), (1,), (count,)):
+        raise InputError(f"there are {count} parameters, and {what} has shape {array.shape}")
+    return tuple(np.broadcast_to(array, count).tolist())
+
+
+class Model(NamedTuple):
+    """A traced model and its options: all that a plan depends on but the kinds of the data."""
+
+    program: Program
+    names: tuple[str, ...]
+    constants: tuple[Slot, ...]
+    options: tuple[tuple[str, Any], ...]
+    target: Target
+
+    def replay(self, received: list[Nodes]) -> list[Nodes]:
+        return self.program.replay([*received[:2], *nodes_for(self.constants, received[2:])])
+
+    def native_options(self) -> _native.FitOptions:
+        native = _native.FitOptions()
+        native.compute = self.target.native()
+        for name, value in self.options:
+            if name in ("loss", "zero_sigma"):
+                value = member(_native.Loss if name == "loss" else _native.ZeroSigma, name, value)
+            setattr(native, name, value)
+        return native
+
+
+class Problem:
+    """The arrays of one call. Each predictor has a record for each point of y, or of one fit."""
+
+    def __init__(self, x: Any, y: Any, sigma: Any, args: Sequence[Any], is_batch: bool) -> None:
+        self.y = Array(y)
+        if len(self.y.shape) <= is_batch:
+            raise InputError(f"y has shape {self.y.shape}, and lacks an axis of points")
+        shapes = [self.y.shape, self.y.shape[1:]][: 1 + is_batch]
+        self.x = [Array(each) for each in (x if isinstance(x, tuple) else (x,))]
+        self.records = [_record_of(each.shape, shapes) for each in self.x]
+        if sigma is not None and np.ndim(sigma) == 0:
+            sigma = np.full(shapes[-1], float(sigma), "f" if self.y.element == "f32" else "d")
+        self.sigma = None if sigma is None else Array(sigma)
+        if self.sigma and self.sigma.shape not in shapes:
+            raise InputError(f"sigma has shape {self.sigma.shape}, and y has {self.y.shape}")
+
+        self.width = sum(map(math.prod, self.records))
+        self.x_shape = (self.width,) if isinstance(x, tuple) else self.records[0]
+        self.constants = Arguments(args, PARAMETER)
+        self.points = [self.y, *self.x, *([self.sigma] if self.sigma else [])]
+
+    def place(self, *others: Array) -> Place:
+        arrays = [*self.points, *self.constants.arrays, *others]
+        _autograd.refuse(arrays, "a fit")
+        return Place(arrays)
+
+    def trace(
+        self,
+        function: Function,
+        names: tuple[str, ...],
+        place: Place,
+        options: Mapping[str, Any],
+        precision: str,
+    ) -> Model:
+        tape, slots = Tape(2 + len(self.constants.slots)), tuple(self.constants.slots)
+
+        def value(*arguments: Any) -> Traced:
+            result = tape.lift(function(*arguments))
+            if result.size != 1:
+                raise TraceError(
+                    f"the model gave shape {result.shape} for one point: it receives one at a "
+                    "time, so an array with an entry per point belongs among the predictors"
+                )
+            return result.converted(REAL)
+
+        x, parameters = Traced(tape, 0, REAL, self.x_shape), Traced(tape, 1, REAL, (len(names),))
+        program = tape.run(value, [x, *parameters, *receive(tape, slots, 2)])
+
+        own = {name: options[name] for name in _OWN_OPTIONS & options.keys()}
+        if "fixed" in own:
+            own["fixed"] = _mask(own["fixed"], names)
+        others: Any = {name: options[name] for name in options.keys() - _OWN_OPTIONS}
+        target = choose_target(others, place.device, precision)
+        return Model(program, names, slots, tuple(sorted(own.items())), target)
+
+    def data(self, place: Place) -> _native.FitData:
+        widths = map(math.prod, self.records)
+        self._memory = (  # FitData only points into it.
+            list(zip(map(place.read, self.x), widths)),
+            place.read(self.y),
+            place.read(self.sigma) if self.sigma else None,
+            native_kinds(self.constants.slots),
+            self.constants.read(place),
+        )
+        return _native.FitData(*self._memory)
+
+
+def _record_of(shape: Shape, points: Sequence[Shape]) -> Shape:
+    if shape in points:
+        return ()
+    if shape[:-1] in points:
+        return shape[-1:]
+    raise InputError(
+        f"x has shape {shape} and y has {points[0]}: give several predictors as a tuple of arrays, "
+        "or along a last axis"
+    )
+
+
+def _mask(fixed: Sequence[int | str], names: tuple[str, ...]) -> tuple[bool, ...]:
+    chosen = [fixed] if isinstance(fixed, str) else list(fixed)
+    for each in chosen:
+        if isinstance(each, (bool, np.bool_)) or each not in (*names, *range(len(names))):
+            raise InputError(f"fixed takes positions or names of {list(names)}, and not {each!r}")
+    return tuple(k in chosen or name in chosen for k, name in enumerate(names))

@@ -1,0 +1,189 @@
+"""A traced function with its way of reducing: what runs a map, a reduction or a pair job."""
+
+import functools
+import itertools
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _native
+from ._arguments import ROW, Arguments, Indices, Slot, native_kinds, nodes_for, precision_of
+from ._arrays import Array, Place, library_of
+from ._devices import Options, Target, choose_target
+from ._errors import InputError
+from ._program import BOOL, INT, REAL, Kind, Nodes, Output, Program, Shape
+
+_MOST_JOBS = 64
+_MOST_TARGETS = 16
+
+
+class Cutoff(NamedTuple):
+    radius: float
+    box: tuple[float, ...]
+    skin: float | None
+    row_position: int
+    column_position: int
+
+
+class Rule(NamedTuple):
+    """Which pairs count, and how they are reduced."""
+
+    reducer: str = "none"
+    k: int = 0
+    skip_self: bool = False
+    cutoff: Cutoff | None = None
+    gradient_by: tuple[int, ...] = ()
+
+
+class Job:
+    """It keeps a native plan, with kernels and scratch memory, for each device and stream."""
+
+    def __init__(self, program: Program, slots: tuple[Slot, ...], rule: Rule) -> None:
+        self.program, self.slots, self.rule = program, slots, rule
+        self.keeps_copies = False
+        self.precision = precision_of(slots)
+        self.row = next((k for k, slot in enumerate(slots) if slot[0] == ROW), None)
+        self.has_complex = any(output.is_complex for output in program.outputs)
+        self.results = self._results()
+        self.is_flat = self._is_flat()
+        self._plans: dict[Target, _native.Plan] = {}
+
+    def _results(self) -> list[tuple[Kind, Shape]]:
+        outputs, rule = self.program.outputs, self.rule
+        if rule.reducer not in ("none", "sum") and self.has_complex:
+            raise InputError(f"complex numbers have no order, and so no {rule.reducer}")
+        if rule.reducer == "k_smallest":
+            return [(REAL, (rule.k,)), (INT, (rule.k,))]
+        if rule.gradient_by:
+            return [(REAL, ()), *[(REAL, self.slots[k][2]) for k in rule.gradient_by]]
+        least = {"none": BOOL, "logsumexp": REAL}.get(rule.reducer, INT)
+        most = INT if rule.reducer.startswith("arg") else REAL
+        return [(min(max(kind, least), most), shape) for _, kind, shape, _ in outputs]
+
+    def _is_flat(self) -> bool:
+        """Whether it maps an elementwise function over records, which need no unrolling."""
+        shapes = {shape for role, _, shape in self.slots if role == ROW}
+        return (
+            self.rule.reducer == "none"
+            and len(shapes) == 1
+            and shapes != {()}
+            and shapes == {shape for _, shape in self.results}
+            and not any(role != ROW and shape for role, _, shape in self.slots)
+            and self.program.is_elementwise
+        )
+
+    def _replay(self, received: list[Nodes]) -> list[Nodes]:
+        outputs = self.program.replay(nodes_for(self.slots, received))
+        one, zero = _native.integer(1), _native.integer(0)
+        return [
+            [_native.apply("select", (x, one, zero)) for x in nodes]
+            if output.kind == BOOL
+            else nodes
+            for nodes, output in zip(outputs, self.program.outputs)
+        ]
+
+    def combined(self, results: Sequence[Any]) -> Sequence[Any]:
+        """The results of run(), with complex numbers put together again."""
+        if not self.has_complex:
+            return results
+        outputs = itertools.cycle(self.program.outputs)
+        return [
+            library_of(x).as_complex(x) if output.is_complex else x
+            for x, output in zip(results, outputs)
+        ]
+
+    def make_plan(self, target: Target) -> _native.Plan:
+        reducer, k, skip_self, cutoff, gradient_by = self.rule
+        definition = _native.Definition(_native.Reducer[reducer], k, skip_self, gradient_by)
+        if cutoff is not None:
+            definition.cut_off(*cutoff)
+        slots = [(*slot[:2], ()) for slot in self.slots] if self.is_flat else self.slots
+        return definition.plan(self._replay, native_kinds(slots), target.native())
+
+    def plan(self, target: Target) -> _native.Plan:
+        if (plan := self._plans.get(target)) is None:
+            if len(self._plans) >= _MOST_TARGETS:
+                self._plans.clear()
+            plan = self._plans[target] = self.make_plan(target)
+        return plan
+
+    def run(
+        self, arguments: Arguments, options: Options, out: Sequence[Any] | None = None
+    ) -> list[Any]:
+        """One array for each result."""
+        place = Place(arguments.arrays)
+        target = choose_target(options, place.device, self.precision)
+        plan = self.plan(target)
+        leading = batch = _batch_shape(arguments) if arguments.batch else ()
+        if self.row is not None:
+            first = arguments.values[self.row]
+            leading += (first.length if type(first) is Indices else first.shape[len(batch)],)
+
+        results, holders = [], []
+        for k, (kind, shape) in enumerate(self.results):
+            element = target.precision if kind == REAL else "i64"
+            if out is None:
+                result, holder = place.empty(leading + shape, element)
+            else:
+                result, holder = out[k], place.write(out[k], leading + shape, element)
+            results.append(result)
+            holders.append(holder)
+
+        if batch:
+            _run_batches(plan, arguments, batch, place, holders)
+        else:
+            plan.run(arguments.read(place), holders)
+        place.settle()
+        if not self.keeps_copies and place.leaves_large_copies(target):
+            self._plans.pop(target, None)
+
+        if out is None:
+            for k, (kind, _) in enumerate(self.results):
+                result = place.library.finished(results[k], place)
+                results[k] = result != 0 if kind == BOOL else result
+        return results
+
+
+cached_job = functools.lru_cache(_MOST_JOBS)(Job)
+
+
+def copy_of(reals: _native.Memory, shape: Shape, target: Target, place: Place) -> Any:
+    """An array of the place's library with the contents of memory on the target's device."""
+    identity = Program((), (Output(0, REAL, ()),), False)
+    plan = cached_job(identity, ((ROW, target.precision, ()),), Rule()).plan(target)
+    array, holder = place.empty(shape, target.precision)
+    plan.run([reals], [holder])
+    place.settle()
+    return place.library.finished(array, place)
+
+
+def _batch_shape(arguments: Arguments) -> Shape:
+    shapes = [array.shape[: arguments.batch] for array in arguments.arrays]
+    try:
+        return np.broadcast_shapes((1,) * arguments.batch, *shapes)
+    except ValueError:
+        raise InputError(f"the batch axes of the arrays do not broadcast: {shapes}") from None
+
+
+def _run_batches(
+    plan: _native.Plan,
+    arguments: Arguments,
+    batch: Shape,
+    place: Place,
+    holders: list[_native.Memory],
+) -> None:
+    """Runs the plan on each batch's part of each array."""
+    count = math.prod(batch)
+    columns = []
+    for value, whole in zip(arguments.values, arguments.read(place)):
+        if type(value) is Array:
+            own = value.shape[: len(batch)]
+            parts = [whole.part(k, math.prod(own)) for k in range(math.prod(own))]
+            chosen = np.broadcast_to(np.arange(len(parts)).reshape(own), batch)
+            columns.append([parts[k] for k in chosen.ravel().tolist()])
+        else:
+            columns.append([whole] * count)
+    for k, values in enumerate(zip(*columns)):
+        plan.run(list(values), [holder.part(k, count) for holder in holders])

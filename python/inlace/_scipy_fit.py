@@ -1,0 +1,175 @@
+"""scipy.optimize.curve_fit."""
+
+import math
+import warnings
+from typing import Any
+
+import numpy as np
+
+from . import _native
+from ._arrays import library_of, to_host
+from ._devices import Options
+from ._errors import InputError, OptimizeWarning, TraceError
+from ._fit import Fit, Fitter
+from ._fit_problem import Function, Problem, limits_of, parameter_names, per_parameter
+from ._program import Shape
+
+
+class _Points:
+    """SciPy passes xdata whole. Its last or its first axes are points, the rest predictors."""
+
+    def __init__(self, xdata: Any, count: int) -> None:
+        self.x = library_of(xdata).adopt(xdata)
+        shape = tuple(self.x.shape)
+        for cut in (*range(len(shape)), *range(-1, -len(shape), -1)):
+            self.is_last = cut >= 0
+            points, record = (
+                (shape[cut:], shape[:cut]) if self.is_last else (shape[:cut], shape[cut:])
+            )
+            if math.prod(points) == count:
+                self.count, self._record, self._axes = count, record, len(points)
+                return
+        raise InputError(f"xdata has shape {shape}, and no axes of ydata's {count} points")
+
+    def shape_for(self, count: int) -> Shape:
+        points = (count, *[1] * (self._axes - 1))
+        return self._record + points if self.is_last else points + self._record
+
+    def table(self) -> Any:
+        """A row of predictors for each point."""
+        width = math.prod(self._record)
+        return (
+            self.x.reshape(width, self.count).T
+            if self.is_last
+            else self.x.reshape(self.count, width)
+        )
+
+    def check_pointwise(self, f: Function, params: Any) -> None:
+        """The model is traced at one point, so one that uses x.mean() or x[0] would be misread."""
+        table = self.table()
+        chosen = np.unique(np.linspace(0, self.count - 1, 5).astype(int)).tolist()
+        sample = np.array([to_host(table[k]) for k in chosen], float)
+
+        def values(rows: Any) -> Any:
+            x = (rows.T if self.is_last else rows).reshape(self.shape_for(len(rows))).copy()
+            return np.broadcast_to(np.ravel(f(x, *params)), len(rows))
+
+        try:
+            with np.errstate(all="ignore"):
+                together = values(sample)
+                alone = np.concatenate([values(row[None]) for row in sample])
+        except TraceError:
+            return  # It calls what only a traced function can, so it was written for inlace.
+        scale = np.abs(together[np.isfinite(together)]).max(initial=0)
+        if not np.allclose(alone, together, rtol=0, atol=1e-9 * scale, equal_nan=True):
+            raise TraceError(
+                "the model's value at one point depends on the others, as through x.mean() or "
+                "x[0], but inlace passes one point at a time: compute that outside the model"
+            )
+
+
+def _fit_options(keywords: dict[str, Any]) -> Any:
+    options: dict[str, Any] = {}
+    for name, value in keywords.items():
+        if name in Options.__optional_keys__:
+            options[name] = value
+        elif value is None or name == "x_scale":  # Convergence does not depend on units.
+            continue
+        elif name in ("maxfev", "max_nfev"):
+            options |= {"max_iterations": int(value)} if value else {}
+        elif name in ("ftol", "xtol", "gtol"):
+            tightest = options.get("tolerance", _native.FitOptions().tolerance)
+            options["tolerance"] = min(value or tightest, tightest)
+        elif name == "loss" and value in ("linear", "soft_l1", "huber", "cauchy", "arctan"):
+            options["loss"] = "squares" if value == "linear" else value
+        elif name == "f_scale":
+            options["loss_scale"] = value
+        else:
+            raise InputError(f"inlace.curve_fit cannot honour {name}={value!r}")
+    return options
+
+
+def _feasible(lower: float, upper: float) -> float:
+    """SciPy's default start."""
+    if math.isfinite(lower):
+        return (lower + upper) / 2 if math.isfinite(upper) else lower + 1
+    return upper - 1 if math.isfinite(upper) else 1
+
+
+def _covariance(result: Fit, is_absolute: bool) -> Any:
+    if "undetermined" not in result.states and (result.dof > 0 or is_absolute):
+        return result.covariance
+    warnings.warn(
+        "Covariance of the parameters could not be estimated", OptimizeWarning, stacklevel=3
+    )
+    return np.full_like(result.covariance, np.inf)
+
+
+def curve_fit(
+    f: Function,
+    xdata: Any,
+    ydata: Any,
+    p0: Any = None,
+    sigma: Any = None,
+    absolute_sigma: bool = False,
+    check_finite: bool | None = None,
+    bounds: Any = (-math.inf, math.inf),
+    method: str | None = None,
+    jac: Any = None,
+    *,
+    full_output: bool = False,
+    nan_policy: str | None = None,
+    **kwargs: Any,
+) -> tuple[Any, ...]:
+    """As scipy.optimize.curve_fit: (popt, pcov), in NumPy arrays, or RuntimeError.
+
+    Every `method` is the same trust region, derivatives are exact so `jac` is never called, and
+    data are always checked. A 2-D sigma, a callable loss and the solvers' own tuning raise
+    InputError. It also takes `device`, `precision` and `fast`.
+
+    >>> curve_fit(lambda x, a, b: a * x + b, [0, 1, 2, 3], [1, 3, 5, 7.5])[0]
+    array([2.15, 0.9 ])
+    """
+    if method not in (None, "lm", "trf", "dogbox"):
+        raise InputError(f"method is 'lm', 'trf' or 'dogbox', and not {method!r}")
+    if nan_policy not in (None, "raise", "omit"):
+        raise InputError(f"nan_policy is None, 'raise' or 'omit', and not {nan_policy!r}")
+    if np.ndim(ydata) != 1 or np.ndim(sigma) > 1:
+        raise InputError("ydata has one axis, and sigma at most one: errors cannot be correlated")
+    options = _fit_options(kwargs) | {"absolute_sigma": bool(absolute_sigma)}
+    count = len(parameter_names(f, None if p0 is None else to_host(p0).size, 0))
+    limits = [per_parameter(limit, count, "a bound") for limit in limits_of(bounds)]
+    start = list(map(_feasible, *limits)) if p0 is None else p0
+    if np.shape(sigma) == (1,):
+        sigma = sigma[0]
+
+    points = _Points(xdata, len(ydata))
+    x, y = points.table(), ydata
+    if nan_policy == "omit":
+        x, y = to_host(x).astype(float), to_host(y).astype(float)
+        kept = ~(np.isnan(x).any(1) | np.isnan(y))
+        x, y, sigma = x[kept], y[kept], to_host(sigma)[kept] if np.ndim(sigma) else sigma
+    problem = Problem(x, y, sigma, (), False)
+    problem.x_shape = points.shape_for(1)
+
+    fitter = Fitter(problem, f, start, limits if np.isfinite(limits).any() else None, options)
+    # A parameter that is zero can hide the dependence, at the start or after a misread fit.
+    points.check_pointwise(f, 1.01 * np.array(fitter.start) + 0.01)
+    result = fitter.run()
+    points.check_pointwise(f, result.params)
+    message = _native.describe(result.status)
+    if not result.converged:
+        raise RuntimeError(f"Optimal parameters not found: {message}")
+    spread = result
+    if any(state.endswith("bound") for state in result.states):
+        # SciPy's covariance knows nothing of bounds.
+        spread = Fitter(problem, f, result.params, None, options | {"max_iterations": 0}).run()
+    covariance = _covariance(spread, absolute_sigma)
+    if not full_output:
+        return result.params, covariance
+    residuals = fitter.fitted_values(result.params.tolist()) - to_host(y)
+    facts = {
+        "nfev": result.iterations,
+        "fvec": residuals / (1 if sigma is None else to_host(sigma)),
+    }
+    return result.params, covariance, facts, message, 1

@@ -1,0 +1,426 @@
+"""Traced values: what a function receives while inlace records what it computes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import numpy as np
+
+from ._errors import TraceError
+from ._program import (
+    BOOL,
+    COMPLEX,
+    DTYPES,
+    INT,
+    REAL,
+    Instruction,
+    Kind,
+    Output,
+    Program,
+    Reference,
+    Shape,
+)
+
+LARGEST_ARRAY = 1 << 16
+"""An array in a function is unrolled, so a far larger one is surely data, and a mistake."""
+
+FUNCTIONS: dict[str, Callable[..., Any]] = {}
+"""NumPy's functions on traced values, by name. _elementwise.py and _vectors.py define() them."""
+
+
+class Tape:
+    """The instructions that one call of a function records."""
+
+    __slots__ = ("first", "instructions", "is_open")
+
+    def __init__(self, arguments: int) -> None:
+        self.first = arguments
+        self.instructions: list[Instruction] = []
+        self.is_open = True
+
+    def record(self, instruction: Instruction, kind: Kind, shape: Shape) -> Traced:
+        if not self.is_open:
+            raise TraceError(_KEPT)
+        instructions = self.instructions
+        instructions.append(instruction)
+        return Traced(self, self.first + len(instructions) - 1, kind, shape)
+
+    def run(self, function: Callable[..., Any], arguments: Sequence[Any]) -> Program:
+        """Calls the function, and ends the recording."""
+        try:
+            returned = function(*arguments)
+            returns_tuple = isinstance(returned, tuple)
+            outputs = (
+                tuple(map(self._output, returned)) if returns_tuple else (self._output(returned),)
+            )
+            return Program(tuple(self.instructions), outputs, returns_tuple)
+        finally:
+            self.is_open = False
+
+    def _output(self, returned: Any) -> Output:
+        x = self.lift(returned)
+        if x.kind != COMPLEX:
+            return Output(x.value, x.kind, x.shape)
+        parts = self.record(("parts", x.value), REAL, (*x.shape, 2))
+        return Output(parts.value, REAL, parts.shape, True)
+
+    def lift(self, x: Any) -> Traced:
+        """A number, an array or a nested list as a traced value of this tape."""
+        if type(x) is Traced:
+            if x.tape is not self:
+                raise TraceError(_KEPT)
+            return x
+        if isinstance(x, float):
+            return Traced(self, x.hex(), REAL, ())
+        if isinstance(x, int):
+            if not -(1 << 63) <= x < 1 << 63:
+                return self.lift(float(x))
+            kind = BOOL if isinstance(x, bool) else INT
+            return self.record(("literal", kind, x), kind, ())
+        if isinstance(x, (list, tuple)) and x:
+            return self.stack(x)
+        return self._lift_array(x)
+
+    def stack(self, elements: Sequence[Any]) -> Traced:
+        parts = [self.lift(element) for element in elements]
+        if any(part.shape != parts[0].shape for part in parts):
+            raise TraceError(f"cannot make one array of shapes {[part.shape for part in parts]}")
+        return self.join(parts).viewed((len(parts), *parts[0].shape))
+
+    def join(self, parts: Sequence[Traced]) -> Traced:
+        """All the elements, in one vector."""
+        kind = max(part.kind for part in parts)
+        values = [part.converted(kind).value for part in parts]
+        return self.record(("join", *values), kind, (sum(part.size for part in parts),))
+
+    def _lift_array(self, x: Any) -> Traced:
+        if isinstance(x, Table):
+            raise TraceError("a lookup is read by index, as in table[k]")
+        if getattr(x, "requires_grad", False):
+            raise TraceError(
+                "the function captures a tensor that requires a gradient, which would become a "
+                "constant: pass it as an argument, as in pairs(f, rows(x), cols(y), sigma)"
+            )
+        array = np.asanyarray(x.tolist() if hasattr(x, "__cuda_array_interface__") else x)
+        if array.size > LARGEST_ARRAY:
+            raise TraceError(
+                f"the function captures an array of {array.size} elements, which would be compiled "
+                "into the kernel: pass it as an argument"
+            )
+        if array.dtype == object and (array.ndim > 0 or type(array.item()) is Traced):
+            return self.lift(array.tolist())
+        if array.dtype.kind == "c":
+            return broadcast("complex", (self.lift(array.real), self.lift(array.imag)), COMPLEX)
+        if array.dtype.kind not in "biuf" or np.ma.is_masked(array):
+            raise TraceError(f"expected a number or an array of numbers, and got {x!r}")
+        if array.ndim == 0:
+            return self.lift(float(array) if array.dtype.kind == "f" else array.item())
+        kind = {"b": BOOL, "f": REAL}.get(array.dtype.kind, INT)
+        content = array.astype(DTYPES[kind]).tobytes()
+        return self.record(("constant", kind, content), kind, array.shape)
+
+
+_KEPT = (
+    "a traced value was kept from another call: it is valid only during the call of the function "
+    "that received or computed it"
+)
+
+
+def tape_of(values: Sequence[Any]) -> Tape | None:
+    """The tape of the first traced value among them, looking into lists and arrays of objects."""
+    for x in values:
+        if type(x) is Traced:
+            return x.tape
+        if isinstance(x, np.ndarray) and x.dtype == object:
+            x = x.ravel().tolist()
+        if isinstance(x, (list, tuple)) and (tape := tape_of(x)):
+            return tape
+    return None
+
+
+def lifted(*values: Any) -> list[Traced]:
+    tape = tape_of(values)
+    if tape is None:
+        raise TraceError("this works only on traced values, inside a function that inlace traces")
+    return [tape.lift(x) for x in values]
+
+
+def apply(name: str, operands: Sequence[Any], least: Kind, result: Kind | None = None) -> Traced:
+    """An elementwise operation of the graph, on operands of one kind that is at least `least`."""
+    values = lifted(*operands)
+    kind = max(least, *[x.kind for x in values])
+    return broadcast(name, [x.converted(kind) for x in values], kind if result is None else result)
+
+
+def broadcast(name: str, operands: Sequence[Traced], kind: Kind) -> Traced:
+    shapes = {x.shape for x in operands} - {()}
+    if len(shapes) > 1:
+        shape = np.broadcast_shapes(*shapes)
+        operands = [x.rearranged(np.broadcast_to, shape) if x.shape else x for x in operands]
+    else:
+        shape = shapes.pop() if shapes else ()
+    return operands[0].tape.record((name, *[x.value for x in operands]), kind, shape)
+
+
+def function_named(name: str, spelling: str) -> Callable[..., Any]:
+    if name not in FUNCTIONS:
+        raise TraceError(
+            f"{spelling} does not work on traced values: write it with arithmetic, np.where and "
+            "the functions in inlace.math"
+        )
+    return FUNCTIONS[name]
+
+
+def _operator(name: str, is_reflected: bool = False) -> Callable[[Traced, Any], Traced]:
+    def method(self: Traced, other: Any) -> Traced:
+        result: Traced = FUNCTIONS[name](*((other, self) if is_reflected else (self, other)))
+        return result
+
+    return method
+
+
+def _arithmetic(
+    name: str, operation: str, is_reflected: bool = False
+) -> Callable[[Traced, Any], Traced]:
+    """_operator() with a short cut for plain reals, which are most of what a call costs."""
+    general = _operator(name, is_reflected)
+
+    def method(self: Traced, other: Any) -> Traced:
+        tape, shape = self.tape, self.shape
+        if self.kind != REAL or not tape.is_open:
+            return general(self, other)
+        if type(other) is Traced and other.kind == REAL and other.tape is tape:
+            if shape and other.shape and shape != other.shape:
+                return general(self, other)
+            value, shape = other.value, shape or other.shape
+        elif isinstance(other, (float, int)):
+            value = float(other).hex()
+        else:
+            return general(self, other)
+        steps = tape.instructions
+        steps.append(
+            (operation, value, self.value) if is_reflected else (operation, self.value, value)
+        )
+        return Traced(tape, tape.first + len(steps) - 1, REAL, shape)
+
+    return method
+
+
+def _refusal(message: str) -> Callable[..., NoReturn]:
+    def method(*_: Any) -> NoReturn:
+        raise TraceError(message)
+
+    return method
+
+
+class Traced:
+    """Stands for a number or a small array while inlace records a function.
+
+    It takes Python's operators, indexing, and NumPy's functions, also as methods. It has no value,
+    so `if`, `float()` and the `math` module raise TraceError.
+    """
+
+    __slots__ = ("kind", "shape", "tape", "value")
+
+    def __init__(self, tape: Tape, value: Reference, kind: Kind, shape: Shape) -> None:
+        self.tape = tape
+        self.value = value
+        self.kind = kind
+        self.shape = shape
+
+    def converted(self, kind: Kind) -> Traced:
+        if kind == self.kind:
+            return self
+        if self.kind == COMPLEX:
+            raise TraceError("a complex number cannot stand here: take np.real(z) or abs(z)")
+        if kind == COMPLEX:
+            return broadcast("complex", (self.converted(REAL), self.tape.lift(0.0)), COMPLEX)
+        if kind == BOOL:
+            return self != 0
+        if self.kind == BOOL:
+            one, zero = map(self.tape.lift, (1, 0) if kind == INT else (1.0, 0.0))
+            return broadcast("select", (self, one, zero), kind)
+        return broadcast("to_real" if kind == REAL else "to_integer", (self,), kind)
+
+    def viewed(self, shape: Shape) -> Traced:
+        """The same elements. The instruction shows that the program is not elementwise."""
+        return self.tape.record(("join", self.value), self.kind, shape)
+
+    def rearranged(self, move: Callable[..., Any], *arguments: Any, **options: Any) -> Traced:
+        """What `move`, which picks and reorders the elements of an array, makes of this one."""
+        places = np.asarray(move(np.arange(self.size).reshape(self.shape), *arguments, **options))
+        gather = ("gather", self.value, tuple(places.ravel().tolist()))
+        return self.tape.record(gather, self.kind, places.shape)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """float64 stands for either precision, which is settled per call."""
+        return np.dtype(DTYPES[self.kind])
+
+    @property
+    def T(self) -> Traced:
+        return self.rearranged(np.transpose)
+
+    @property
+    def real(self) -> Traced:
+        return broadcast("real", (self,), REAL) if self.kind == COMPLEX else self
+
+    @property
+    def imag(self) -> Traced:
+        return broadcast("imag", (self.converted(COMPLEX),), REAL)
+
+    def __repr__(self) -> str:
+        return f"<traced {('bool', 'int', 'real', 'complex')[self.kind]}{list(self.shape) or ''}>"
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise TraceError(f"a traced number has no length or elements: {ONE_RECORD}")
+        return self.shape[0]
+
+    def __iter__(self) -> Iterator[Traced]:
+        return iter([self[k] for k in range(len(self))])
+
+    def __getitem__(self, key: Any) -> Traced:
+        if type(key) is int and len(self.shape) == 1 and 0 <= key < self.shape[0]:
+            return self.tape.record(("gather", self.value, (key,)), self.kind, ())
+        if tape_of((key,)):
+            self.__index__()
+        try:
+            return self.rearranged(np.ndarray.__getitem__, key)
+        except IndexError as error:
+            raise IndexError(f"{error}; {ONE_RECORD}") from None
+
+    if TYPE_CHECKING:  # define() adds the methods, since this would slow every attribute down.
+
+        def __getattr__(self, name: str) -> Callable[..., Any]: ...
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
+        if dtype is not None and dtype != object:
+            raise TraceError("a traced value cannot become an array of numbers: leave out dtype=")
+        elements = np.empty(self.shape, object)
+        for place in np.ndindex(self.shape):
+            elements[place] = self[place] if place else self
+        return elements
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
+        if method != "__call__" or options:
+            raise TraceError(
+                f"on traced values {ufunc.__name__} takes only its operands, and cannot write to "
+                "an array: for `array += x` write `array = array + x`"
+            )
+        name = ufunc.__name__
+        return (FUNCTIONS.get(name) or function_named(name, name))(*operands)
+
+    def __array_function__(self, function: Any, types: Any, arguments: Any, options: Any) -> Any:
+        name = function.__name__
+        if "polynomial." in function.__module__:
+            name = f"polynomial.{name}"
+        return function_named(name, f"np.{name}")(*arguments, **options)
+
+    @classmethod
+    def __torch_function__(
+        cls, function: Any, types: Any, arguments: Any = (), options: Any = None
+    ) -> Any:
+        name = function.__name__.removeprefix("special_").removeprefix("linalg_")
+        if name.startswith("__"):
+            return NotImplemented
+        return function_named(name, f"torch.{name}")(*arguments, **(options or {}))
+
+    __add__, __radd__ = _arithmetic("add", "add"), _arithmetic("add", "add", True)
+    __sub__, __rsub__ = _arithmetic("subtract", "sub"), _arithmetic("subtract", "sub", True)
+    __mul__, __rmul__ = _arithmetic("multiply", "mul"), _arithmetic("multiply", "mul", True)
+    __truediv__, __rtruediv__ = _arithmetic("divide", "div"), _arithmetic("divide", "div", True)
+    __pow__, __rpow__ = _arithmetic("power", "pow"), _arithmetic("power", "pow", True)
+    __floordiv__, __rfloordiv__ = _operator("floor_divide"), _operator("floor_divide", True)
+    __mod__, __rmod__ = _operator("remainder"), _operator("remainder", True)
+    __matmul__, __rmatmul__ = _operator("matmul"), _operator("matmul", True)
+    __and__ = __rand__ = _operator("bitwise_and")
+    __or__ = __ror__ = _operator("bitwise_or")
+    __xor__ = __rxor__ = _operator("bitwise_xor")
+    __lt__, __gt__ = _operator("less"), _operator("greater")
+    __le__, __ge__ = _operator("less_equal"), _operator("greater_equal")
+    __eq__: Callable[[Traced, Any], Traced] = _operator("equal")  # type: ignore[assignment]
+    __ne__: Callable[[Traced, Any], Traced] = _operator("not_equal")  # type: ignore[assignment]
+
+    def __neg__(self) -> Traced:
+        x = self if self.kind != BOOL else self.converted(INT)
+        return self.tape.record(("neg", x.value), x.kind, x.shape)
+
+    def __pos__(self) -> Traced:
+        return self
+
+    def __abs__(self) -> Any:
+        return FUNCTIONS["absolute"](self)
+
+    def __invert__(self) -> Any:
+        return FUNCTIONS["invert"](self)
+
+    __bool__ = _refusal(
+        "if, while, and, or, not, min() and max() cannot branch on a traced value, which has no "
+        "value yet: write np.where(x > 0, a, b), &, |, ~, np.minimum or np.maximum"
+    )
+    __float__ = __complex__ = _refusal(
+        "a traced value has no value yet, so math.exp(x), float(x) and storing it in an array of "
+        "floats cannot work: write np.exp(x) or inlace.math.exp(x), and np.stack([a, b])"
+    )
+    __int__ = __round__ = __floor__ = __ceil__ = __trunc__ = _refusal(
+        "a traced value has no value yet, so int(x), round(x) and math.floor(x) cannot work: write "
+        "x.astype(int), np.rint(x) or np.floor(x)"
+    )
+    __index__ = _refusal(
+        "a traced value can be neither an index nor the bound of a range: pass the array as "
+        "inlace.lookup(array), write np.where for a mask, or capture the number in the function"
+    )
+    __setitem__ = _refusal(
+        "a traced value cannot be assigned to: write np.where(mask, a, b), or np.stack([a, b])"
+    )
+
+
+def define(functions: dict[str, Callable[..., Any]]) -> None:
+    """Makes them work under their names in NumPy, SciPy and PyTorch, and as methods."""
+    FUNCTIONS.update(functions)
+    for name, function in functions.items():
+        # PyTorch's method where() takes its operands in another order.
+        if not hasattr(Traced, name) and name != "where":
+            setattr(Traced, name, function)
+
+
+ONE_RECORD = "the function receives one record at a time, not the whole array"
+
+
+class Table:
+    """What a function receives for lookup(array). An index out of range reads the nearer end."""
+
+    def __init__(self, tape: Tape, value: int, argument: int, element: str, shape: Shape) -> None:
+        self._argument = argument
+        self._element = element
+        self._shape = shape
+        self.length = Traced(tape, value, INT, ())
+        """The number of records, which is traced: len() cannot give it."""
+
+    def __getitem__(self, key: Any) -> Traced:
+        tape = self.length.tape
+        first, *rest = key if isinstance(key, tuple) else (key,)
+        index = tape.lift(first)
+        if index.kind != INT:
+            raise TraceError("the index of a lookup must be an integer: write x.astype(int)")
+        if isinstance(first, int) and first < 0:
+            index = index + self.length
+        look_up = ("look_up", self._argument, index.value, self._element, math.prod(self._shape))
+        record = tape.record(look_up, KINDS[self._element], index.shape + self._shape)
+        return record[(*[slice(None)] * index.ndim, *rest)] if rest else record
+
+    __iter__ = __len__ = _refusal("the length of a lookup is traced: it is table.length")
+
+
+KINDS = {"f32": REAL, "f64": REAL, "i32": INT, "i64": INT, "position": INT, "bool": BOOL}

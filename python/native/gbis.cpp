@@ -1,0 +1,131 @@
+#include "inlace/gbis.hpp"
+
+#include <nanobind/ndarray.h>
+
+#include "bindings.hpp"
+#include "inlace/molecule.hpp"
+
+namespace inlace::python {
+namespace {
+
+using gbis::Conventions;
+using gbis::Settings;
+using Triples = nb::ndarray<const double, nb::shape<-1, 3>, nb::c_contig, nb::device::cpu>;
+
+template <class Record>
+std::span<const Record> span_of(const Triples& triples) {
+  static_assert(sizeof(Record) == 3 * sizeof(double));
+  return {reinterpret_cast<const Record*>(triples.data()), triples.shape(0)};
+}
+
+template <class T>
+void bind_gbis_plan(nb::module_& module, const char* name) {
+  using Plan = gbis::Plan<T>;
+  using Vector = typename Plan::Vector;
+  constexpr auto element = sizeof(T) == 4 ? dynamic::Element::f32 : dynamic::Element::f64;
+  constexpr nb::call_guard<Unlocked> released;
+
+  // The plan owns the memory of its results.
+  const auto result = []<class Record>(const View<Record>& (Plan::*member)() const) {
+    return [member](const Plan& plan) {
+      const View<Record>& view = (plan.*member)();
+      return Memory{view.data(), element, view.size() * (sizeof(Record) / sizeof(T)),
+                    view.device()};
+    };
+  };
+  const auto phase = [](void (Plan::*plain)(), void (Plan::*from)(const View<T>&)) {
+    return [=](Plan& plan, const Memory* given) {
+      if (given == nullptr) return (plan.*plain)();
+      const auto* data = static_cast<T*>(given->data);
+      if (given->device) return (plan.*from)({*given->device, const_cast<T*>(data), given->size});
+      (plan.*from)(Array<T>(plan.device(), std::span(data, given->size)));
+    };
+  };
+
+  nb::class_<Plan>(module, name)
+      .def("__init__",
+           [](Plan* self, const Triples& atoms, const Settings& settings, const Options& options) {
+             const Unlocked scope;
+             new (self) Plan(span_of<gbis::Atom>(atoms), settings, options);
+           })
+      .def(
+          "set_positions",
+          [](Plan& plan, const Memory& positions) {
+            const std::size_t count = positions.size / 3;
+            if (!positions.device) {
+              return plan.set_positions(
+                  {static_cast<math::Vec<double, 3>*>(positions.data), count});
+            }
+            plan.set_positions(
+                View(*positions.device, static_cast<Vector*>(positions.data), count));
+          },
+          released)
+      .def("compute_born_radii", &Plan::compute_born_radii, released)
+      .def("compute_energy", phase(&Plan::compute_energy, &Plan::compute_energy), nb::arg().none(),
+           released)
+      .def("compute_forces", phase(&Plan::compute_forces, &Plan::compute_forces), nb::arg().none(),
+           released)
+      .def("born_radii", result(&Plan::born_radii))
+      .def("energy_derivatives", result(&Plan::energy_derivatives))
+      .def("direct_forces", result(&Plan::direct_forces))
+      .def("forces", result(&Plan::forces))
+      .def(
+          "energy",
+          [](const Plan& plan) {
+            const gbis::Energy energy = plan.energy();
+            return std::tuple(energy.polar, energy.surface);
+          },
+          released)
+      .def("capped_atoms", &Plan::capped_atoms, released);
+}
+
+nb::dict conventions_of(const Settings& settings) {
+  const Conventions used = gbis::conventions(settings);
+  nb::dict fields;
+#define FIELD(name) fields[#name] = used.name
+  FIELD(cutoff), FIELD(alpha_cutoff), FIELD(descreening_reach), FIELD(switching);
+  FIELD(ion_concentration), FIELD(temperature), FIELD(solvent_dielectric);
+  FIELD(solute_dielectric), FIELD(kappa), FIELD(coulomb_constant), FIELD(radius_offset);
+  FIELD(radius_cap), FIELD(delta), FIELD(beta), FIELD(gamma);
+  FIELD(surface_term), FIELD(surface_tension), FIELD(probe_radius);
+#undef FIELD
+  return fields;
+}
+
+auto load_molecule(const std::string& path, const std::string& coordinates, bool has_own_radii) {
+  const auto radii = has_own_radii ? molecule::Radii::file : molecule::Radii::element;
+  const molecule::Molecule loaded = unlocked([&] {
+    return molecule::load(path, {coordinates, radii});
+  });
+  std::vector<std::string> warnings;
+  for (const molecule::Warning& warning : loaded.warnings) warnings.push_back(warning.message);
+  return std::tuple(bytes_from(loaded.atoms), bytes_from(loaded.positions), warnings);
+}
+
+}  // namespace
+
+void bind_gbis(nb::module_& module) {
+  nb::enum_<gbis::Model>(module, "GbisModel")
+      .value("namd", gbis::Model::namd)
+      .value("obc2", gbis::Model::obc2)
+      .value("obc1", gbis::Model::obc1)
+      .value("hct", gbis::Model::hct);
+  nb::class_<Settings>(module, "GbisSettings")
+      .def(nb::init<>())
+      .def_rw("model", &Settings::model)
+      .def_rw("cutoff", &Settings::cutoff)
+      .def_rw("alpha_cutoff", &Settings::alpha_cutoff)
+      .def_rw("ion_concentration", &Settings::ion_concentration)
+      .def_rw("temperature", &Settings::temperature)
+      .def_rw("solvent_dielectric", &Settings::solvent_dielectric)
+      .def_rw("solute_dielectric", &Settings::solute_dielectric)
+      .def_rw("switching", &Settings::switching)
+      .def_rw("surface_term", &Settings::surface_term)
+      .def_rw("skin", &Settings::skin)
+      .def("conventions", conventions_of);
+  bind_gbis_plan<float>(module, "GbisPlan32");
+  bind_gbis_plan<double>(module, "GbisPlan64");
+  module.def("load_molecule", load_molecule);
+}
+
+}  // namespace inlace::python

@@ -1,0 +1,35 @@
+import os
+
+import inlace
+import numpy as np
+import pytest
+
+
+def require(back_end):
+    """Skips a test that lacks its device, or fails it if INLACE_TEST_REQUIRE names the device."""
+    if not any(device.id.startswith(back_end) for device in inlace.devices()):
+        is_required = back_end in os.environ.get("INLACE_TEST_REQUIRE", "")
+        (pytest.fail if is_required else pytest.skip)(f"no {back_end} device")
+
+
+@pytest.fixture(params=["cpu", "opencl", "cuda"])
+def device(request):
+    require(request.param)
+    return request.param
+
+
+@pytest.fixture
+def cuda():
+    require("cuda")
+
+
+@pytest.fixture
+def torch():
+    if "torch" in os.environ.get("INLACE_TEST_REQUIRE", ""):
+        return __import__("torch")
+    return pytest.importorskip("torch")
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(1)

@@ -1,0 +1,111 @@
+"""What passes for an array on the host, and what comes back."""
+
+import tracemalloc
+
+import inlace
+import numpy as np
+import pandas as pd
+import pytest
+from inlace import InputError
+from numpy.testing import assert_array_equal
+
+
+def halve(x):
+    return x / 2
+
+
+def unaligned(values):
+    return np.frombuffer(b"?" + np.array(values, float).tobytes(), offset=1)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        [1, 2.0, 3],
+        (1, 2, 3),
+        range(1, 4),
+        np.arange(3.0, 0, -1)[::-1],
+        np.array([[1.0, 9], [2, 9], [3, 9]])[:, 0],
+        unaligned([1, 2, 3]),
+        np.ma.array([1, 2, 3]),
+        pd.Series([1.0, 2, 3], index=[7, 5, 6]),
+        pd.Series([1, 2, 3], dtype="Int64"),
+        *[np.array([1, 2, 3], dtype) for dtype in (">f8", "u1", "i2", "i4", "u4", "u8", "g", "O")],
+    ],
+    ids=lambda source: f"{type(source).__name__}-{getattr(source, 'dtype', '')}",
+)
+def test_whatever_holds_numbers(source):
+    found = inlace.map(halve, source)
+    assert (type(found), found.dtype, found.tolist()) == (np.ndarray, np.float64, [0.5, 1, 1.5])
+
+
+def test_a_data_frame_is_a_record_per_row():
+    frame = pd.DataFrame({"a": [1, 2], "b": [0.5, 0.25]})
+    assert inlace.map(lambda row: row[0] * row[1], frame).tolist() == [0.5, 0.5]
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        (["a"], "str"),
+        (np.array([1j]), "two parts"),
+        (np.array(["2020-01-01"], "M8[D]"), "datetime"),
+        (np.ma.array([1.0], mask=True), "mask"),
+        (pd.Series(["a", pd.NA], dtype=object), "not an array of numbers"),
+    ],
+)
+def test_whatever_does_not(source, message):
+    with pytest.raises(InputError, match=message):
+        inlace.map(halve, source)
+
+
+def test_precision_follows_the_arrays():
+    single, double, whole = np.ones(1, "f"), np.ones(1), np.ones(1, int)
+    assert inlace.map(np.add, single, whole).dtype == np.float32
+    assert inlace.map(np.add, single, np.float64(2)).dtype == np.float32
+    assert inlace.map(np.add, single, double).dtype == np.float64
+    assert inlace.map(halve, np.ones(1, "e")).dtype == np.float32
+    assert inlace.map(halve, double, precision=np.float32).dtype == np.float32
+    assert inlace.map(lambda x: x / 3, single, precision="f64")[0] == 1 / 3
+
+
+def test_a_read_only_array_is_not_copied():
+    x = np.ones(1_000_000)
+    x.flags.writeable = False
+    tracemalloc.start()
+    total = inlace.reduce(halve, x).sum()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert total == 500_000
+    assert peak < x.nbytes / 10
+
+
+def test_tensors(torch):
+    x = torch.arange(6.0).reshape(2, 3)
+    found = inlace.map(lambda v, w: v.sum() * w, x.T, np.ones(3, "f"))
+    assert torch.equal(found, x.sum(0))
+    assert torch.equal(inlace.map(halve, x.bfloat16()), x / 2)
+    assert torch.equal(inlace.map(lambda v: v > 2, x), x > 2)
+    assert torch.equal(inlace.map(halve, (1j * x).conj().imag[0, 1:2]), -x[0, 1:2] / 2)
+    assert torch.equal(inlace.reduce(lambda v: 1j * v, x).sum(), 1j * x.sum(0))
+    assert inlace.map(halve, x[:0]).shape == (0, 3)
+
+    view = x[1]
+    inlace.map_plan(halve, view)(view, out=view)
+    assert x.tolist() == [[0, 1, 2], [1.5, 2, 2.5]]
+
+
+def test_jax_arrays():
+    jax = pytest.importorskip("jax")
+    x = jax.numpy.arange(1.0, 4.0)
+    for found, expected in [
+        (inlace.map(halve, x), [0.5, 1, 1.5]),
+        (inlace.map(lambda v: 1j * v, x), [1j, 2j, 3j]),
+        (inlace.reduce(halve, x).argmax(), 2),
+        (inlace.map(halve, x[:0]), []),
+    ]:
+        assert isinstance(found, jax.Array)
+        assert found.devices() == x.devices()
+        assert_array_equal(found, expected)
+    with pytest.raises(InputError, match="jax.jit"):
+        jax.jit(lambda x: inlace.map(halve, x))(x)

@@ -1,0 +1,160 @@
+"""Fits against exact data, NumPy's least squares and SciPy's curve_fit."""
+
+import inlace
+import numpy as np
+import pandas as pd
+import pytest
+from inlace import FitStatus, InputError, OptimizeWarning, TraceError
+from numpy.testing import assert_allclose
+from scipy import optimize
+
+T = np.linspace(0, 4, 30)
+NOISE = 0.03 * np.random.default_rng(2).normal(size=T.size)
+Y = 3 * np.exp(-T / 1.5) + NOISE
+SIGMA = np.linspace(0.02, 0.06, T.size)
+
+
+def decay(t, a, tau):
+    return a * np.exp(-t / tau)
+
+
+def test_exact_data_give_the_parameters_back():
+    result = inlace.fit(decay, T, decay(T, 3, 1.5), start={"tau": 1, "a": 1})
+    assert result.converged
+    assert_allclose([result["a"], result["tau"]], [3, 1.5], 1e-10)
+    again = inlace.fit(decay, T, decay(T, 2, 0.5), start=[5, 0.5], fixed=["tau"])
+    assert_allclose(again.params, [2, 0.5], 1e-10)
+    assert repr(again).splitlines()[2].split() == ["tau", "0.5", "fixed"]
+
+
+def test_a_kept_plan_takes_the_new_start_and_constants():
+    def model(t, a, tau, floor, gains):
+        return decay(t, a, tau) * gains[1] + floor
+
+    for tau, floor in ((1.5, 0.25), (0.7, 2.0)):
+        args = (floor, np.array([9, tau]))
+        result = inlace.fit(model, T, model(T, 3, tau, *args), start=[1, tau], fixed=[1], args=args)
+        assert_allclose(result.params, [3, tau], 1e-10)
+
+
+def test_a_linear_fit_of_two_predictors(rng):
+    u, v, y = rng.random((3, T.size))
+
+    def basis(x):
+        return [1, x[0], np.sin(x[1])]
+
+    matrix = np.column_stack([np.ones_like(u), u, np.sin(v)]) / SIGMA[:, None]
+    assert_allclose(inlace.design_matrix(basis, (u, v), SIGMA), matrix, 1e-14)
+    result = inlace.linear_fit(basis, np.column_stack([u, v]), y, SIGMA, absolute_sigma=True)
+    assert_allclose(result.params, np.linalg.lstsq(matrix, y / SIGMA, rcond=None)[0], 1e-10)
+    assert_allclose(result.covariance, np.linalg.inv(matrix.T @ matrix), 1e-10)
+
+
+def test_a_fit_that_gives_up_warns():
+    with pytest.warns(OptimizeWarning, match="not converged"):
+        result = inlace.fit(decay, T, Y, start=[50, 50], max_iterations=1)
+    assert result.status == FitStatus.iteration_limit
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"x": T[1:]}, r"x has shape \(29,\)"),
+        ({"y": np.where(T == 4, np.nan, Y)}, "29"),
+        ({"start": {"a": 1, "t": 1}}, "the parameters are"),
+        ({"bounds": (2, 5)}, "outside"),
+        ({"bounds": ([0, 0, 0], 5)}, "2 parameters"),
+        ({"fixed": [False, True]}, "positions or names"),
+        ({"loss": "l1"}, "'huber'"),
+        ({"model": lambda t, a, tau: a * T}, "among the predictors"),
+    ],
+)
+def test_bad_fits(changes, message):
+    with pytest.raises(InputError, match=message):
+        inlace.fit(**{"model": decay, "x": T, "y": Y, "start": [1, 1]} | changes)
+
+
+@pytest.mark.parametrize("home", ["numpy", "cpu", "cuda"])
+def test_a_batch_in_which_one_fit_fails(home, request):
+    truth = np.array([[3, 1.5], [1, 1], [2, 0.5]])
+    y = decay(T, *truth.T[..., None])
+    y[1, 4] = np.nan
+    if home != "numpy":
+        request.getfixturevalue("cuda" if home == "cuda" else "torch")
+        y = request.getfixturevalue("torch").tensor(y, device=home)
+    fits = inlace.fit_batch(decay, T, y, start=[1, 1], bounds=(0, np.inf))
+    assert type(fits.params) is type(y)
+    assert fits.converged.tolist() == [True, False, True]
+    assert FitStatus(int(fits.status[1])) == FitStatus.bad_data
+    assert_allclose(fits["tau"].tolist(), [1.5, np.nan, 0.5], 1e-9)
+    assert repr(fits).endswith("2 of 3 converged")
+    assert_allclose(inlace.fit(decay, T, y[2], start=[1, 1]).params, truth[2], 1e-9)
+
+
+def test_a_ragged_batch():
+    y = np.where(T < T[10], decay(T, 3, 1.5), decay(T, 1, 2))
+    fits = inlace.fit_batch(decay, T, y, start=[[1, 1], [2, 1]], offsets=[0, 10, 30])
+    assert_allclose(fits.params, [[3, 1.5], [1, 2]], 1e-9)
+    assert fits.points.tolist() == [10, 20]
+
+
+GRID = np.array(np.meshgrid(np.arange(5.0), np.arange(6.0)))
+
+
+def bump(xy, height, width):
+    x, y = xy
+    return (height * np.exp(-(x**2 + y**2) / width)).ravel()
+
+
+@pytest.mark.parametrize(
+    ("model", "x", "y", "keywords"),
+    [
+        (decay, T.tolist(), pd.Series(Y), {}),
+        (decay, T, Y, {"p0": (2, 2), "sigma": SIGMA, "absolute_sigma": True, "maxfev": 10_000}),
+        (decay, T, Y, {"sigma": SIGMA, "method": "trf", "bounds": optimize.Bounds(0, [9, 9])}),
+        (decay, T, Y, {"bounds": (0, [2.5, np.inf])}),
+        (decay, np.where(T == 0, np.nan, T), Y, {"sigma": SIGMA, "nan_policy": "omit"}),
+        (lambda t, *p: np.polyval(p, np.asarray(t)), T, Y, {"p0": np.ones(3)}),
+        (lambda x, a, b: a * x[0] + b * x[1, :], (T, np.cos(T)), Y, {}),
+        (lambda x, a, b: x @ [a, b] + x[:, 0], np.column_stack([T, np.cos(T)]), Y, {}),
+        (bump, GRID, bump(GRID, 2, 9) + NOISE, {}),
+    ],
+)
+def test_curve_fit_agrees_with_scipy(model, x, y, keywords):
+    expected = optimize.curve_fit(model, x, y, **keywords, ftol=1e-14, xtol=1e-14)
+    # SciPy differentiates by differences, which limits its digits.
+    for found, wanted, rtol in zip(
+        inlace.curve_fit(model, x, y, **keywords), expected, (1e-6, 1e-4)
+    ):
+        assert found.shape == wanted.shape
+        assert_allclose(found, wanted, rtol)
+
+
+def test_curve_fit_with_a_robust_loss_and_full_output():
+    y, keywords = np.where(T == 4, 9, Y), {"method": "trf", "loss": "soft_l1", "f_scale": 0.1}
+    params, _, facts, message, flag = inlace.curve_fit(decay, T, y, full_output=True, **keywords)
+    assert_allclose(params, optimize.curve_fit(decay, T, y, ftol=1e-14, **keywords)[0], 1e-5)
+    assert_allclose(facts["fvec"], decay(T, *params) - y, atol=1e-14)
+    assert (type(message), flag) == (str, 1)
+
+
+def test_curve_fit_fails_as_scipy_does():
+    with pytest.raises(RuntimeError, match="Optimal parameters not found"):
+        inlace.curve_fit(decay, T, Y, p0=[50, 50], maxfev=1)
+    with pytest.warns(OptimizeWarning, match="Covariance"):
+        assert np.isinf(inlace.curve_fit(lambda t, a, b: a * t + b, T[:2], Y[:2])[1]).all()
+
+
+@pytest.mark.parametrize(
+    "keywords",
+    [{"sigma": np.eye(T.size)}, {"epsfcn": 1e-3}, {"loss": np.sqrt}, {"method": "newton"}],
+)
+def test_curve_fit_refuses_what_it_cannot_honour(keywords):
+    with pytest.raises(InputError):
+        inlace.curve_fit(decay, T, Y, **keywords)
+
+
+@pytest.mark.parametrize("shift", [np.mean, len, lambda t: t[0]])
+def test_curve_fit_refuses_a_model_of_the_whole_array(shift):
+    with pytest.raises(TraceError, match="depends on the others"):
+        inlace.curve_fit(lambda t, a, b: a * (t - shift(t)) + b, T, Y)
