@@ -106,6 +106,22 @@ Real scaled_exp(Real x, double shift, const Format& format) {
   return scale(exp_near_zero(r, format), n - (0 - shift), format);
 }
 
+/// `offset` is whole() plus the bias of the exponent.
+Real log_of_normal(Real normal, Real offset, const Format& format) {
+  // normal = 2^n (1 + f), with 1 + f between sqrt(1/2) and sqrt(2).
+  const Real exponent_bits = primitive("bits_down", normal * std::numbers::sqrt2);
+  const Real n = primitive("bits_add", exponent_bits, format.whole()) - offset;
+  // In this order no step spells a NaN, whose bits the interpreter would not keep.
+  const Real rebias = primitive("bits_sub", 1, primitive("bits_up", exponent_bits));
+  const Real f = primitive("bits_add", normal, rebias) - 1;
+
+  // log(1 + f) = 2 atanh(s), and 2s = f - s f keeps the leading term exact.
+  const Real s = f / (f + 2);
+  const Real s2 = s * s;
+  const Real tail = mul_add(s2, polynomial(s2, format.atanh), -f);
+  return mul_add(n, format.ln2_high, f + mul_add(s, tail, n * format.ln2_low));
+}
+
 /// Beyond this, x^2 + 1 rounds to x^2 in either precision.
 constexpr double huge_argument = 1e9;
 
@@ -135,23 +151,16 @@ Real log(Real x, Precision precision) {
   const math::Bool is_subnormal = x < std::exp2(1 - format.bias);
   const Real normal = x * select(is_subnormal, format.whole(), 1.0);
   const Real offset = format.whole() + format.bias;
-
-  // normal = 2^n (1 + f), with 1 + f between sqrt(1/2) and sqrt(2).
-  const Real exponent_bits = primitive("bits_down", normal * std::numbers::sqrt2);
-  const Real n = primitive("bits_add", exponent_bits, format.whole()) -
-                 select(is_subnormal, offset + format.mantissa_bits, offset);
-  // In this order no step spells a NaN, whose bits the interpreter would not keep.
-  const Real rebias = primitive("bits_sub", 1, primitive("bits_up", exponent_bits));
-  const Real f = primitive("bits_add", normal, rebias) - 1;
-
-  // log(1 + f) = 2 atanh(s), and 2s = f - s f keeps the leading term exact.
-  const Real s = f / (f + 2);
-  const Real s2 = s * s;
-  const Real tail = mul_add(s2, polynomial(s2, format.atanh), -f);
-  const Real finite = mul_add(n, format.ln2_high, f + mul_add(s, tail, n * format.ln2_low));
-
+  const Real finite =
+      log_of_normal(normal, select(is_subnormal, offset + format.mantissa_bits, offset), format);
   const Real positive = select(x < HUGE_VAL, finite, x);
   return select(x > 0, positive, select(x == 0, -HUGE_VAL, NAN));
+}
+
+Real normal_log(Real x, Precision precision) {
+  const Format format = format_of(precision);
+  // Multiplying by 0 passes a NaN on.
+  return log_of_normal(x, mul_add(x, 0, format.whole() + format.bias), format);
 }
 
 Real log1p(Real x, Precision precision) {
@@ -180,6 +189,33 @@ Real sinh(Real x, Precision precision) {
 Real cosh(Real x, Precision precision) {
   const Real half = scaled_exp(fabs(x), -1, format_of(precision));
   return half + 0.25 / half;
+}
+
+// t / (t + 2) with t = expm1(2 |x|). Both carry their rounding errors into a corrected quotient.
+Real tanh(Real x, Precision precision) {
+  if (precision == Precision::f32) return math::tanh(x);
+  constexpr double saturation = 20;
+  const Format format = format_of(precision);
+  const Real size = fabs(x);
+  const Real twice = 2 * select(size > saturation, saturation, size);
+  const Real shifted = mul_add(twice, log2e, format.shifter());
+  const Real n = shifted - format.shifter();
+  const Real power = power_of_two(shifted);
+  const Real r_high = mul_add(n, -format.ln2_high, twice);
+  const Real r_low = n * -format.ln2_low;
+  const Real r = r_high + r_low;
+
+  const Real head = mul_add(power, r_high, power - 1);
+  const Real tail = power * mul_add(r * r, polynomial(r, format.exp), r_low);
+  const Real t = head + tail;
+  const Real t_error = (tail - (t - head)) + mul_add(power, r_high, (power - 1) - head);
+  const Real divisor = t + 2;
+  const Real divisor_error = (t - (divisor - 2)) + t_error;
+
+  const Real reciprocal = 1 / divisor;
+  const Real quotient = t * reciprocal;
+  const Real rest = mul_add(-quotient, divisor, t) + mul_add(-quotient, divisor_error, t_error);
+  return copysign(mul_add(rest, reciprocal, quotient), x);
 }
 
 Real asinh(Real x, Precision precision) {

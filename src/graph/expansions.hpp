@@ -14,10 +14,13 @@ using math::Real;
 Real exp(Real x, Precision precision);
 Real exp2(Real x, Precision precision);
 Real log(Real x, Precision precision);
+Real normal_log(Real x, Precision precision);
 Real log1p(Real x, Precision precision);
 Real rsqrt(Real x, Precision precision);
 Real sinh(Real x, Precision precision);
 Real cosh(Real x, Precision precision);
+/// In f32 it is left to SLEEF.
+Real tanh(Real x, Precision precision);
 Real asinh(Real x, Precision precision);
 Real acosh(Real x, Precision precision);
 Real min(Real a, Real b);

@@ -197,6 +197,9 @@ std::vector<Operation> powers_and_logarithms() {
     CMATH(expm1).cost(30).slopes([](Real x, Real) { return exp(x); }).sleef("_u10"),
     CMATH(log).is(Op::log).cost(25).slopes([](Real x, Real) { return 1 / x; })
         .expansion<expansions::log>(),
+    // For tables' axes: the operand is NaN, or finite and at least 1.
+    on_reals("normal_log", [](auto x) { return std::log(x); }).cost(20)
+        .slopes([](Real x, Real) { return 1 / x; }).expansion<expansions::normal_log>(),
     CMATH(log2).is(Op::log2).cost(25).slopes([](Real x, Real) { return (1 / ln2) / x; })
         .gpu_fast("fast_log2").sleef("_u10"),
     CMATH(log10).cost(25).slopes([](Real x, Real) { return (1 / ln10) / x; }).sleef("_u10"),
@@ -221,7 +224,8 @@ std::vector<Operation> trigonometric_and_special() {
     CMATH(sinh).cost(40).slopes([](Real x, Real) { return cosh(x); }).expansion<expansions::sinh>(),
     CMATH(cosh).cost(30).slopes([](Real x, Real) { return sinh(x); }).expansion<expansions::cosh>(),
     // 1 - y*y would cancel to nothing in the tails.
-    CMATH(tanh).cost(30).slopes([](Real x, Real) { return square(1 / cosh(x)); }).sleef("_u10"),
+    CMATH(tanh).cost(30).slopes([](Real x, Real) { return square(1 / cosh(x)); }).sleef("_u10")
+        .mended<expansions::tanh>(),
     CMATH(asinh).cost(50).slopes([](Real, Real y) { return 1 / cosh(y); })
         .expansion<expansions::asinh>(),
     CMATH(acosh).cost(50).slopes([](Real, Real y) { return 1 / sinh(y); })

@@ -84,6 +84,9 @@ using math::select;
 std::int64_t to_index(double whole) { return static_cast<std::int64_t>(whole); }
 math::Int to_index(math::Real whole) { return math::Int(math::detail::apply("to_index", {whole})); }
 
+double normal_log(double x) { return std::log(x); }
+math::Real normal_log(math::Real x) { return math::Real(math::detail::apply("normal_log", {x})); }
+
 /// Keeps a NaN.
 template <class T>
 T bounded(T x, double low, double high) {
@@ -106,7 +109,7 @@ T position_of(const Grid::Data& grid, T coordinate) {
   const T scaled = offset * (std::expm1(grid.bias) / length);
   // A position needs absolute accuracy only, which the cheaper logarithm has unless it is
   // magnified.
-  return (grid.bias < 1 ? math::log1p(scaled) : math::log(scaled + 1)) * (intervals / grid.bias);
+  return (grid.bias < 1 ? math::log1p(scaled) : normal_log(scaled + 1)) * (intervals / grid.bias);
 }
 
 /// A bisection with a fixed number of steps. The first leaves a power of two of intervals.

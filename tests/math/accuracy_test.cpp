@@ -64,7 +64,9 @@ class Errors {
         bound_(bound_on(options, function)),
         precision_(*options.precision),
         is_pocl_(options.device->backend().compiler_identity().find("PoCL") != std::string::npos),
-        title_(fmt::format("{} on {}", function.name, describe(options))) {}
+        title_(fmt::format("{} on {}", function.name, describe(options))) {
+    format_.may_flush = options.device->backend().target().has_ptx;
+  }
 
   void add(const Point& point, double found, Wide exact) {
     if (is_pocl_ && is_fault_of_pocl(function_->name, precision_, point.x, found)) return;

@@ -132,9 +132,9 @@ inline std::vector<Function> plain_functions() {
   };
 }
 
-/// Zero in place of a subnormal number, in f32 only.
+/// Zero in place of a subnormal number, where a device may flush them.
 inline Wide flushed(Wide x, Format format) {
-  const bool flushes = format.digits == 24 && std::abs(x) < std::ldexp(1.0L, format.lowest);
+  const bool flushes = (format.digits == 24 || format.may_flush) && std::abs(x) < std::ldexp(1.0L, format.lowest);
   return flushes ? std::copysign(0.0L, x) : x;
 }
 
@@ -148,6 +148,7 @@ inline Wide clipped_exp2(Wide x, Format format) {
 
 /// What `fast` changes. NVIDIA's f32 bounds are those that the Programming Guide gives for exp2f,
 /// __log2f, __logf and __fdividef, and the PTX manual for sqrt.approx (2^-23) and rsqrt.approx.
+/// In f64 a reciprocal is off by one rounding, and its product by one more.
 inline std::vector<Function> fast_functions() {
   constexpr Wide log2e = std::numbers::log2e_v<Wide>;
   return {
@@ -159,13 +160,13 @@ inline std::vector<Function> fast_functions() {
      AT_POINT(std::log2(flushed(x, format)))},
     {CMATH(log, x),  {{1, 1}, {3.5, 1.5}, {5, 3}}, AT_POINT(1),
      AT_POINT(std::log(flushed(x, format)))},
-    {CMATH(sqrt, x), {{0.5, 0.5}, {2, 0.5}, {3, 0.5}}, nullptr,
+    {CMATH(sqrt, x), {{0.5, 0.5}, {2, 1.5}, {3, 0.5}}, nullptr,
      AT_POINT(std::sqrt(flushed(x, format)))},
     // x86 promises an estimate within 1.5 * 2^-12, of which a Newton step leaves 3.4 ulp.
     {"rsqrt", TRACED(math::rsqrt(x)), AT_POINT(1 / std::sqrt(x)),
      {{4.5, 1.5}, {2.5, 1.5}, {2, 2}}, nullptr, AT_POINT(1 / std::sqrt(flushed(x, format)))},
     {"div", TRACED(x / y), AT_POINT(x / y),
-     {{0.5, 0.5}, {2.5, 0.5}, {2.5, 0.5}}, nullptr,
+     {{0.5, 0.5}, {2.5, 2}, {2.5, 0.5}}, nullptr,
      AT_POINT(x * flushed(1 / flushed(y, format), format))},
     // A product with rsqrt, whose error counts up to twice in the ulp of the result.
     {"div by sqrt", TRACED(x / math::sqrt(y)), AT_POINT(x / std::sqrt(y)),

@@ -13,6 +13,8 @@ struct Format {
   /// The normal numbers reach from 2^lowest to just below 2^highest.
   int lowest;
   int highest;
+  /// Whether `fast` may flush subnormal numbers in f64 too.
+  bool may_flush = false;
 
   static Format of(Precision precision) {
     return precision == Precision::f32 ? Format{24, -126, 128} : Format{53, -1022, 1024};

@@ -154,6 +154,17 @@ std::string KernelWriter::load(const Node& node, const std::string& indices,
       return lanes_.pick(element, whole, records, static_cast<int>(component), width);
     }
   }
+  if (width == 2 || width == widest_shuffled) {
+    // One load per lane serves all of a record's components, once LLVM has merged the copies.
+    const ir::Lanes record = one.times(width);
+    std::vector<std::string> records;
+    for (int lane = 0; lane < lanes_.count(); ++lane) {
+      const Index at(function_, one.pick(ir::i64, indices, lanes_, lane));
+      records.push_back(record.load(element, function_.address(element.name, base, at * width)));
+    }
+    return lanes_.pick(element, lanes_.join(element, records, record), lanes_.times(width),
+                       static_cast<int>(component), width);
+  }
   return lanes_.gather(element, function_.address(element.name, base, component), indices, width);
 }
 

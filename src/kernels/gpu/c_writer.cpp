@@ -143,7 +143,9 @@ std::string CWriter::expression(const Node& node) const {
   if (node.is_load()) return input_(node, std::string(operands[arity - 1]));
 
   const graph::Operation& row = graph::operation(node.op);
-  const bool approximates = style_.approximates && !row.gpu_fast.empty();
+  const bool has_estimate = node.op == Op::div || node.op == Op::sqrt || node.op == Op::rsqrt;
+  const bool approximates =
+      (style_.approximates && !row.gpu_fast.empty()) || (style_.refines_estimates && has_estimate);
   if (approximates || row.gpu.empty()) {
     return fmt::format("{}({})", approximates ? row.gpu_fast : row.name,
                        fmt::join(std::span(operands).first(arity), ", "));

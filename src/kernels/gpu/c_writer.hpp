@@ -22,6 +22,8 @@ class CWriter {
     bool approximates = false;
     /// Numbered, it names the local variables.
     std::string prefix = "t";
+    /// Whether to call those in skeletons/fast_ptx_f64.h, which are not single instructions.
+    bool refines_estimates = false;
   };
   /// Spells a leaf that has not been named, a load from the record `index`, or a load_at that
   /// component.

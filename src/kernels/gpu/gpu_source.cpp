@@ -30,13 +30,16 @@ class SourceWriter {
         job_(stages.job),
         shape_(shape),
         has_shuffle_(target.has_ptx && shape.group_size % 32 == 0),
-        style_{target.language, job_.arithmetic.precision, stages.approximates} {}
+        style_{target.language, job_.arithmetic.precision, stages.approximates},
+        has_estimates_(target.has_ptx && job_.arithmetic.precision == Precision::f64) {
+    style_.refines_estimates = has_estimates_ && job_.arithmetic.fast;
+  }
 
   std::string write() {
     write_settings();
     add(style_.language == Language::cuda ? skeleton_text::dialect_cuda
                                           : skeleton_text::dialect_opencl);
-    if (style_.approximates) add(skeleton_text::fast_ptx);
+    write_math();
     write_arguments();
     write_struct("Results", job_.results);
     write_store();
@@ -107,6 +110,17 @@ class SourceWriter {
         {"IS_BLOCKED", job_.fold && job_.fold->is_blocked}};
     for (const auto& [name, value] : settings) add(fmt::format("#define {} {}", name, value));
     add("");
+  }
+
+  void write_math() {
+    const bool has_tables = !job_.graph.tables().empty();
+    if (style_.approximates) {
+      add(skeleton_text::fast_ptx);
+    } else if (style_.refines_estimates || (has_estimates_ && has_tables)) {
+      add(skeleton_text::fast_ptx_f64);
+    } else if (has_tables) {
+      add("#define normal_log log\n");
+    }
   }
 
   void write_arguments() {
@@ -230,6 +244,7 @@ class SourceWriter {
   const Shape& shape_;
   bool has_shuffle_;
   CWriter::Style style_;
+  bool has_estimates_;
   std::string text_;
 };
 
