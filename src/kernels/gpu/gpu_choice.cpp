@@ -20,6 +20,8 @@ constexpr std::int64_t largest_loop = 800;
 constexpr std::int64_t rows_per_unroll = 3000;
 /// Fewer columns per thread than this do not pay for merging the team.
 constexpr std::int64_t fewest_member_columns = 8;
+/// Unless they cost this much together.
+constexpr std::int64_t smallest_member_cost = 400;
 /// A job below this is over in microseconds either way, and compiles twice as fast if not unrolled.
 constexpr double smallest_unrolled_cost = 1e8;
 /// About 0.1 s of work, well inside the watchdog of a GPU that also drives a display.
@@ -104,6 +106,13 @@ class GpuChooser : Division {
     Shape shape = shape_of(Skeleton::by_rows, fold, 8);
     shape.tile = staged_columns(local_bytes_of(target));
     if (shape.tile == 0) return by_columns(fold);
+    // Columns within one tile cannot be split, so only fewer rows per thread give more groups.
+    const std::int64_t room = rows / (group_size_ * 2 * target.compute_units);
+    if (columns <= shape.tile && room > 0 && room < shape.unroll) {
+      const std::int64_t tile = shape.tile;
+      shape = shape_of(Skeleton::by_rows, fold, room);
+      shape.tile = tile;
+    }
     const Layout layout = split(group_size_ * shape.unroll, full_, shape.tile);
     const bool is_better = fills(layout.group_rows) && columns >= 2 * fewest_member_columns &&
                            layout.row_blocks * layout.splits >= 2 * target.compute_units;
@@ -114,11 +123,13 @@ class GpuChooser : Division {
     const bool is_small = total_cost() < smallest_unrolled_cost;
     Shape shape = shape_of(Skeleton::by_columns, fold, rows < 3 || is_small ? 1 : 4);
     if (is_small) shape.column_unroll = 1;
+    const std::int64_t member_cost = stages.cost + stages.column_cost;
+    const std::int64_t fewest =
+        power_of_two(smallest_member_cost / member_cost, fewest_member_columns);
     const std::int64_t team = power_of_two(
-        std::min(full_ / 2 * group_size_ * shape.unroll / rows, columns / fewest_member_columns),
-        group_size_);
+        std::min(full_ / 2 * group_size_ * shape.unroll / rows, columns / fewest), group_size_);
     Launch launch{shape, split(group_size_ / team * shape.unroll, team == group_size_ ? full_ : 1,
-                               4 * team * fewest_member_columns)};
+                               4 * team * fewest)};
     launch.layout.team = team;
     return launch;
   }
