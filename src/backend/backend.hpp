@@ -72,6 +72,8 @@ class Backend {
 
   /// Gives a device address or a cl_mem, which keeps the context alive. `bytes` is not zero.
   virtual std::shared_ptr<void> allocate(std::size_t bytes) = 0;
+  /// Host memory that kernels can write to directly, or null if the device has none.
+  virtual std::shared_ptr<void> allocate_mapped(std::size_t /*bytes*/) { return nullptr; }
   /// Copies wait for earlier work and have finished when they return.
   virtual void upload(void* to, const void* from, std::size_t bytes) = 0;
   virtual void download(void* to, const void* from, std::size_t bytes) = 0;

@@ -10,6 +10,11 @@ namespace inlace::backend {
 /// Scratch memory that outlives a call, and only ever grows.
 class Buffer {
  public:
+  using Allocate = std::shared_ptr<void> (Backend::*)(std::size_t);
+
+  Buffer() = default;
+  explicit Buffer(Allocate allocate) : allocate_(allocate) {}
+
   /// At least `bytes` of memory. Growing loses the contents.
   void* reserve(Backend& backend, std::size_t bytes) {
     if (bytes > capacity_) {
@@ -17,7 +22,7 @@ class Buffer {
       if (memory_ != nullptr) backend.synchronize();
       memory_ = nullptr;
       capacity_ = 0;
-      memory_ = backend.allocate(bytes);
+      memory_ = (backend.*allocate_)(bytes);
       capacity_ = bytes;
     }
     return memory_.get();
@@ -26,6 +31,7 @@ class Buffer {
   void* get() const { return memory_.get(); }
 
  private:
+  Allocate allocate_ = &Backend::allocate;
   std::shared_ptr<void> memory_;
   std::size_t capacity_ = 0;
 };

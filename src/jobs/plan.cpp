@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 #include <mutex>
 #include <optional>
 
@@ -12,6 +13,9 @@
 
 namespace inlace::dynamic {
 namespace {
+
+constexpr std::size_t most_mapped_bytes = 1 << 20;
+constexpr std::size_t most_mapped_record_bytes = 4 << 10;
 
 Precision choose_precision(std::span<const Argument> arguments, const Options& options) {
   const auto holds = [&](Element element) {
@@ -56,6 +60,7 @@ class Plan::State {
         signature(domain, arguments, device),
         engine(make_engine({{precision, options.fast}, device.backend(), checked(options.tuning)})),
         staging_(arguments.size() + engine->results().size()),
+        mapped_(engine->results().size(), backend::Buffer(&backend::Backend::allocate_mapped)),
         memory_(staging_.size()),
         scalars_(arguments.size()) {}
 
@@ -67,16 +72,11 @@ class Plan::State {
     const std::lock_guard lock(mutex_);
     adopt_elements(arguments, results);
     for (std::size_t k = 0; k < arguments.size(); ++k) bring_in(arguments, k);
-    for (std::size_t k = 0; k < results.size(); ++k) place(results[k], arguments.size() + k);
+    for (std::size_t k = 0; k < results.size(); ++k) place_result(results[k], k);
     engine->run({static_cast<std::int64_t>(rows), static_cast<std::int64_t>(columns), arguments,
                  memory_, scalars_});
 
-    for (std::size_t k = 0; k < results.size(); ++k) {
-      if (needs_copy(results[k])) {
-        detail::download(device, const_cast<void*>(results[k].data), memory_[arguments.size() + k],
-                         jobs::bytes_of(results[k]));
-      }
-    }
+    for (std::size_t k = 0; k < results.size(); ++k) bring_back(results[k], k);
     if (std::exchange(has_met_other_stream_, false)) device.synchronize();
   }
 
@@ -126,6 +126,29 @@ class Plan::State {
     }
   }
 
+  /// A kernel writes a small result straight to the host, in less time than a copy takes to start.
+  /// The elements of records would cross the bus one by one.
+  void place_result(const ArrayRef& result, std::size_t k) {
+    const std::size_t position = scalars_.size() + k;
+    const std::size_t bytes = jobs::bytes_of(result);
+    const bool is_small =
+        bytes <= (result.width == 1 ? most_mapped_bytes : most_mapped_record_bytes);
+    memory_[position] =
+        needs_copy(result) && is_small ? mapped_[k].reserve(device.backend(), bytes) : nullptr;
+    if (memory_[position] == nullptr) place(result, position);
+  }
+
+  void bring_back(const ArrayRef& result, std::size_t k) {
+    if (!needs_copy(result)) return;
+    void* host = const_cast<void*>(result.data);
+    const void* written = memory_[scalars_.size() + k];
+    if (written != mapped_[k].get()) {
+      return detail::download(device, host, written, jobs::bytes_of(result));
+    }
+    device.synchronize();
+    std::memcpy(host, written, jobs::bytes_of(result));
+  }
+
   void bring_in(std::span<const Argument> arguments, std::size_t position) {
     const Argument& argument = arguments[position];
     scalars_[position] = signature.scalar_of(argument, position);
@@ -150,6 +173,8 @@ class Plan::State {
   std::vector<Element> result_elements_;
   // One entry for each of the job's arrays: the arguments, then the results.
   std::vector<backend::Buffer> staging_;
+  /// For the results alone.
+  std::vector<backend::Buffer> mapped_;
   std::vector<const void*> memory_;
   std::vector<graph::Value> scalars_;
   bool has_met_other_stream_ = false;

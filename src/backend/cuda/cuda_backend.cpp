@@ -132,6 +132,10 @@ class CudaBackend final : public Backend {
     return own(context_, memory, cuda->free);
   }
 
+  std::shared_ptr<void> allocate_mapped(std::size_t bytes) override {
+    return cuda::make_pinned(context_, bytes);
+  }
+
   void upload(void* to, const void* from, std::size_t bytes) override {
     if (bytes < cuda::PinnedRelay::fewest_bytes) {
       ContextScope { context_ } -> upload(to, from, bytes, stream_);
