@@ -7,8 +7,10 @@
 
 #include "inlace/math/vec.hpp"
 
-#ifdef __CUDACC__
+#if defined(__CUDA_ARCH__)
 #define FLOWS_UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define FLOWS_UNROLL
 #else
 #define FLOWS_UNROLL _Pragma("GCC unroll 16")
 #endif

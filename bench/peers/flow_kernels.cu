@@ -116,7 +116,8 @@ void time_schemes(const char* name, const Functor& functor,
   };
   time("two-launches", [&] {
     store_terms<<<count * Functor::nodes / block_size, block_size>>>(functor, points, terms);
-    sum_terms<Functor><<<count, team_size<Functor>>>>(terms, device_sums);
+    constexpr int team = team_size<Functor>;
+    sum_terms<Functor><<<count, team>>>(terms, device_sums);
   });
   if constexpr (Functor::nodes <= 256) {
     time("fused", [&] {
