@@ -1,0 +1,71 @@
+// Ports a kernel struct from DiFfRG, and steps the flow of a dressing function with it. The struct
+// was this, and the comments below mark every edit:
+//
+//   template <typename REG> struct ZA_kernel {
+//     static __forceinline__ __device__ __host__ auto
+//     kernel(const double q, const double cos1, const double k, const double p,
+//            const SplineInterpolator1D<double, LogarithmicCoordinates1D<double>>& ZA) { ... }
+//     static __forceinline__ __device__ __host__ auto constant(const double k, ...) { ... }
+//   };
+
+#include <cmath>
+#include <cstdio>
+#include <inlace/inlace.hpp>
+#include <numbers>
+#include <vector>
+
+// 1. Math comes from inlace::math, for numbers and traced values alike, and not from std.
+using namespace inlace::math;
+
+struct Litim {
+  // 2. `c ? a : b` on a traced value becomes select(c, a, b).
+  static auto RB(const auto k2, const auto q2) { return select(q2 < k2, k2 - q2, 0.0); }
+  static auto RBdot(const auto k2, const auto q2) { return select(q2 < k2, 2 * k2, 0.0); }
+};
+
+template <typename REG>
+struct ZA_kernel {
+  // 3. Each `double` becomes `auto`, tables are Interpolators, and CUDA's qualifiers can go.
+  static auto kernel(const auto q, const auto cos1, const auto k, const auto p,
+                     const inlace::Interpolator& ZA) {
+    const auto q2 = pow(q, 2);
+    const auto l2 = q2 + pow(p, 2) - 2 * p * q * cos1;
+    const auto inner = 1 / (ZA(q) * q2 + REG::RB(pow(k, 2), q2));
+    const auto outer = 1 / (ZA(sqrt(l2)) * l2 + REG::RB(pow(k, 2), l2));
+    return -3 * (1 - pow(cos1, 2)) * REG::RBdot(pow(k, 2), q2) * pow(inner, 2) * outer;
+  }
+  static auto constant(const auto /*k*/, const auto /*p*/, const inlace::Interpolator& /*ZA*/) {
+    return 0.0;
+  }
+};
+
+int main() try {
+  const auto grid = inlace::Grid::logarithmic(96, 0, 100, 12);
+  const std::span<const double> p = grid.points();
+  std::vector<double> values(p.size(), 1.0);
+  auto ZA = inlace::Interpolator::spline(grid, values);
+
+  // 4. The integrator is a plan. It is called for all external momenta at once.
+  double k = 10;
+  const inlace::MomentumSpace space{.dimensions = 4, .x_extent = 1};
+  const auto flow = inlace::momentum_integral<1>({}, space, ZA_kernel<Litim>(), k, p, ZA).plan();
+
+  // With ZA = 1 and p = 0, every propagator is 1 / k^2.
+  std::vector<double> slopes = flow(k, p, ZA);
+  const double exact = -9 / (64 * std::numbers::pi * std::numbers::pi);
+  const double error = std::abs(slopes[0] / exact - 1);
+
+  // Neither a new k nor new values compile anything.
+  constexpr double step = -0.05;
+  for (int n = 0; n < 40; ++n, k *= std::exp(step)) {
+    flow.into(slopes, k, p, ZA);
+    for (std::size_t j = 0; j < p.size(); ++j) values[j] += step * slopes[j];
+    ZA.assign(values);
+  }
+  std::printf("first slope off by %.0e; at k = %.3f, ZA(0) = %.6f and ZA(10) = %.6f\n", error, k,
+              ZA(0), ZA(10));
+  return error < 1e-13 && ZA(0) > ZA(10) && ZA(10) > 1 ? 0 : 1;
+} catch (const inlace::Error& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
+}
