@@ -198,7 +198,7 @@ template <typename T>
 __device__ T halved(T v) {
   return v / T(2);
 }
-template <int N, class T>
+template <int N = 2, class T = float>
 __device__ T power(const T& v) {
   T product = 1;
   for (int k = 0; k < N; ++k) product *= v;
@@ -212,8 +212,9 @@ __device__ double kind(double) { return 3; }
 
 __device__ double overloads(double x, double y) {
   auto odd = 3;
-  return shapes::halved(x) + shapes::halved(odd) + shapes::power<3>(y) + kind(1) + 10 * kind(1.f) +
-         100 * kind(x) + 1000 * kind(x > 0) + std::max(x, y) + static_cast<int>(y);
+  return shapes::halved(x) + shapes::halved(odd) + shapes::power<3>(y) + shapes::power(x) +
+         kind(1) + 10 * kind(1.f) + 100 * kind(x) + 1000 * kind(x > 0) + std::max(x, y) +
+         static_cast<int>(y);
 }
 
 typedef struct {

@@ -134,8 +134,9 @@ TEST(Source, PassesOverWhatIsNotCalled) {
   const Source source(
       "\xEF\xBB\xBF#include <cuda.h>\r\n"
       "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\r\n"
+      "#ifdef __CUDACC__\r\n"
       "#define TWICE(v) \\\r\n  (2 * (v))\r\n"
-      "#if 0\r\nit's left out\r\n#endif\r\n"
+      "#else\r\nit's left out\r\n#endif\r\n"
       "using namespace std;\r\n"
       "template <class T> class Buffer { public: T& at(int k) { return data[k]; } T* data; };\r\n"
       "__global__ void __launch_bounds__(64) all(float* p) { asm(\"}\"); p[threadIdx.x] = '{'; "

@@ -135,20 +135,24 @@ std::optional<int> Evaluator::cost_of_call(Frame& frame, const Values& arguments
     if (parameters[k].initialiser == nullptr) return {};
   }
 
+  const auto settle = [&](const Variable& parameter, const Value& argument) {
+    if ((parameter.type == nullptr) != (argument.cells.empty() && !argument.place)) return false;
+    frame.slots[parameter.slot] = parameter.type == nullptr
+                                      ? argument
+                                      : convert(argument, resolve(*parameter.type), parameter.name);
+    return true;
+  };
   for (std::size_t k = 0; k < given; ++k) {
-    const Variable& parameter = function.template_parameters[k];
-    const Value& argument = template_arguments[k];
-    if ((parameter.type == nullptr) != argument.cells.empty()) return {};
-    frame.slots[k] = parameter.type == nullptr
-                         ? argument
-                         : convert(argument, resolve(*parameter.type), parameter.name);
+    if (!settle(function.template_parameters[k], template_arguments[k])) return {};
   }
   for (std::size_t k = 0; k < arguments.size(); ++k) {
     const Type* type = parameters[k].is_reference ? arguments[k].type : decayed(arguments[k].type);
     deduce(parameters[k].type, type, given, frame.slots);
   }
   for (const Variable& parameter : function.template_parameters) {
-    if (frame.slots[parameter.slot].type == nullptr) return {};
+    if (frame.slots[parameter.slot].type != nullptr) continue;
+    if (parameter.initialiser == nullptr || !settle(parameter, evaluate(*parameter.initialiser)))
+      return {};
   }
 
   int total = 0;

@@ -60,7 +60,8 @@ Value Evaluator::from_list(const Values& items, const Type* type, std::string_vi
   const Nesting nesting = enter(where);
   Value value{type};
   std::span<const Value> rest = items;
-  if (type->is_array() || (type->is_record() && !(items.size() == 1 && items[0].type == type))) {
+  const bool copies = items.size() == 1 && items[0].type == type;
+  if (type->is_array() || (type->is_record() && !copies)) {
     fill_parts(type, rest, value.cells, where);
   } else {
     fill(type, rest, value.cells, where);

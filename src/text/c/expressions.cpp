@@ -88,7 +88,7 @@ Value Evaluator::prefix(const Expression& expression) {
     if (!operand.place) throw Mistake(symbol, "only a variable or a part of one has an address");
     return {pointer_to(operand.type), {operand.place->as_pointer()}};
   }
-  if (symbol == "++" || symbol == "--") return increment(symbol, std::move(operand), false);
+  if (symbol == "++" || symbol == "--") return increment(symbol, operand, false);
   operand = read(std::move(operand), inner.text);
   if (symbol == "*" || symbol == "->") return pointed_to(operand, symbol);
   return unary(symbol, operand);
@@ -128,7 +128,7 @@ Value Evaluator::conditional(const Expression& expression) {
   const Expression& if_false = *expression.operands[2];
   if (known(condition)) {
     // The side not taken still has its say in the type: (1 ? 1 : 2.0) / 2 is 0.5.
-    const Value taken = evaluate_alone(surely(condition) ? if_true : if_false);
+    Value taken = evaluate_alone(surely(condition) ? if_true : if_false);
     if (!taken.type->is_whole()) return taken;
     const Type* other = type_of(surely(condition) ? if_false : if_true);
     return other->is_number() ? chosen(true, taken, {other, blank(*other, true)}, expression.text)

@@ -36,7 +36,7 @@ std::string_view Files::add(std::string name, std::string_view text) {
 }
 
 std::string_view Files::add_made_up(std::string text, std::string_view origin) {
-  return made_up_.emplace_back(MadeUp{std::move(text), origin}).text;
+  return made_up_.emplace_front(MadeUp{std::move(text), origin}).text;
 }
 
 std::string Files::names() const {
@@ -47,8 +47,8 @@ std::string Files::names() const {
 
 void Files::report(const Mistake& mistake) const {
   std::string_view where = mistake.where;
-  for (auto piece = made_up_.rbegin(); piece != made_up_.rend(); ++piece) {
-    if (lies_in(where, piece->text)) where = piece->origin;
+  for (const MadeUp& piece : made_up_) {
+    if (lies_in(where, piece.text)) where = piece.origin;
   }
   for (const File& file : files_) {
     if (lies_in(where, file.text)) fail_in_file(file.name, file.text, where, mistake.what());

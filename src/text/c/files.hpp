@@ -42,7 +42,7 @@ class Files {
   };
 
   std::deque<File> files_;
-  std::deque<MadeUp> made_up_;
+  std::deque<MadeUp> made_up_;  ///< the newest first, as its origin may be an older one
 };
 
 }  // namespace inlace::text::c

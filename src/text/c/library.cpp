@@ -161,7 +161,7 @@ std::optional<Value> Evaluator::call_builtin(const Expression& call, Values argu
     argument = template_arguments.empty() ? read(argument, where)
                                           : convert(argument, template_arguments[0].type, where);
   }
-  const std::optional<Value> result = call_library(name, arguments, call);
+  std::optional<Value> result = call_library(name, arguments, call);
   const bool is_for_floats = where != name && where.ends_with('f') && !name.ends_with('f');
   if (result && result->type->is_real() && is_for_floats) {
     return convert(*result, types::real(4), where);

@@ -69,9 +69,9 @@ class Evaluator::GraphLoop {
     std::vector<Flow> outer_returns = std::exchange(frame.returns, {});
     const Bool repeats = evaluator_.turn(loop_);
     can_return_ = !frame.returns.empty();
-    machine_.require(
-        can_return_ || !frame.breaks.empty() || !(surely(repeats) || repeats.node == enters_.node),
-        loop_.text, [] { return "this loop never ends"; });
+    const bool always_repeats = surely(repeats) || repeats.node == enters_.node;
+    machine_.require(can_return_ || !frame.breaks.empty() || !always_repeats, loop_.text,
+                     [] { return "this loop never ends"; });
     if (Flow finished = machine_.split(repeats); finished.is_live) {
       frame.breaks.push_back(std::move(finished));
     }

@@ -82,7 +82,8 @@ std::vector<Tokens> Macros::take_arguments(const Token& name, const Macro& macro
     charge(1, name.text);
     if (token.text == "(") ++depth;
     if (token.text == ")" && depth-- == 0) break;
-    if (token.text == "," && depth == 0 && !(takes_further && arguments.size() == count)) {
+    const bool is_in_further = takes_further && arguments.size() == count;
+    if (token.text == "," && depth == 0 && !is_in_further) {
       arguments.emplace_back();
     } else {
       arguments.back().push_back(token);

@@ -56,6 +56,7 @@ std::vector<Variable> Parser::template_parameters() {
     } else {
       declare_local(parameters.emplace_back(declarator(specifiers(), true)));
     }
+    if (accept("=")) parameters.back().initialiser = template_argument();
   } while (accept(","));
   expect(">");
   return parameters;

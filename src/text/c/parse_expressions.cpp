@@ -189,12 +189,16 @@ const Expression* Parser::type_operand() {
   return add(Expression::Kind::type, text, {}, abstract_type());
 }
 
+const Expression* Parser::template_argument() {
+  return starts_type() ? type_operand() : chain(shift_precedence);
+}
+
 const Expression* Parser::template_arguments() {
   const Nesting nesting = nest();
   const std::string_view opening = take().text;
   std::vector<const Expression*> list;
   do {
-    list.push_back(starts_type() ? type_operand() : chain(shift_precedence));
+    list.push_back(template_argument());
   } while (accept(","));
   expect(">");
   return add(Expression::Kind::list, opening, std::move(list));

@@ -101,6 +101,7 @@ class Parser {
   const Expression* primary();
   const Expression* named();
   const Expression* type_operand();
+  const Expression* template_argument();
   const Expression* template_arguments();
   const Expression* literal(std::string_view text, const Type* type, graph::Value value);
   std::vector<const Expression*> arguments(std::string_view closing);

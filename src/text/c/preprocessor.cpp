@@ -18,7 +18,8 @@ using Line = std::span<const Token>;
 class Preprocessor {
  public:
   explicit Preprocessor(Files& files) : files_(files), macros_(files) {
-    // OpenCL files often stop with #error unless the device has doubles.
+    // Without these, files often hide their helpers or stop with #error.
+    macros_.define(scan("__CUDACC__ 1"));
     macros_.define(scan("cl_khr_fp64 1"));
   }
 
