@@ -155,10 +155,10 @@ std::vector<Operation> integer_arithmetic() {
         .gpu("{0} | {1}").instruction("or {t} {0}, {1}"),
     on_integers("bit_xor", [](Whole a, Whole b) { return a ^ b; })
         .gpu("{0} ^ {1}").instruction("xor {t} {0}, {1}"),
-    // The count must be from 0 to 63. A shift to the right keeps the sign.
+    // The count must be from 0 to 63.
     on_integers("shift_left", [](Whole a, Whole n) { return Whole(wrapping(a) << n); })
         .gpu("({integer})((unsigned {integer}){0} << {1})").instruction("shl {t} {0}, {1}"),
-    on_integers("shift_right", [](Whole a, Whole n) { return a >> n; })
+    on_integers("shift_right_signed", [](Whole a, Whole n) { return a >> n; })
         .gpu("{0} >> {1}").instruction("ashr {t} {0}, {1}"),
     on_integers("to_real", [](Whole x) { return static_cast<double>(x); }).is(Op::to_real)
         .gpu("({real}){0}").instruction("sitofp {t} {0} to {result}"),

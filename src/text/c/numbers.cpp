@@ -25,13 +25,10 @@ Int wrapped(Int x, const Type* type) {
   const int spare = 64 - type->bits();
   if (spare == 0) return x;
   if (type->is_unsigned) return on_bits("bit_and", x, ~std::uint64_t{0} >> spare);
-  return on_bits("shift_right", on_bits("shift_left", x, spare), spare);
+  return on_bits("shift_right_signed", on_bits("shift_left", x, spare), spare);
 }
 
-Int shifted_right_without_sign(Int x, Int count) {
-  const Int copies_of_sign = on_bits("shift_right", on_bits("bit_and", x, sign_bit), count) * 2;
-  return on_bits("bit_xor", on_bits("shift_right", x, count), copies_of_sign);
-}
+Int shifted_right_without_sign(Int x, Int count) { return on_bits("shift_right", x, count); }
 
 /// A signed number that compares as `x` does without a sign.
 Int in_signed_order(Int x) { return on_bits("bit_xor", x, sign_bit); }
@@ -91,7 +88,7 @@ Int shifted(std::string_view symbol, Int x, Int count, const Type* type) {
   count = on_bits("bit_and", count, 63);
   if (symbol == "<<") return wrapped(on_bits("shift_left", x, count), type);
   return uses_sign_bit(type) ? shifted_right_without_sign(x, count)
-                             : on_bits("shift_right", x, count);
+                             : on_bits("shift_right_signed", x, count);
 }
 
 Int calculated_whole(std::string_view symbol, Int a, Int b, const Type* type) {
