@@ -9,12 +9,19 @@ from pathlib import Path
 
 import batch_fits
 import gbis  # isort: skip (ruff takes it for src/gbis)
+import linear_fit
 import pair_sums
 import product_rules
 import python_calls
 from report import Comparison, Setting
 
-COMPARISONS = {"batches": batch_fits.compare, "pairs": pair_sums.compare, "gbis": gbis.compare, "quadrature": product_rules.compare}
+COMPARISONS = {
+    "batches": batch_fits.compare,
+    "pairs": pair_sums.compare,
+    "gbis": gbis.compare,
+    "quadrature": product_rules.compare,
+    "linear": linear_fit.compare,
+}
 OPTIONAL_PEERS = ("openmm", "pykeops", "torch")
 
 

@@ -41,6 +41,12 @@ struct FitData {
   std::vector<std::string> x_names;
 };
 
+/// Refers to contiguous arrays, which must outlive the result.
+template <detail::Contiguous X, detail::Contiguous Y, detail::Contiguous... Sigma>
+requires(sizeof...(Sigma) <= 1) FitData fit_data(const X& x, const Y& y, const Sigma&... sigma) {
+  return {{detail::refer_to(x)}, detail::refer_to(y), {detail::refer_to(sigma)...}};
+}
+
 /// `start`, `bounds` and `fixed` are empty or have one entry per parameter.
 struct FitOptions {
   /// A model that is linear in its free parameters needs none. If some are fixed, the others
@@ -139,27 +145,20 @@ Model as_model(Function function) {
   }
 }
 
-template <class Function, class X, class Y, class... Sigma>
-auto plan_fit(Function function, const FitOptions& options, const X& x, const Y& y,
-              const Sigma&... sigma) {
-  FitData data{{refer_to(x)}, refer_to(y), {refer_to(sigma)...}};
-  return std::pair(FitPlan(as_model<X>(std::move(function)), data, options), data);
-}
-
 }  // namespace detail
 
 /// Fits a Model, or a `function(x, parameters...)`, to contiguous arrays on the host or a device.
 template <class Function, detail::Contiguous X, detail::Contiguous Y>
 Fit fit(Function function, const X& x, const Y& y, const FitOptions& options = {}) {
-  const auto [plan, data] = detail::plan_fit(std::move(function), options, x, y);
-  return plan(data);
+  const FitData data = fit_data(x, y);
+  return FitPlan(detail::as_model<X>(std::move(function)), data, options)(data);
 }
 
 template <class Function, detail::Contiguous X, detail::Contiguous Y, detail::Contiguous Sigma>
 Fit fit(Function function, const X& x, const Y& y, const Sigma& sigma,
         const FitOptions& options = {}) {
-  const auto [plan, data] = detail::plan_fit(std::move(function), options, x, y, sigma);
-  return plan(data);
+  const FitData data = fit_data(x, y, sigma);
+  return FitPlan(detail::as_model<X>(std::move(function)), data, options)(data);
 }
 
 /// FitPlan::design_matrix() at the options' start.
@@ -167,8 +166,8 @@ template <class Function, detail::Contiguous X, detail::Contiguous Sigma>
 std::vector<double> design_matrix(Function function, const X& x, const Sigma& sigma,
                                   const FitOptions& options = {}) {
   // The matrix does not depend on y, so any array of that length will do.
-  const auto [plan, data] = detail::plan_fit(std::move(function), options, x, sigma, sigma);
-  return plan.design_matrix(data);
+  const FitData data = fit_data(x, sigma, sigma);
+  return FitPlan(detail::as_model<X>(std::move(function)), data, options).design_matrix(data);
 }
 
 }  // namespace inlace

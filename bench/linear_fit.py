@@ -1,0 +1,68 @@
+"""One large linear fit: inlace beside building the matrix and calling lstsq."""
+
+import importlib.util
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.polynomial.chebyshev import chebvander
+from numpy.typing import NDArray
+from report import Comparison, Setting
+from timing import median_seconds
+
+POINTS = 10_000_000
+TERMS = 16
+
+Vector = NDArray[np.float64]
+Timed = tuple[float, Vector]
+"""The seconds of one fit, and its coefficients."""
+
+
+def timed(fit: Callable[[], Vector]) -> Timed:
+    return median_seconds(fit), fit()
+
+
+def numpy_lstsq(x: Vector, y: Vector) -> Timed:
+    return timed(lambda: np.linalg.lstsq(chebvander(x, TERMS - 1), y, rcond=None)[0])
+
+
+def torch_lstsq(host_x: Vector, host_y: Vector) -> Timed:
+    import torch
+
+    x, y = torch.from_numpy(host_x).cuda(), torch.from_numpy(host_y).cuda()
+
+    def fit() -> Any:
+        # Column by column, which is the layout that the factorisation works in.
+        columns = x.new_empty((TERMS, POINTS))
+        columns[0], columns[1] = 1, x
+        for k in range(2, TERMS):
+            torch.addcmul(-columns[k - 2], x, columns[k - 1], value=2, out=columns[k])
+        return torch.linalg.lstsq(columns.T, y[:, None]).solution.cpu().numpy().ravel()
+
+    return timed(fit)
+
+
+def error_of(coefficients: Vector, x: Vector, y: Vector) -> float:
+    """The largest change that a Newton step would make. This basis is well conditioned."""
+    matrix = chebvander(x, TERMS - 1)
+    step = np.linalg.solve(matrix.T @ matrix, matrix.T @ (y - matrix @ coefficients))
+    return float(np.max(abs(step)))
+
+
+def compare(setting: Setting) -> Iterator[Comparison]:
+    random = np.random.default_rng(TERMS)
+    x = random.uniform(-1, 1, POINTS)
+    y = np.sin(9 * x) + np.exp(x) + random.normal(0, 0.1, POINTS)
+    points = setting.scratch / "fit_points.npy"
+    np.save(points, np.column_stack([x, y]))
+
+    rows = [("cpu", "numpy.linalg.lstsq", numpy_lstsq)]
+    if "cuda" in setting.gpus and importlib.util.find_spec("torch"):
+        rows.insert(0, ("cuda", "torch.linalg.lstsq", torch_lstsq))
+    for device, name, peer in rows:
+        seconds, *ours = map(float, setting.run("bench_linear_fit", device, TERMS, points).split())
+        peer_seconds, theirs = peer(x, y)
+        np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-11, equal_nan=False)
+        errors = error_of(np.array(ours), x, y), error_of(theirs, x, y)
+        workload = f"linear fit, {POINTS:,} points x {TERMS} terms, f64"
+        yield Comparison(workload, device, name, seconds, peer_seconds, 4, errors)

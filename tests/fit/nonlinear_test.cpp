@@ -1,0 +1,180 @@
+#include "fit_fixture.hpp"
+
+namespace inlace::fit_tests {
+namespace {
+
+/// Evaluates `objective` in plain C++, and checks that a short step along any parameter that its
+/// bounds allow raises it. A step of 1e-6 shows a parameter that is half of that off.
+void expect_minimum(const Fit& best, const std::function<double(const Numbers&)>& objective,
+                    std::vector<Bounds> bounds = {}) {
+  ASSERT_TRUE(best.converged()) << describe(best.status);
+  const double least = objective(best.params);
+  EXPECT_NEAR(best.rss, least, 1e-11 * least);
+  bounds.resize(best.params.size());
+  for (std::size_t k = 0; k < bounds.size(); ++k) {
+    for (const double step : {-1e-6, 1e-6}) {
+      Numbers moved = best.params;
+      moved[k] += step * std::max(std::abs(moved[k]), 1.0);
+      if (moved[k] < bounds[k].lower || moved[k] > bounds[k].upper) continue;
+      EXPECT_GT(objective(moved), least) << "parameter " << k;
+    }
+  }
+}
+
+double squared_misfit(double model, double y) { return math::square(y - model); }
+double deviance(double model, double y) {
+  return 2 * (model - y - (y > 0 ? y * std::log(model / y) : 0));
+}
+
+/// The sum of `term(model, y)` for a model of two parameters.
+auto total_of(auto model, const Numbers& x, const Numbers& y,
+              std::function<double(double, double)> term = squared_misfit) {
+  return [=](const Numbers& params) {
+    long double total = 0;
+    for (std::size_t k = 0; k < x.size(); ++k) total += term(model(x[k], params[0], params[1]), y[k]);
+    return static_cast<double>(total);
+  };
+}
+
+struct DecayData {
+  std::size_t size = 60;
+  Numbers t = uniform(size, 0, 8);
+  Numbers y = sample(t, [](double time) { return decay(time, 3.0, 2.0); }, 0.1);
+};
+
+class NonlinearFit : public EveryDevice {};
+INLACE_ON_EVERY_DEVICE(NonlinearFit);
+
+TEST_P(NonlinearFit, ReachesTheMinimumWhateverTheUnits) {
+  const auto [size, t, y] = DecayData();
+  const FitPlan plan(make_model(decay), fit_data(t, y), {.compute = options()});
+  const Fit usual = plan(fit_data(t, y), Numbers{1, 5});
+  expect_minimum(usual, total_of(decay, t, y));
+  for (const double t_unit : {1e-12, 1.0, 1e12}) {
+    for (const double y_unit : {1e-200, 1e-12, 1e12, 1e200}) {
+      const Fit best = plan(fit_data(times(t, t_unit), times(y, y_unit)), Numbers{y_unit, 5 * t_unit});
+      EXPECT_TRUE(best.converged());
+      EXPECT_EQ(best.iterations, usual.iterations);
+      expect_close({best.params[0] / y_unit, best.params[1] / t_unit}, usual.params, 1e-12);
+      expect_close({best.sd[0] / y_unit, best.sd[1] / t_unit}, usual.sd, 1e-12);
+    }
+  }
+}
+
+TEST_P(NonlinearFit, FloatAgreesWithDoubleOnManyPoints) {
+  const auto [size, t, y] = DecayData{50021};
+  const Fit exact = fit(decay, t, y, on_cpu({.start = {1, 5}}));
+  const Fit rough = fit(decay, t, y, {.start = {1, 5}, .compute = options(Precision::f32)});
+  EXPECT_TRUE(rough.converged()) << describe(rough.status);
+  EXPECT_EQ(rough.points, size);
+  expect_close(rough.params, exact.params, 2e-6);
+  expect_close(rough.sd, exact.sd, 1e-5);
+}
+
+TEST_P(NonlinearFit, SlopesStayFiniteWhereTheTrueOnesAre) {
+  const Numbers x{0, 0.5, 1, 2, 3, 4, 5, 6, 7, 800};
+  const auto model = [](auto t, auto a, auto b) {
+    return math::pow(t / a, b) + math::sqrt(a * t) + 1 / (1 + math::exp(a * t)) +
+           math::select(t > 1, math::log(b * (t - 1)), math::pow(t, b));
+  };
+  const Numbers y = sample(x, [&](double t) { return model(t, 2.0, 0.5); }, 0.05);
+  expect_minimum(fit(model, x, y, {.start = {1.5, 0.7}, .compute = options()}), total_of(model, x, y));
+}
+
+TEST(Nonlinear, HoldsBoundsAndReleasesThem) {
+  using enum ParameterState;
+  const auto [size, t, y] = DecayData();
+  const std::vector<Bounds> tight{{1, 10}, {0.1, 1.5}};
+  // The start is on the bounds that the minimum is not on.
+  const Fit held = fit(decay, t, y, on_cpu({.start = {1, 0.1}, .bounds = tight}));
+  expect_minimum(held, total_of(decay, t, y), tight);
+  EXPECT_EQ(held.params[1], 1.5);
+  EXPECT_EQ(held.states, (std::vector{free, at_upper_bound}));
+  EXPECT_TRUE(std::isnan(held.sd[1]));
+
+  const Fit set = fit(decay, t, y, on_cpu({.start = {NAN, 1.5}, .fixed = {false, true}}));
+  EXPECT_EQ(set.states, (std::vector{free, fixed}));
+  expect_close({set.params[0], set.sd[0], set.rss}, {held.params[0], held.sd[0], held.rss}, 1e-9);
+
+  const Fit cornered = fit(decay, t, y, on_cpu({.start = {6, 4}, .bounds = {{5, 7}, {3, 5}}}));
+  EXPECT_EQ(cornered.params, (Numbers{5, 3}));
+  EXPECT_TRUE(cornered.converged());
+}
+
+TEST(Nonlinear, BoundsOnALinearModelNeedNoStart) {
+  const Numbers x = uniform(40, 0, 1);
+  const Numbers y = sample(x, [](double t) { return std::sin(7 * t); }, 0.1);
+  const std::vector<Bounds> bounds{{0, 1}, {-1, 1}, {0}, {-3, 3}, {-2, 0.5}, {}};
+  const auto objective = [&](const Numbers& params) {
+    double total = 0;
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      double value = 0;
+      for (std::size_t k = params.size(); k-- > 0;) value = value * x[i] + params[k];
+      total += squared_misfit(value, y[i]);
+    }
+    return total;
+  };
+  expect_minimum(fit(polynomial_model(6), x, y, on_cpu({.bounds = bounds})), objective, bounds);
+}
+
+TEST(Nonlinear, MinimisesEachRobustLoss) {
+  auto [size, t, y] = DecayData();
+  y[3] += 5;
+  y[17] -= 4;
+  const std::vector<std::pair<Loss, std::function<double(double)>>> losses{
+      {Loss::huber, [](double z) { return z <= 1 ? z : 2 * std::sqrt(z) - 1; }},
+      {Loss::soft_l1, [](double z) { return 2 * (std::sqrt(1 + z) - 1); }},
+      {Loss::cauchy, [](double z) { return std::log1p(z); }},
+      {Loss::arctan, [](double z) { return std::atan(z); }}};
+  for (const auto& loss : losses) {
+    const auto term = [&](double model, double observed) {
+      return 0.01 * loss.second(squared_misfit(model, observed) / 0.01);
+    };
+    const Fit best = fit(decay, t, y, on_cpu({.start = {2, 3}, .loss = loss.first, .loss_scale = 0.1}));
+    expect_minimum(best, total_of(decay, t, y, term));
+    expect_close(best.params, {3, 2}, 0.03);
+    expect_minimum(fit(line, t, y, on_cpu({.loss = loss.first, .loss_scale = 0.1})),
+                   total_of(line, t, y, term));
+  }
+}
+
+TEST(Nonlinear, MaximisesThePoissonLikelihood) {
+  const Numbers t{0, 1, 2, 3, 4, 5, 6, 7};
+  const Numbers counts{21, 9, 8, 2, 3, 0, 0, 1};
+  expect_minimum(fit(decay, t, counts, on_cpu({.start = {1, 10}, .loss = Loss::poisson})),
+                 total_of(decay, t, counts, deviance));
+  // Least squares would start this line below zero.
+  expect_minimum(fit(line, t, counts, on_cpu({.loss = Loss::poisson})),
+                 total_of(line, t, counts, deviance));
+  const Fit level = fit(polynomial_model(1), t, counts, on_cpu({.loss = Loss::poisson}));
+  expect_close({level.params[0], level.sd[0]}, {5.5, std::sqrt(5.5 / 8)}, 1e-10);
+}
+
+TEST(Nonlinear, RetriesAStepThatLeavesTheDomain) {
+  const Numbers x = uniform(30, 1, 2);
+  const auto root = [](auto t, auto a, auto b) { return a * math::log(t - b); };
+  const Numbers y = sample(x, [&](double t) { return root(t, 2.0, 0.999); }, 0.1);
+  expect_minimum(fit(root, x, y, on_cpu({.start = {1, -5}})), total_of(root, x, y));
+}
+
+TEST(Nonlinear, DoesNotCallFailureConvergence) {
+  const auto [size, t, y] = DecayData();
+  const Fit cut_short = fit(decay, t, y, on_cpu({.start = {1, 50}, .max_iterations = 2}));
+  EXPECT_EQ(cut_short.status, FitStatus::iteration_limit);
+  EXPECT_EQ(cut_short.iterations, 2);
+  EXPECT_LT(cut_short.rss, total_of(decay, t, y)({1, 50}));
+
+  // Downhill ends at a cliff, where the gradient is not zero.
+  const auto cliff = [](auto time, auto a) { return select(a < 2, a, a + 100) * exp(-time / 2); };
+  const Fit stalled = fit(cliff, t, y, on_cpu({.start = {1}}));
+  EXPECT_EQ(stalled.status, FitStatus::stalled);
+  EXPECT_NEAR(stalled.params[0], 2, 1e-9);
+
+  // Far from the data the gradient is exactly zero.
+  const auto bell = [](auto time, auto a, auto center) { return a * exp(-square(time - center)); };
+  EXPECT_EQ(fit(bell, t, y, on_cpu({.start = {1, 500}})).status, FitStatus::singular);
+  EXPECT_FALSE(fit(bell, t, y, on_cpu({.start = {1, 500}})).converged());
+}
+
+}  // namespace
+}  // namespace inlace::fit_tests
