@@ -1,7 +1,9 @@
 #include "fit/slopes.hpp"
 
 #include <algorithm>
+#include <utility>
 
+#include "graph/differentiate.hpp"
 #include "graph/operations.hpp"
 #include "graph/recording.hpp"
 #include "jobs/trace.hpp"
@@ -21,36 +23,36 @@ bool stays_linear(const graph::Node& node, const std::function<bool(graph::NodeI
   return node.op == Op::add || node.op == Op::sub || node.op == Op::neg || node.op == Op::variable;
 }
 
-}  // namespace
-
-Tangent tangent_of(const Model& model, Model::Reals predictors, Model::Reals parameters,
-                   Model::Constants constants, std::span<const std::size_t> by) {
+/// The model's value, and the variables that stand in it for the parameters at positions `by`.
+std::pair<math::Real, std::vector<math::Real>> varied(const Model& model, Model::Reals predictors,
+                                                      Model::Reals parameters,
+                                                      Model::Constants constants,
+                                                      std::span<const std::size_t> by) {
   std::vector<math::Real> arguments(parameters.begin(), parameters.end());
   std::vector<math::Real> variables;
   for (const std::size_t k : by) {
     arguments[k] = variables.emplace_back(math::detail::variable(parameters[k]));
   }
-  const math::Real value = model.function(predictors, arguments, constants);
+  return {model.function(predictors, arguments, constants), variables};
+}
+
+}  // namespace
+
+Tangent tangent_of(const Model& model, Model::Reals predictors, Model::Reals parameters,
+                   Model::Constants constants, std::span<const std::size_t> by) {
+  const auto [value, variables] = varied(model, predictors, parameters, constants, by);
   return {value, math::detail::differentiate_reverse(value, variables)};
 }
 
 Tangent mended_tangent_of(const Model& model, Model::Reals predictors, Model::Reals parameters,
                           Model::Constants constants, std::span<const std::size_t> by) {
-  constexpr double nudge = 0x1p-10;
-  Tangent tangent = tangent_of(model, predictors, parameters, constants, by);
-  std::vector<math::Real> moved(parameters.begin(), parameters.end());
+  const auto [value, variables] = varied(model, predictors, parameters, constants, by);
+  std::vector<math::Real> slopes = math::detail::differentiate_reverse(value, variables);
+  const std::vector<math::Real> mended = graph::differentiate_past_infinities(value, variables);
   math::Bool has_nan = false;
-  for (std::size_t k = 0; k < by.size(); ++k) {
-    const math::Real parameter = parameters[by[k]];
-    const math::Real nudged = select(parameter == 0, nudge, parameter * (1 + nudge));
-    moved[by[k]] = select(isnan(tangent.slopes[k]), nudged, parameter);
-    has_nan = has_nan || isnan(tangent.slopes[k]);
-  }
-  const math::Real moved_value = select(has_nan, model.function(predictors, moved, constants), NAN);
-  for (math::Real& slope : tangent.slopes) {
-    slope = select(isnan(slope) && moved_value == tangent.value, 0.0, slope);
-  }
-  return tangent;
+  for (const math::Real slope : slopes) has_nan = has_nan || isnan(slope);
+  for (std::size_t k = 0; k < slopes.size(); ++k) slopes[k] = select(has_nan, mended[k], slopes[k]);
+  return {value, slopes};
 }
 
 bool is_linear_in(const Model& model, std::span<const std::size_t> in, std::size_t predictors,

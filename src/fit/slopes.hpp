@@ -17,9 +17,9 @@ struct Tangent {
 Tangent tangent_of(const Model& model, Model::Reals predictors, Model::Reals parameters,
                    Model::Constants constants, std::span<const std::size_t> by);
 
-/// The chain rule gives 0 * inf where the model is simply flat: sqrt(b*x) and (x/b)^c at x = 0, or
-/// 1/(1 + exp(b*x)) once exp overflows. Such a slope becomes 0 if moving its parameter leaves the
-/// value as it is. That is one more evaluation, in a branch that only those points take.
+/// The chain rule gives 0 * inf where a part of the model is simply flat: sqrt(b*x) and (x/b)^c at
+/// x = 0, or 1/(1 + exp(b*x)) once exp overflows. Here such a part adds 0 to the slope, in a branch
+/// that only those points take.
 Tangent mended_tangent_of(const Model& model, Model::Reals predictors, Model::Reals parameters,
                           Model::Constants constants, std::span<const std::size_t> by);
 

@@ -1,6 +1,8 @@
 // Forward and reverse derivatives, for inlace/math/derivative.hpp. Both push sensitivities along
 // the same edges, in opposite directions.
 
+#include "graph/differentiate.hpp"
+
 #include <algorithm>
 #include <map>
 
@@ -211,7 +213,31 @@ class Path {
   std::unordered_map<NodeId, std::vector<std::vector<Edge>>> edges_of_fields_;
 };
 
+std::vector<Real> pull_back(Real result, std::span<const Real> variables, bool zero_wins) {
+  Path path(Recording::current().graph(), nodes_of(variables), node_of(result));
+  Sensitivities adjoints;
+  adjoints.seed(node_of(result));
+  for (auto id = path.nodes().rbegin(); id != path.nodes().rend(); ++id) {
+    if (!adjoints.has(*id)) continue;
+    for (Edge edge : path.edges(*id)) {
+      if (!path.varies(edge.operand)) continue;
+      if (zero_wins) {
+        edge.slope.live = edge.slope.live && edge.slope.value != 0 && adjoints.of(*id).value != 0;
+      }
+      adjoints.push(*id, edge, edge.operand);
+    }
+  }
+  std::vector<Real> slopes;
+  for (const Real variable : variables) slopes.push_back(adjoints.result(node_of(variable)));
+  return slopes;
+}
+
 }  // namespace
+
+std::vector<Real> differentiate_past_infinities(Real result, std::span<const Real> variables) {
+  return pull_back(result, variables, true);
+}
+
 }  // namespace inlace::graph
 
 namespace inlace::math::detail {
@@ -237,19 +263,7 @@ std::vector<Real> differentiate_forward(std::span<const Real> results, Real vari
 }
 
 std::vector<Real> differentiate_reverse(Real result, std::span<const Real> variables) {
-  graph::Path path(graph::Recording::current().graph(), graph::nodes_of(variables),
-                   node_of(result));
-  graph::Sensitivities adjoints;
-  adjoints.seed(node_of(result));
-  for (auto id = path.nodes().rbegin(); id != path.nodes().rend(); ++id) {
-    if (!adjoints.has(*id)) continue;
-    for (const graph::Edge& edge : path.edges(*id)) {
-      if (path.varies(edge.operand)) adjoints.push(*id, edge, edge.operand);
-    }
-  }
-  std::vector<Real> slopes;
-  for (const Real variable : variables) slopes.push_back(adjoints.result(node_of(variable)));
-  return slopes;
+  return graph::pull_back(result, variables, false);
 }
 
 }  // namespace inlace::math::detail
