@@ -18,8 +18,7 @@ int main() {
   const Fit cubic = fit(polynomial_model(4), t, y, sigma, {.absolute_sigma = true});
 
   const FitData data = fit_data(t, y, sigma);
-  const FitPlan plan(make_model(decay), data,
-                     {.start = {1.0, 5.0}, .bounds = {{0, 10}, {.lower = 0.1}}, .loss = Loss::huber});
+  const FitPlan plan(make_model(decay), data, {.start = {1.0, 5.0}, .loss = Loss::huber});
   const Fit robust = plan(data);
   const std::vector<double> curve = plan.fitted_values(data, robust.params);
 

@@ -28,8 +28,10 @@ TEST_F(FitCommand, GivesParametersWithErrors) {
   expect_near(fit["covariance"][0][1], -0.63);
   EXPECT_EQ(fit["converged"], true);
   EXPECT_EQ(fit["rank"], 2);
-  EXPECT_THAT(read("out.csv"), testing::MatchesRegex("parameter,value,sd\na,0.[89].*\nb,1.[34].*\n"));
-  expect_near(json("fit line.csv 'a + b*x' --y y --sigma s --absolute-sigma")["sd"]["b"], std::sqrt(0.8));
+  EXPECT_THAT(read("out.csv"),
+              testing::MatchesRegex("parameter,value,sd\na,0.[89].*\nb,1.[34].*\n"));
+  expect_near(json("fit line.csv 'a + b*x' --y y --sigma s --absolute-sigma")["sd"]["b"],
+              std::sqrt(0.8));
   EXPECT_THAT(output("fit line.csv 'a + b*x' --y y"),
               testing::ContainsRegex("\nb +1.4 +0.64807\n.*errors +scaled"));
 }
@@ -37,7 +39,8 @@ TEST_F(FitCommand, GivesParametersWithErrors) {
 TEST_F(FitCommand, TakesFormulasConstantsAndBases) {
   expect_near(json("fit line.csv 'a + k*b*x' --y 'y*k' --set k=2")["parameters"]["b"], 1.4);
   expect_near(json("fit line.csv level --y y")["parameters"]["level"], 3);
-  expect_near(json("fit line.csv --basis legendre --terms 2 --x x/2 --y y")["parameters"]["b1"], 2.8);
+  expect_near(json("fit line.csv --basis legendre --terms 2 --x x/2 --y y")["parameters"]["b1"],
+              2.8);
   expect_near(json("fit line.csv 'a + b*x' --y y --fix a=0")["parameters"]["b"], 25.0 / 14);
   const auto bounded = json("fit line.csv 'a + b*x' --y y --bounds b=-inf:1,a=0:");
   expect_near(bounded["parameters"]["a"], 1.5);
@@ -46,7 +49,8 @@ TEST_F(FitCommand, TakesFormulasConstantsAndBases) {
 }
 
 TEST_F(FitCommand, SaysWhatIsNotToBeTrusted) {
-  const Outcome cut = run("fit line.csv 'a*exp(b*x)' --y y --start a=9,b=-1 --max-iterations 1 --json");
+  const Outcome cut =
+      run("fit line.csv 'a*exp(b*x)' --y y --start a=9,b=-1 --max-iterations 1 --json");
   EXPECT_EQ(cut.status, 1);
   EXPECT_EQ(nlohmann::json::parse(cut.out)["converged"], false);
   EXPECT_THAT(cut.err, testing::HasSubstr("iteration limit"));
@@ -67,7 +71,8 @@ TEST_F(FitCommand, ABadGroupFailsAlone) {
     EXPECT_EQ(fits[1]["converged"], true);
     EXPECT_THAT(outcome.err, testing::HasSubstr("well short: there are fewer points"));
     EXPECT_THAT(outcome.err, testing::HasSubstr("well bad: a value or a sigma is not valid"));
-    EXPECT_THAT(read("out.csv"), testing::StartsWith("well,a,a_sd,b,b_sd,rss,dof,converged\n'=A<1>,"));
+    EXPECT_THAT(read("out.csv"),
+                testing::StartsWith("well,a,a_sd,b,b_sd,rss,dof,converged\n'=A<1>,"));
   }
   folder.write("runs.csv", "run,y\n7,1\n-2,5\n7.0,3\n");
   const auto fits = json("fit runs.csv mean --y y --by run")["fits"];
@@ -80,7 +85,8 @@ TEST_F(FitCommand, PlotsEachPointAndKeepsTextAsText) {
   const std::string plot = read("fit.svg");
   EXPECT_THAT(plot, testing::HasSubstr("(x &#60; 9 &#38;&#38; x &#62; -1)"));
   std::size_t markers = 0;
-  for (auto at = plot.find("h.01"); at != std::string::npos; at = plot.find("h.01", at + 1)) ++markers;
+  for (auto at = plot.find("h.01"); at != std::string::npos; at = plot.find("h.01", at + 1))
+    ++markers;
   EXPECT_EQ(markers, 8) << "four of data and four of residuals";
   run("fit wells.csv 'a + b*t' --y y --by well --plot wells.svg");
   EXPECT_THAT(read("wells.svg"), testing::HasSubstr(">=A&#60;1&#62;</text>"));
@@ -91,7 +97,8 @@ TEST_F(FitCommand, RefusesBadInput) {
   expect_refusal("fit line.csv 'a*x' --y y --start c=1", "'c' is not a parameter");
   expect_refusal("fit line.csv 'a*x' --y y --bounds a=1", "expected NAME=LO:HI");
   expect_refusal("fit line.csv 'a*x' --y y --fix a", "the value is missing");
-  expect_refusal("fit line.csv 'x^p' --y y --start p=3 --bounds p=0:2", "start of p, 3, is outside");
+  expect_refusal("fit line.csv 'x^p' --y y --start p=3 --bounds p=0:2",
+                 "start of p, 3, is outside");
   expect_refusal("fit line.csv 'a*x' --y y --sigma x", "sigma is 0 in row 0 ");
   expect_refusal("fit wells.csv 'a*y' --y t", "y is NaN in row 7 ");
   expect_refusal("fit line.csv 'x*s' --y y", "no parameter to fit");

@@ -24,7 +24,8 @@ TEST_P(BadRows, AreNamed) {
   expect(fit_data(x, y, with(sigma, 0, NAN)), "sigma is NaN in row 0 ");
   expect(fit_data(with(x, 600, NAN), with(y, 601, NAN), sigma), "x is NaN in row 600 ");
   expect(fit_data(x, with(y, 31, HUGE_VAL), sigma), "y is infinite in row 31 ");
-  expect(fit_data(x, y, with(Numbers(1000, HUGE_VAL), 5, 1)), "1 for 2, once sigma has dropped 999");
+  expect(fit_data(x, y, with(Numbers(1000, HUGE_VAL), 5, 1)),
+         "1 for 2, once sigma has dropped 999");
   EXPECT_EQ(plan(fit_data(x, y, sigma)).points, 1000);
 }
 
@@ -32,7 +33,8 @@ TEST(BadInput, SigmaDropsOrKeepsAPointAsAsked) {
   const Numbers x{0, 1, 2, 3, 4};
   const Numbers y{1, 3, 2, 6, 50};
   const Numbers sigma(5, 2.0);
-  const Fit without = fit(line, Numbers{0, 1, 2, 3}, Numbers{1, 3, 2, 6}, Numbers(4, 2.0), on_cpu());
+  const Fit without =
+      fit(line, Numbers{0, 1, 2, 3}, Numbers{1, 3, 2, 6}, Numbers(4, 2.0), on_cpu());
   for (const Fit& dropped :
        {fit(line, with(x, 4, NAN), y, with(sigma, 4, HUGE_VAL), on_cpu()),
         fit(line, x, y, with(sigma, 4, 0), on_cpu({.zero_sigma = ZeroSigma::skip}))}) {
@@ -60,7 +62,8 @@ TEST(BadInput, ABadModelOrStartIsNamed) {
   const auto root = [](auto t, auto a) { return sqrt(t - a); };
   expect(root, {.start = {1.5}}, "the model is not finite at the start in row 1 ");
   expect(root, {.start = {0}}, "derivative by b0 is not finite at the start in row 2 ");
-  expect([](auto t, auto a, auto b) { return a + b / t; }, {}, "term of b1 is not finite in row 2 ");
+  expect([](auto t, auto a, auto b) { return a + b / t; }, {},
+         "term of b1 is not finite in row 2 ");
   expect(polynomial_model(5), {}, "fewer points than parameters: 4 for 5");
   expect(polynomial_model(0), {}, "has 0 parameters");
 }

@@ -35,11 +35,13 @@ class LinearFit : public EveryDevice {
     std::optional<FitPlan> plan;
     for (const std::size_t size : sizes) {
       const Numbers x = uniform(size, -1, 1);
-      const Numbers y = sample(x, [](double t) { return std::sin(9 * t) + t * t; }, 0.5);
+      const Numbers y = sample(
+          x, [](double t) { return std::sin(9 * t) + t * t; }, 0.5);
       const Numbers sigma = uniform(size, 0.5, 2, 3);
       const Array on_device(device(), y);
       const FitData data = fit_data(x, on_device, sigma);
-      if (!plan) plan.emplace(chebyshev_model(terms), data, FitOptions{.compute = options(precision)});
+      if (!plan)
+        plan.emplace(chebyshev_model(terms), data, FitOptions{.compute = options(precision)});
       SCOPED_TRACE(testing::Message() << terms << " terms, " << size << " points");
       // Rounding in the recurrence grows with the degree.
       expect_chebyshev_optimum((*plan)(data), x, y, sigma,
@@ -54,7 +56,8 @@ TEST_P(LinearFit, IsOptimalInChunksAndFused) { expect_optimum(9, {127, 129, 1638
 TEST_P(LinearFit, IsOptimalInFloat) { expect_optimum(3, {100003}, Precision::f32); }
 
 TEST_P(LinearFit, TilesCoverEveryWidth) {
-  if (GetParam() == "opencl" && !device().info().is_gpu) GTEST_SKIP() << "too many kernels for PoCL";
+  if (GetParam() == "opencl" && !device().info().is_gpu)
+    GTEST_SKIP() << "too many kernels for PoCL";
   for (const std::size_t terms : {1, 6, 7, 16, 23}) expect_optimum(terms, {300, 16411});
 }
 
@@ -63,11 +66,13 @@ TEST_P(LinearFit, TakesTwoHundredTermsInSeveralChunks) {
   expect_optimum(200, {21001});
 }
 
-// The condition is 1e11, whose square is far beyond a double. The data are exact, and so is the fit.
+// The condition is 1e11, whose square is far beyond a double. The data are exact, and so is the
+// fit.
 TEST_P(LinearFit, SurvivesWhatNormalEquationsDoNot) {
   Numbers x(1 << 15);
   for (std::size_t k = 0; k < x.size(); ++k) x[k] = 0x1p24 + static_cast<double>(k % 251);
-  const Numbers y = sample(x, [](double t) { return math::square(t - 0x1p24); }, 0);
+  const Numbers y = sample(
+      x, [](double t) { return math::square(t - 0x1p24); }, 0);
   const Fit best = fit(polynomial_model(3), x, y, {.compute = options()});
   EXPECT_GT(best.condition, 1e11);
   // Its square times 2^-106 is 1e-9.
@@ -107,7 +112,8 @@ TEST(Linear, LegendreTermsAreTheUsualOnes) {
 
 TEST(Linear, DoesNotDependOnUnits) {
   const Numbers x = uniform(50, 1, 3);
-  const Numbers y = sample(x, [](double t) { return std::cos(5 * t); }, 0.1);
+  const Numbers y = sample(
+      x, [](double t) { return std::cos(5 * t); }, 0.1);
   for (const Precision precision : {Precision::f64, Precision::f32}) {
     const bool is_float = precision == Precision::f32;
     const FitPlan plan(polynomial_model(is_float ? 3 : 8), fit_data(x, y),
@@ -115,8 +121,12 @@ TEST(Linear, DoesNotDependOnUnits) {
     const Fit usual = plan(fit_data(x, y));
     // The squares of the columns leave the range of the precision, and the columns do not.
     const double far = is_float ? 1e12 : 1e25;
-    for (const auto& [x_unit, y_unit] : {std::pair(1e12, 1.0), {1e-12, 1.0}, {1.0, 1e12},
-                                         {1.0, 1e-12}, {far, far}, {1 / far, 1 / far}}) {
+    for (const auto& [x_unit, y_unit] : {std::pair(1e12, 1.0),
+                                         {1e-12, 1.0},
+                                         {1.0, 1e12},
+                                         {1.0, 1e-12},
+                                         {far, far},
+                                         {1 / far, 1 / far}}) {
       Fit scaled = plan(fit_data(times(x, x_unit), times(y, y_unit)));
       for (std::size_t k = 0; k < scaled.params.size(); ++k) {
         scaled.params[k] *= std::pow(x_unit, k) / y_unit;
@@ -133,7 +143,8 @@ TEST(Linear, DoesNotDependOnUnits) {
 TEST(Linear, FlagsWhatTheDataDoNotDetermine) {
   using enum ParameterState;
   const Numbers x = uniform(40, 0, 1);
-  const Numbers y = sample(x, [](double t) { return 1 + 2 * t; }, 0.1);
+  const Numbers y = sample(
+      x, [](double t) { return 1 + 2 * t; }, 0.1);
   const auto twice = [](auto t, auto a, auto b, auto c, auto d) {
     return a + b * t + c * (t / 3) + d * (t > 5);
   };

@@ -31,7 +31,8 @@ auto total_of(auto model, const Numbers& x, const Numbers& y,
               std::function<double(double, double)> term = squared_misfit) {
   return [=](const Numbers& params) {
     long double total = 0;
-    for (std::size_t k = 0; k < x.size(); ++k) total += term(model(x[k], params[0], params[1]), y[k]);
+    for (std::size_t k = 0; k < x.size(); ++k)
+      total += term(model(x[k], params[0], params[1]), y[k]);
     return static_cast<double>(total);
   };
 }
@@ -39,7 +40,8 @@ auto total_of(auto model, const Numbers& x, const Numbers& y,
 struct DecayData {
   std::size_t size = 60;
   Numbers t = uniform(size, 0, 8);
-  Numbers y = sample(t, [](double time) { return decay(time, 3.0, 2.0); }, 0.1);
+  Numbers y = sample(
+      t, [](double time) { return decay(time, 3.0, 2.0); }, 0.1);
 };
 
 class NonlinearFit : public EveryDevice {};
@@ -52,7 +54,8 @@ TEST_P(NonlinearFit, ReachesTheMinimumWhateverTheUnits) {
   expect_minimum(usual, total_of(decay, t, y));
   for (const double t_unit : {1e-12, 1.0, 1e12}) {
     for (const double y_unit : {1e-200, 1e-12, 1e12, 1e200}) {
-      const Fit best = plan(fit_data(times(t, t_unit), times(y, y_unit)), Numbers{y_unit, 5 * t_unit});
+      const Fit best =
+          plan(fit_data(times(t, t_unit), times(y, y_unit)), Numbers{y_unit, 5 * t_unit});
       EXPECT_TRUE(best.converged());
       EXPECT_EQ(best.iterations, usual.iterations);
       expect_close({best.params[0] / y_unit, best.params[1] / t_unit}, usual.params, 1e-12);
@@ -77,8 +80,10 @@ TEST_P(NonlinearFit, SlopesStayFiniteWhereTheTrueOnesAre) {
     return math::pow(t / a, b) + math::sqrt(a * t) + 1 / (1 + math::exp(a * t)) +
            math::select(t > 1, math::log(b * (t - 1)), math::pow(t, b));
   };
-  const Numbers y = sample(x, [&](double t) { return model(t, 2.0, 0.5); }, 0.05);
-  expect_minimum(fit(model, x, y, {.start = {1.5, 0.7}, .compute = options()}), total_of(model, x, y));
+  const Numbers y = sample(
+      x, [&](double t) { return model(t, 2.0, 0.5); }, 0.05);
+  expect_minimum(fit(model, x, y, {.start = {1.5, 0.7}, .compute = options()}),
+                 total_of(model, x, y));
 }
 
 TEST(Nonlinear, HoldsBoundsAndReleasesThem) {
@@ -103,7 +108,8 @@ TEST(Nonlinear, HoldsBoundsAndReleasesThem) {
 
 TEST(Nonlinear, BoundsOnALinearModelNeedNoStart) {
   const Numbers x = uniform(40, 0, 1);
-  const Numbers y = sample(x, [](double t) { return std::sin(7 * t); }, 0.1);
+  const Numbers y = sample(
+      x, [](double t) { return std::sin(7 * t); }, 0.1);
   const std::vector<Bounds> bounds{{0, 1}, {-1, 1}, {0}, {-3, 3}, {-2, 0.5}, {}};
   const auto objective = [&](const Numbers& params) {
     double total = 0;
@@ -130,7 +136,8 @@ TEST(Nonlinear, MinimisesEachRobustLoss) {
     const auto term = [&](double model, double observed) {
       return 0.01 * loss.second(squared_misfit(model, observed) / 0.01);
     };
-    const Fit best = fit(decay, t, y, on_cpu({.start = {2, 3}, .loss = loss.first, .loss_scale = 0.1}));
+    const Fit best =
+        fit(decay, t, y, on_cpu({.start = {2, 3}, .loss = loss.first, .loss_scale = 0.1}));
     expect_minimum(best, total_of(decay, t, y, term));
     expect_close(best.params, {3, 2}, 0.03);
     expect_minimum(fit(line, t, y, on_cpu({.loss = loss.first, .loss_scale = 0.1})),
@@ -153,16 +160,18 @@ TEST(Nonlinear, MaximisesThePoissonLikelihood) {
 TEST(Nonlinear, RetriesAStepThatLeavesTheDomain) {
   const Numbers x = uniform(30, 1, 2);
   const auto root = [](auto t, auto a, auto b) { return a * math::log(t - b); };
-  const Numbers y = sample(x, [&](double t) { return root(t, 2.0, 0.999); }, 0.1);
+  const Numbers y = sample(
+      x, [&](double t) { return root(t, 2.0, 0.999); }, 0.1);
   expect_minimum(fit(root, x, y, on_cpu({.start = {1, -5}})), total_of(root, x, y));
 }
 
 TEST(Nonlinear, DoesNotCallFailureConvergence) {
   const auto [size, t, y] = DecayData();
-  const Fit cut_short = fit(decay, t, y, on_cpu({.start = {1, 50}, .max_iterations = 2}));
+  const Fit cut_short = fit(decay, t, y, on_cpu({.start = {1, 50}, .max_iterations = 4}));
   EXPECT_EQ(cut_short.status, FitStatus::iteration_limit);
-  EXPECT_EQ(cut_short.iterations, 2);
-  EXPECT_LT(cut_short.rss, total_of(decay, t, y)({1, 50}));
+  EXPECT_EQ(cut_short.iterations, 4);
+  expect_close({cut_short.rss}, {total_of(decay, t, y)(cut_short.params)}, 1e-14);
+  EXPECT_LT(cut_short.rss, 0.9 * total_of(decay, t, y)({1, 50}));
 
   // Downhill ends at a cliff, where the gradient is not zero.
   const auto cliff = [](auto time, auto a) { return select(a < 2, a, a + 100) * exp(-time / 2); };
