@@ -17,25 +17,6 @@ namespace {
 constexpr std::size_t most_mapped_bytes = 1 << 20;
 constexpr std::size_t most_mapped_record_bytes = 4 << 10;
 
-Precision choose_precision(std::span<const Argument> arguments, const Options& options) {
-  const auto holds = [&](Element element) {
-    return std::ranges::any_of(arguments, [&](const Argument& argument) {
-      return argument.role != Role::number && argument.array.element == element;
-    });
-  };
-  const bool is_float = holds(Element::f32) && !holds(Element::f64);
-  return options.precision.value_or(is_float ? Precision::f32 : Precision::f64);
-}
-
-Device choose_device(std::span<const Argument> arguments, const Options& options,
-                     Precision precision) {
-  if (options.device) return *options.device;
-  for (const Argument& argument : arguments) {
-    if (argument.array.device != nullptr) return *argument.array.device;
-  }
-  return Device::preferred(precision);
-}
-
 const Tuning& checked(const Tuning& tuning) {
   const auto is_among = [](int value, std::initializer_list<int> allowed) {
     return std::ranges::find(allowed, value) != allowed.end();
@@ -55,8 +36,8 @@ class Plan::State {
  public:
   State(jobs::Domain domain, std::span<const Argument> arguments, const Options& options,
         const jobs::MakeEngine& make_engine)
-      : precision(choose_precision(arguments, options)),
-        device(choose_device(arguments, options, precision)),
+      : precision(*options.precision),
+        device(*options.device),
         signature(domain, arguments, device),
         engine(make_engine({{precision, options.fast}, device.backend(), checked(options.tuning)})),
         staging_(arguments.size() + engine->results().size()),
@@ -198,8 +179,8 @@ namespace inlace::jobs {
 
 dynamic::Plan make_plan(Domain domain, std::span<const dynamic::Argument> arguments,
                         const Options& options, const MakeEngine& make_engine) {
-  return dynamic::Plan(
-      std::make_shared<dynamic::Plan::State>(domain, arguments, options, make_engine));
+  return dynamic::Plan(std::make_shared<dynamic::Plan::State>(
+      domain, arguments, resolved(options, arguments), make_engine));
 }
 
 }  // namespace inlace::jobs

@@ -55,6 +55,22 @@ std::size_t bytes_of(const ArrayRef& array) {
   return array.length * array.width * kernels::bytes_of(array.element);
 }
 
+Options resolved(Options options, std::span<const Argument> arguments) {
+  const auto holds = [&](Element element) {
+    return std::ranges::any_of(arguments, [&](const Argument& argument) {
+      return argument.role != Role::number && argument.array.element == element;
+    });
+  };
+  const bool is_float = holds(Element::f32) && !holds(Element::f64);
+  if (!options.precision) options.precision = is_float ? Precision::f32 : Precision::f64;
+  for (const Argument& argument : arguments) {
+    if (!options.device && argument.array.device != nullptr)
+      options.device = *argument.array.device;
+  }
+  if (!options.device) options.device = Device::preferred(*options.precision);
+  return options;
+}
+
 Signature::Signature(Domain domain, std::span<const Argument> arguments, Device device)
     : kinds_(arguments.begin(), arguments.end()), device_(std::move(device)), domain_(domain) {
   const auto has = [&](Role role) {

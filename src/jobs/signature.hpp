@@ -24,6 +24,9 @@ enum class Domain {
 
 std::size_t bytes_of(const dynamic::ArrayRef& array);
 
+/// The options with the device and the precision that these arguments imply.
+Options resolved(Options options, std::span<const dynamic::Argument> arguments);
+
 /// The kinds of the arguments that a plan was made for. Its checks throw InputError.
 class Signature {
  public:
