@@ -6,6 +6,7 @@ add_executable(inlace_cli
   commands/emit.cpp
   commands/fit.cpp
   commands/gbis.cpp
+  commands/integrate.cpp
   commands/map.cpp
   commands/pairs.cpp
   commands/reduce.cpp
@@ -20,6 +21,8 @@ add_executable(inlace_cli
   fit_results.cpp
   gbis_options.cpp
   gbis_results.cpp
+  integral_results.cpp
+  integral_text.cpp
   job.cpp
   json.cpp
   lists.cpp

@@ -55,6 +55,13 @@ Numbers interleave(const io::Table& table, std::span<const std::string> names) {
 
 }  // namespace
 
+Numbers allocate(dynamic::ResultShape shape, std::size_t rows, Precision precision) {
+  const std::size_t size = rows * shape.width;
+  if (shape.is_integer) return std::vector<std::int64_t>(size);
+  if (precision == Precision::f32) return std::vector<float>(size);
+  return std::vector<double>(size);
+}
+
 dynamic::ArrayRef refer_to(const Numbers& numbers, std::size_t width) {
   return std::visit(
       [&](const auto& all) { return detail::with_width(detail::refer_to(all), width); }, numbers);

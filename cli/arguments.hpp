@@ -52,6 +52,9 @@ class Arguments {
   std::map<std::pair<const io::Table*, Names>, Numbers> copies_;
 };
 
+/// Room for one of a plan's results.
+Numbers allocate(dynamic::ResultShape shape, std::size_t rows, Precision precision);
+
 /// The numbers as records of `width` each.
 dynamic::ArrayRef refer_to(const Numbers& numbers, std::size_t width);
 

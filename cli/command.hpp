@@ -50,6 +50,7 @@ std::unique_ptr<Command> devices_command();
 std::unique_ptr<Command> map_command();
 std::unique_ptr<Command> reduce_command();
 std::unique_ptr<Command> pairs_command();
+std::unique_ptr<Command> integrate_command();
 std::unique_ptr<Command> fit_command();
 std::unique_ptr<Command> gbis_command();
 std::unique_ptr<Command> emit_command();

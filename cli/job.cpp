@@ -5,16 +5,6 @@
 #include "json.hpp"
 
 namespace inlace::cli {
-namespace {
-
-Numbers allocate(dynamic::ResultShape shape, std::size_t rows, Precision precision) {
-  const std::size_t size = rows * shape.width;
-  if (shape.is_integer) return std::vector<std::int64_t>(size);
-  if (precision == Precision::f32) return std::vector<float>(size);
-  return std::vector<double>(size);
-}
-
-}  // namespace
 
 Meaning value_at(Slot slot) {
   return [slot](std::span<const dynamic::Values> arguments) {

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "fit_results.hpp"
+#include "integral_results.hpp"
 
 namespace inlace::cli {
 namespace {
@@ -105,6 +106,23 @@ void print_json(const FitResults& results, const DeviceInfo& device, Precision p
     std::visit([&](const auto& labels) { fit["group"] = labels[k]; }, results.groups->labels);
     add_fit(fit, results.fits[k], results.names);
   }
+  print(object);
+}
+
+void print_json(const IntegralResults& results, const DeviceInfo& device, Precision precision) {
+  auto object = heading<JsonOf<double>>(device, precision);
+  const auto add = [&](const char* key, const auto& read) {
+    auto& list = object[key] = JsonOf<double>::array();
+    for (const Integration& integral : results.integrals)
+      list.push_back(std::invoke(read, integral));
+    if (!results.is_sweep) list = JsonOf<double>(list.front());
+  };
+  add("value", &Integration::value);
+  add("error", &Integration::error);
+  add("converged", &Integration::converged);
+  add("evaluations", &Integration::evaluations);
+  add("method", [&](const Integration& integral) { return results.method_of(integral); });
+  add("reason", [&](const Integration& integral) { return results.reason_of(integral); });
   print(object);
 }
 

@@ -12,9 +12,15 @@ class CommandError(Exception):
     """The command gave no result."""
 
 
-def run_json(program: Path, *arguments: str) -> dict:
+def run_json(program: Path, *arguments: str, may_fail: bool = False) -> dict:
+    """With `may_fail`, exit status 1 is allowed, if the result says that it has not converged."""
     command = [str(program), *arguments, "--json"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if may_fail and done.returncode in (0, 1):
+        result = json.loads(done.stdout)
+        if result["converged"] == (done.returncode == 0):
+            return result
+        raise CommandError(f"exit status {done.returncode} contradicts the result")
     if done.returncode != 0:
         last_line = done.stderr.strip().rpartition("\n")[2]
         raise CommandError(f"exit status {done.returncode}: {last_line}")
@@ -33,9 +39,10 @@ class Target:
     def __str__(self) -> str:
         return f"{self.device} {self.precision}{' fast' if self.fast else ''}"
 
-    def run(self, *arguments: str) -> dict:
+    def run(self, *arguments: str, may_fail: bool = False) -> dict:
         options = ["--device", self.device, "--precision", self.precision]
-        return run_json(self.program, *arguments, *options, *(["--fast"] if self.fast else []))
+        options += ["--fast"] if self.fast else []
+        return run_json(self.program, *arguments, *options, may_fail=may_fail)
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,15 @@ from pathlib import Path
 
 import fit_cases
 import gbis_cases
+import integrate_cases
 from harness import Case, CommandError, Deviation, Target, run_json
 
 # Each reads the folder of its name under CASES.
-SUITES = {"fit": fit_cases.load_cases, "gbis": gbis_cases.load_cases}
+SUITES = {
+    "fit": fit_cases.load_cases,
+    "gbis": gbis_cases.load_cases,
+    "integrate": integrate_cases.load_cases,
+}
 PRECISIONS = ("f64", "f32")
 
 

@@ -1,0 +1,87 @@
+#include "integral_results.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "json.hpp"
+
+namespace inlace::cli {
+namespace {
+
+constexpr std::size_t most_listed_failures = 5;
+
+Results columns_of(std::span<const Integration> integrals) {
+  std::vector<double> values;
+  std::vector<double> errors;
+  std::vector<std::int64_t> converged;
+  std::vector<std::int64_t> evaluations;
+  for (const Integration& integral : integrals) {
+    values.push_back(integral.value);
+    errors.push_back(integral.error);
+    converged.push_back(integral.converged ? 1 : 0);
+    evaluations.push_back(static_cast<std::int64_t>(integral.evaluations));
+  }
+  Results results;
+  for (const io::OutputColumn& column : {io::OutputColumn{"value", std::move(values)},
+                                         {"error", std::move(errors)},
+                                         {"converged", std::move(converged)},
+                                         {"evaluations", std::move(evaluations)}}) {
+    results.add(column.name, Results::Shape::list, column);
+  }
+  return results;
+}
+
+void warn_of_failures(const IntegralResults& results) {
+  std::size_t listed = 0;
+  for (std::size_t row = 0; row < results.integrals.size() && listed < most_listed_failures;
+       ++row) {
+    if (results.integrals[row].converged) continue;
+    ++listed;
+    fmt::print(stderr, "not converged{}: {}\n",
+               results.is_sweep ? fmt::format(" in row {} (counting from 0)", row) : "",
+               results.reason_of(results.integrals[row]));
+  }
+  if (results.failures() > listed) {
+    fmt::print(stderr, "{} of {} rows have not converged\n", results.failures(),
+               results.integrals.size());
+  }
+}
+
+}  // namespace
+
+std::string IntegralResults::method_of(const Integration& integral) const {
+  return is_fixed_rule ? "rule" : std::string(name_of(integral.method));
+}
+
+std::string IntegralResults::reason_of(const Integration& integral) const {
+  if (is_fixed_rule && integral.status == IntegrationStatus::budget_spent) {
+    return "the rule's error is above the tolerance; give it more nodes";
+  }
+  return integral.reason(variables);
+}
+
+std::size_t IntegralResults::failures() const {
+  return std::ranges::count(integrals, false, &Integration::converged);
+}
+
+void report_integrals(const IntegralResults& results, const JobOptions& options,
+                      const DeviceInfo& device) {
+  const Results table = columns_of(results.integrals);
+  if (options.output) io::write_table(*options.output, table.columns());
+  if (options.json) {
+    print_json(results, device, options.code.precision());
+  } else if (!results.is_sweep) {
+    const Integration& integral = results.integrals.front();
+    print_facts(stdout, Facts{{"value", fmt::format("{}", integral.value)},
+                              {"error", fmt::format("{:.2g}", integral.error)},
+                              {"converged", std::string(integral.converged ? "yes" : "no")},
+                              {"evaluations", std::size_t{integral.evaluations}},
+                              {"method", results.method_of(integral)}});
+  } else if (!options.output) {
+    print_table(table);
+  }
+  warn_of_failures(results);
+}
+
+}  // namespace inlace::cli

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "arguments.hpp"
+#include "inlace/dynamic_integration.hpp"
+#include "options.hpp"
+
+namespace inlace::cli {
+
+struct IntegralResults {
+  Names variables;
+  /// A sweep gives lists, even of one row.
+  bool is_sweep = false;
+  /// Whether they come from --rule, for which Integration::method means nothing.
+  bool is_fixed_rule = false;
+  std::vector<Integration> integrals;
+
+  std::string method_of(const Integration& integral) const;
+  std::string reason_of(const Integration& integral) const;
+  std::size_t failures() const;
+};
+
+/// Prints or writes them as the options ask, and says on standard error what failed.
+void report_integrals(const IntegralResults& results, const JobOptions& options,
+                      const DeviceInfo& device);
+
+}  // namespace inlace::cli

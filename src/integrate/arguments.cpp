@@ -1,0 +1,83 @@
+#include "integrate/arguments.hpp"
+
+#include "inlace/array.hpp"
+#include "jobs/signature.hpp"
+
+namespace inlace::integration {
+
+using dynamic::Element;
+using dynamic::Role;
+using graph::Value;
+
+void SharedArguments::assign(std::span<const dynamic::Argument> arguments, const Device& device) {
+  on_host_.assign(arguments.begin(), arguments.end());
+  on_device_ = on_host_;
+  downloads_.resize(arguments.size());
+  uploads_.resize(arguments.size());
+  for (std::size_t k = 0; k < arguments.size(); ++k) {
+    if (arguments[k].role == Role::number) continue;
+    on_device_[k].role = Role::lookup;
+    const dynamic::ArrayRef& array = arguments[k].array;
+    const std::size_t bytes = jobs::bytes_of(array);
+    if (bytes == 0 || device.backend().target().language == Language::llvm) continue;
+    if (array.device != nullptr) {
+      downloads_[k].resize(bytes);
+      detail::download(*array.device, downloads_[k].data(), array.data, bytes);
+      on_host_[k].array.data = downloads_[k].data();
+    } else {
+      detail::upload(device, uploads_[k].reserve(device.backend(), bytes), array.data, bytes);
+      on_device_[k].array.data = uploads_[k].get();
+      on_device_[k].array.device = &device;
+    }
+  }
+}
+
+Value SharedArguments::read(const graph::Node& node, std::int64_t index) const {
+  if (node.op == graph::Op::scalar) {
+    const dynamic::Argument& argument = on_host_[node.payload];
+    if (argument.role != Role::number) return Value::of(std::int64_t(argument.array.length));
+    if (node.type == graph::Type::integer)
+      return Value::of(std::get<std::int64_t>(argument.number));
+    return Value::of(std::visit([](auto x) { return static_cast<double>(x); }, argument.number));
+  }
+  const dynamic::ArrayRef& array = on_host_[node.load().array].array;
+  const std::size_t at = index * array.width + node.load().component;
+  switch (array.element) {
+    case Element::f32:
+      return Value::of(double{static_cast<const float*>(array.data)[at]});
+    case Element::f64:
+      return Value::of(static_cast<const double*>(array.data)[at]);
+    case Element::i32:
+      return Value::of(std::int64_t{static_cast<const std::int32_t*>(array.data)[at]});
+    default:
+      return Value::of(static_cast<const std::int64_t*>(array.data)[at]);
+  }
+}
+
+dynamic::ArrayRef Reals::reference(std::size_t width) const {
+  if (is_narrow_) return {narrow_.data(), Element::f32, narrow_.size() / width, width};
+  return {numbers.data(), Element::f64, numbers.size() / width, width};
+}
+
+dynamic::ArrayRef Reals::as_argument(std::size_t width) {
+  if (is_narrow_) narrow_.assign(numbers.begin(), numbers.end());
+  return reference(width);
+}
+
+dynamic::ArrayRef Reals::as_result(std::size_t records, std::size_t width) {
+  is_narrow_ ? narrow_.resize(records * width) : numbers.resize(records * width);
+  return reference(width);
+}
+
+void Reals::receive() {
+  if (is_narrow_) numbers.assign(narrow_.begin(), narrow_.end());
+}
+
+Tuning steady_tuning(const Device& device) {
+  if (device.backend().target().language == Language::llvm) {
+    return {.skeleton = Tuning::Skeleton::by_rows, .splits = 1};
+  }
+  return {.skeleton = Tuning::Skeleton::by_columns, .unroll = 1, .splits = 1};
+}
+
+}  // namespace inlace::integration

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "integrate/gauss_kernel.hpp"
+#include "integrate/goal.hpp"
+#include "integrate/lattice_kernel.hpp"
+
+namespace inlace::integration {
+
+/// An integrand and the two kernels that hold it. Each is compiled when it is first run.
+class Batch {
+ public:
+  /// The first three must outlive it. The options have a device and a precision.
+  Batch(const dynamic::IntegralDefinition& definition, std::span<const dynamic::Argument> kinds,
+        const SharedArguments& arguments, Infinities infinities, const Options& options);
+
+  const Integrand& integrand() const { return integrand_; }
+
+  /// The integrals go on side by side, and share the launches of each round.
+  std::vector<Integration> run(std::size_t rows, const Goal& goal);
+
+ private:
+  const SharedArguments& arguments_;
+  Integrand integrand_;
+  GaussKernel gauss_;
+  LatticeKernel lattice_;
+};
+
+}  // namespace inlace::integration

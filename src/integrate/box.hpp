@@ -1,0 +1,97 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <vector>
+
+#include "inlace/device.hpp"
+
+namespace inlace::integration {
+
+inline constexpr double infinity = std::numeric_limits<double>::infinity();
+/// Stands for the neighbours of zero, clear of the numbers that lose precision.
+inline constexpr double tiniest = 1e-300;
+
+/// A product rule has at least 4 to this power of nodes.
+inline constexpr std::size_t most_cubature_dimensions = 12;
+
+constexpr double epsilon_of(Precision precision) {
+  return precision == Precision::f32 ? 0x1p-23 : 0x1p-52;
+}
+
+/// A product in which zero beats infinity, as it does among bounds.
+inline double times(double a, double b) { return a == 0 || b == 0 ? 0 : a * b; }
+
+struct Interval {
+  double low = 0;
+  double high = 0;
+
+  double width() const { return low == high ? 0 : high - low; }
+  double middle() const { return low / 2 + high / 2; }
+  bool holds(double x) const { return low <= x && x <= high; }
+  bool is_finite() const { return std::isfinite(low) && std::isfinite(high); }
+  double largest() const { return std::max(std::abs(low), std::abs(high)); }
+  double smallest() const { return holds(0) ? 0 : std::min(std::abs(low), std::abs(high)); }
+
+  /// Each end moved outward by about this many of its ulps, or inward if they are negative.
+  Interval widened(double ulps) const {
+    const auto step = [&](double end) {
+      return std::isinf(end) ? 0 : ulps * (std::abs(end) * epsilon_of(Precision::f64) + tiniest);
+    };
+    const Interval moved{low - step(low), high + step(high)};
+    return moved.low <= moved.high ? moved : Interval{middle(), middle()};
+  }
+};
+
+inline Interval between(double a, double b) { return {std::min(a, b), std::max(a, b)}; }
+
+using Box = std::vector<Interval>;
+using Point = std::vector<double>;
+/// The number of nodes along each axis.
+using Orders = std::vector<int>;
+
+inline double volume_of(const Box& box) {
+  double volume = 1;
+  for (const Interval& side : box) volume *= side.width();
+  return volume;
+}
+
+inline Point centre_of(const Box& box) {
+  Point centre;
+  for (const Interval& side : box) centre.push_back(side.middle());
+  return centre;
+}
+
+inline Box point_box(const Point& point) {
+  Box box;
+  for (const double coordinate : point) box.push_back({coordinate, coordinate});
+  return box;
+}
+
+inline Box widened(Box box, double ulps) {
+  for (Interval& side : box) side = side.widened(ulps);
+  return box;
+}
+
+/// In [0, 1). The standard's distributions differ between libraries, and its engines do not.
+template <class Engine>
+double uniform(Engine& engine) {
+  return static_cast<double>(engine() >> 11) * 0x1p-53;
+}
+
+struct Cut {
+  int axis;
+  double at;
+
+  Box below(Box box) const {
+    box[axis].high = at;
+    return box;
+  }
+  Box above(Box box) const {
+    box[axis].low = at;
+    return box;
+  }
+};
+
+}  // namespace inlace::integration

@@ -1,0 +1,61 @@
+#pragma once
+
+// One region of a cubature: how its error is judged, and how it is best improved.
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "integrate/gauss_kernel.hpp"
+#include "integrate/goal.hpp"
+#include "integrate/probe.hpp"
+#include "integrate/singular_end.hpp"
+
+namespace inlace::integration {
+
+/// A cell's share of one component.
+struct Part {
+  /// Its error is what the samples show.
+  Estimate estimate{0, 0, 0};
+  /// What the bounds say that they could miss. It is infinite if the bounds say nothing.
+  Share hidden;
+  bool is_opaque = false;
+  /// The size of the highest Legendre coefficients, and the error that their decay predicts.
+  double tail = 0;
+  double predicted = 0;
+  /// The factor by which a halving has lately cut the tail. Near 1, most is yet to come.
+  double shrinkage = 0.5;
+};
+
+struct Cell {
+  Box box;
+  Orders orders;
+  /// If it has had a rule already. `parts` are that rule's, or else a parent's, until assess().
+  Orders former_orders;
+  std::vector<Part> parts;
+  std::vector<double> moments;
+  /// If set, the cell has no rule: it is what lies beyond this rung.
+  std::shared_ptr<const SingularEnd> end;
+  std::size_t rung = 0;
+  bool is_singular = false;
+  /// Nothing would make it more accurate.
+  bool is_final = false;
+};
+
+Orders first_orders(std::size_t dimensions);
+
+/// Turns new moments into parts.
+void assess(Cell& cell, Probe& probe, const Goal& goal);
+
+/// Higher orders, or a cut, or neither if the cell is final.
+struct Refinement {
+  Orders orders;
+  std::optional<Cut> cut;
+};
+
+/// How to bring one component's error towards `target`.
+Refinement choose_refinement(const Cell& cell, std::size_t component, double target, Probe& probe,
+                             const Goal& goal);
+
+}  // namespace inlace::integration

@@ -1,0 +1,167 @@
+#include "integrate/integrand.hpp"
+
+#include <algorithm>
+
+#include "graph/recording.hpp"
+#include "inlace/error.hpp"
+
+namespace inlace::integration {
+
+using graph::NodeId;
+using graph::Op;
+using graph::Type;
+using math::Real;
+
+namespace {
+
+bool varies_with_point(const graph::Graph& graph, NodeId id) {
+  return (graph.dependence(id) & graph::on_axis(0)) != 0;
+}
+
+/// x = origin + scale * v, where v runs from low to high and those two do not vary.
+struct Stretch {
+  Real origin;
+  Real scale;
+  Real low;
+  Real high;
+};
+
+Stretch stretch_between(Real low, Real high, bool low_varies, bool high_varies) {
+  const math::Bool from_infinity = low_varies ? math::Bool(false) : isinf(low);
+  const math::Bool to_infinity = high_varies ? math::Bool(false) : isinf(high);
+  return {select(from_infinity, high, low), select(from_infinity || to_infinity, 1.0, high - low),
+          select(from_infinity, low, 0.0),
+          select(to_infinity, high, select(from_infinity, 0.0, 1.0))};
+}
+
+}  // namespace
+
+struct Integrand::Traced {
+  std::vector<Real> values;
+  std::vector<Real> variables;
+  std::vector<Real> limits;
+  std::vector<bool> varies;
+  std::vector<dynamic::ResultShape> shapes;
+};
+
+Integrand::Integrand(const dynamic::IntegralDefinition& definition,
+                     std::span<const dynamic::Argument> kinds, Infinities infinities)
+    : infinities(infinities), definition_(definition), kinds_(kinds) {
+  const graph::Recording recording(graph);
+  std::vector<dynamic::Values> scalars;
+  for (const dynamic::Argument& kind : kinds) {
+    const bool is_real = kind.role == dynamic::Role::number && kind.number.index() == 0;
+    const Type type = is_real ? Type::real : Type::integer;
+    scalars.push_back({graph::traced(graph.leaf(Op::scalar, type, scalars.size()))});
+  }
+  std::vector<Real> point;
+  for (std::uint32_t axis = 0; axis < dimensions(); ++axis) {
+    const graph::Load load{static_cast<std::uint32_t>(arguments()), axis};
+    point.push_back(graph::real(graph.add({Op::load,
+                                           Type::real,
+                                           {graph.leaf(Op::axis, Type::integer, 0)},
+                                           std::bit_cast<std::uint64_t>(load)})));
+  }
+  const math::Int row = graph::integer(graph.leaf(Op::scalar, Type::integer, arguments()));
+  const Traced traced = change_variables(point, row, scalars);
+  values = graph::nodes_of(traced.values);
+  variables = graph::nodes_of(traced.variables);
+  limits = graph::nodes_of(traced.limits);
+  shapes = traced.shapes;
+  varies_ = traced.varies;
+  list_steps();
+
+  graph::Nodes roots = values;
+  roots.insert(roots.end(), variables.begin(), variables.end());
+  roots.insert(roots.end(), limits.begin(), limits.end());
+  interpreter.emplace(graph, roots, Precision::f64);
+}
+
+std::vector<Real> Integrand::trace(std::span<const Real> point, math::Int row,
+                                   std::span<const dynamic::Values> arguments) const {
+  std::vector<Real> components = change_variables(point, row, arguments).values;
+  if (components.size() != values.size()) {
+    throw InputError("the integrand gave another number of components when it was traced again");
+  }
+  return components;
+}
+
+Integrand::Traced Integrand::change_variables(std::span<const Real> point, math::Int row,
+                                              std::span<const dynamic::Values> arguments) const {
+  std::vector<dynamic::Values> received(arguments.begin(), arguments.begin() + std::ssize(kinds_));
+  for (std::size_t k = 0; k < kinds_.size(); ++k) {
+    if (kinds_[k].role != dynamic::Role::row) continue;
+    received[k] = dynamic::look_up(k, row, kinds_[k].array.element, kinds_[k].array.width);
+  }
+
+  Traced traced{.varies = varies_};
+  std::vector<Real> factors;
+  for (std::size_t axis = 0; axis < dimensions(); ++axis) {
+    const Real low = definition_.ranges[axis].low(traced.variables, received);
+    const Real high = definition_.ranges[axis].high(traced.variables, received);
+    if (varies_.empty()) {
+      traced.varies.push_back(varies_with_point(graph, graph::node_of(low)));
+      traced.varies.push_back(varies_with_point(graph, graph::node_of(high)));
+    }
+    const bool low_varies = traced.varies[2 * axis];
+    const bool high_varies = traced.varies[2 * axis + 1];
+    const Stretch stretch = low_varies || high_varies
+                                ? stretch_between(low, high, low_varies, high_varies)
+                                : Stretch{-0.0, 1, low, high};
+    Real v = point[axis];
+    if (infinities == Infinities::folded) {
+      const math::Bool folds = isinf(stretch.low) || isinf(stretch.high);
+      const Real start =
+          select(isinf(stretch.low), select(isinf(stretch.high), 0.0, stretch.high), stretch.low);
+      const Real u = select(folds, v, 1.0);
+      const Real inverse = 1 / u;
+      v = select(folds, start + (1 - fabs(u)) * inverse, v);
+      // One at a time, since the square can overflow where the product does not.
+      factors.insert(factors.end(), {inverse, inverse});
+    }
+    factors.push_back(stretch.scale);
+    traced.variables.push_back(stretch.origin + stretch.scale * v);
+    traced.limits.insert(traced.limits.end(), {stretch.low, stretch.high});
+  }
+
+  const graph::Graph& recorded = graph::Recording::current().graph();
+  for (const dynamic::Values& result : definition_.integrand(traced.variables, received)) {
+    traced.shapes.push_back({.width = result.size()});
+    for (const math::Traced component : result) {
+      const Type type = recorded[graph::node_of(component)].type;
+      Real value = type == Type::real      ? Real(component)
+                   : type == Type::integer ? Real(math::Int(component))
+                                           : Real(math::Bool(component));
+      for (const Real factor : factors) value *= factor;
+      traced.values.push_back(value);
+    }
+  }
+  if (traced.values.empty()) throw InputError("the integrand returned nothing");
+  return traced;
+}
+
+void Integrand::list_steps() {
+  std::vector<int> axes(graph.size());
+  for (const NodeId id : graph::outline(graph, values)) {
+    const graph::Node node = graph[id];
+    if (node.op == Op::axis) continue;
+    if (!varies_with_point(graph, id)) {
+      if (node.type != Type::bundle) constants.push_back(id);
+      continue;
+    }
+    std::optional<int> axis;
+    if (node.op == Op::load && node.load().array == arguments()) {
+      axis = node.load().component;
+    } else {
+      for (const NodeId input : graph::inputs_of(graph, id)) {
+        if (varies_with_point(graph, input)) {
+          axis = axis.value_or(axes[input]) == axes[input] ? axes[input] : many_axes;
+        }
+      }
+    }
+    axes[id] = axis.value_or(many_axes);
+    steps.push_back({id, node, bound_rule(graph::operation(node.op)), axes[id]});
+  }
+}
+
+}  // namespace inlace::integration

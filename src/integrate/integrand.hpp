@@ -1,0 +1,81 @@
+#pragma once
+
+// Every method integrates over a box. Other regions become one by a change of variables that is
+// traced along with the caller's function, so kernels and bounds see one and the same integrand.
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "graph/graph.hpp"
+#include "graph/interpreter.hpp"
+#include "inlace/dynamic_integration.hpp"
+#include "integrate/bounds.hpp"
+
+namespace inlace::integration {
+
+/// What becomes of an infinite range.
+enum class Infinities {
+  kept,
+  /// x = the finite limit, if any, + (1 - |u|) / u. Infinity is at u = 0, where floats are dense.
+  folded,
+};
+
+/// The caller's integrand over a box: as a graph for the host, and as a function for kernels.
+class Integrand {
+ public:
+  /// An operation that varies with the point.
+  struct Step {
+    graph::NodeId id;
+    graph::Node node;
+    BoundRule rule;
+    /// The one axis that it varies along, or `many_axes`.
+    int axis;
+  };
+  static constexpr int many_axes = -1;
+
+  /// The definition and the arguments, which only show their kinds, must outlive it.
+  Integrand(const dynamic::IntegralDefinition& definition, std::span<const dynamic::Argument> kinds,
+            Infinities infinities);
+  Integrand(const Integrand&) = delete;
+  Integrand& operator=(const Integrand&) = delete;
+
+  /// Inside a kernel whose first arguments are SharedArguments::for_kernels(): each component of
+  /// integral `row` at a point of the box.
+  std::vector<math::Real> trace(std::span<const math::Real> point, math::Int row,
+                                std::span<const dynamic::Values> arguments) const;
+
+  std::size_t dimensions() const { return definition_.ranges.size(); }
+  std::size_t components() const { return values.size(); }
+  std::size_t arguments() const { return kinds_.size(); }
+  /// Whether the box's coordinate is the caller's variable, apart from folding.
+  bool is_plain(std::size_t axis) const { return !varies_[2 * axis] && !varies_[2 * axis + 1]; }
+
+  const Infinities infinities;
+  /// In it, the row is the scalar at position arguments(), and the point is the array there.
+  graph::Graph graph;
+  graph::Nodes values;
+  graph::Nodes variables;
+  /// Low and high for each axis, before folding. None varies with the point.
+  graph::Nodes limits;
+  std::vector<dynamic::ResultShape> shapes;
+  std::vector<Step> steps;
+  /// What the steps and the values use that does not vary.
+  graph::Nodes constants;
+  /// To copy.
+  std::optional<graph::Interpreter> interpreter;
+
+ private:
+  struct Traced;
+
+  Traced change_variables(std::span<const math::Real> point, math::Int row,
+                          std::span<const dynamic::Values> arguments) const;
+  void list_steps();
+
+  const dynamic::IntegralDefinition& definition_;
+  std::span<const dynamic::Argument> kinds_;
+  /// For each limit, whether it depends on earlier variables. Empty during the first tracing.
+  std::vector<bool> varies_;
+};
+
+}  // namespace inlace::integration

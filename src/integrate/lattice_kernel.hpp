@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "integrate/arguments.hpp"
+#include "integrate/probe.hpp"
+
+namespace inlace::integration {
+
+/// The most points in a block. The product of two such numbers is exact in float.
+inline constexpr std::size_t largest_block = 4096;
+
+/// Where block `block` of a lattice starts along an axis, in [0, 1). Blocks of `largest_block`
+/// points from 0 up to any power of two are together a rank-1 lattice.
+double block_start(std::uint64_t block, std::size_t axis);
+
+/// Sums an integrand over blocks of points, each a shifted copy of one small rank-1 lattice that is
+/// folded by the tent map and then moved by a VegasMap. A block is a row, and its points columns.
+class LatticeKernel {
+ public:
+  /// The first two must outlive it.
+  LatticeKernel(const Integrand& integrand, const SharedArguments& arguments, Options options);
+
+  /// With `bin`, the block's points along `axis` all lie in that bin of the map.
+  void add_block(std::span<const double> shift, std::size_t axis = 0,
+                 std::optional<std::size_t> bin = {});
+
+  /// Runs and forgets the blocks that were added. `points` is a power of two. For each block it
+  /// gives the weighted sum of each component and of its absolute value, and lastly the
+  /// number of values that were not finite and are left out.
+  std::span<const double> run(const Probe& probe, const VegasMap& map, std::size_t points);
+
+  std::size_t sums_per_block() const { return 2 * integrand_.components() + 1; }
+
+ private:
+  std::vector<dynamic::Values> trace(std::span<const dynamic::Values> arguments) const;
+
+  const Integrand& integrand_;
+  const SharedArguments& arguments_;
+  Options options_;
+  Reals blocks_;
+  Reals bins_;
+  Reals sums_;
+  std::optional<dynamic::Plan> plan_;
+};
+
+}  // namespace inlace::integration

@@ -1,0 +1,123 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <mutex>
+
+#include "inlace/dynamic_integration.hpp"
+#include "inlace/error.hpp"
+#include "integrate/batch.hpp"
+#include "integrate/task.hpp"
+#include "jobs/signature.hpp"
+
+namespace inlace {
+
+std::string_view name_of(IntegrationMethod method) {
+  constexpr std::array names{"auto", "adaptive", "qmc", "vegas"};
+  return names.at(static_cast<std::size_t>(method));
+}
+
+std::string Integration::reason(std::span<const std::string> names) const {
+  std::string place;
+  for (std::size_t k = 0; k < location.size(); ++k) {
+    place += fmt::format("{}{} = {:.10g}", k == 0 ? " " : ", ",
+                         k < names.size() ? names[k] : fmt::format("x{}", k + 1), location[k]);
+  }
+  const auto with_place = [&](const char* words, const char* preposition) {
+    return place.empty() ? words : fmt::format("{} {}{}", words, preposition, place);
+  };
+  switch (status) {
+    case IntegrationStatus::converged:
+      return "converged";
+    case IntegrationStatus::not_finite:
+      return with_place("the integrand is NaN or infinite", "near");
+    case IntegrationStatus::divergent:
+      return with_place("the integral diverges, or settles too slowly,", "towards");
+    case IntegrationStatus::rounding:
+      return with_place("rounding does not allow the tolerance", "near");
+    case IntegrationStatus::budget_spent:
+      return fmt::format("the budget was spent after {} evaluations", evaluations);
+    default:
+      return "cancelled";
+  }
+}
+
+namespace dynamic {
+namespace {
+
+using integration::Infinities;
+
+IntegralDefinition checked(IntegralDefinition definition) {
+  const auto is_whole = [](const Range& range) { return range.low && range.high; };
+  if (!definition.integrand || definition.ranges.empty() ||
+      !std::ranges::all_of(definition.ranges, is_whole)) {
+    throw InputError("an integral needs an integrand, and one or more ranges with both limits");
+  }
+  return definition;
+}
+
+}  // namespace
+
+class IntegrationPlan::State {
+ public:
+  State(IntegralDefinition definition, std::span<const Argument> arguments, const Options& given)
+      : options(jobs::resolved(given, arguments)),
+        definition_(checked(std::move(definition))),
+        kinds_(arguments.begin(), arguments.end()),
+        signature_(jobs::Domain::nodes, arguments, *options.device),
+        plain_(definition_, kinds_, arguments_, Infinities::kept, options) {}
+
+  std::vector<Integration> run(std::span<const Argument> arguments,
+                               const IntegrationOptions& wanted) {
+    const std::size_t rows = signature_.measure(arguments).rows;
+    const std::size_t dimensions = integrand().dimensions();
+    const integration::Goal goal(wanted, dimensions, integrand().components(), *options.precision);
+
+    const std::lock_guard lock(mutex_);
+    arguments_.assign(arguments, *options.device);
+    // Cubature on a line reaches infinity by a SingularEnd, which keeps every digit of x.
+    if ((dimensions == 1 && !integration::samples(wanted, dimensions)) || are_limits_finite(rows)) {
+      return plain_.run(rows, goal);
+    }
+    if (!folded_) folded_.emplace(definition_, kinds_, arguments_, Infinities::folded, options);
+    return folded_->run(rows, goal);
+  }
+
+  const integration::Integrand& integrand() const { return plain_.integrand(); }
+
+  const Options options;
+
+ private:
+  bool are_limits_finite(std::size_t rows) const {
+    for (std::size_t row = 0; row < rows; ++row) {
+      const integration::Probe probe(integrand(), arguments_, row);
+      if (!std::ranges::all_of(probe.box(), &integration::Interval::is_finite)) return false;
+    }
+    return true;
+  }
+
+  const IntegralDefinition definition_;
+  /// Their pointers are not to be followed.
+  const std::vector<Argument> kinds_;
+  const jobs::Signature signature_;
+  std::mutex mutex_;
+  integration::SharedArguments arguments_;
+  integration::Batch plain_;
+  std::optional<integration::Batch> folded_;
+};
+
+IntegrationPlan::IntegrationPlan(IntegralDefinition definition, std::span<const Argument> arguments,
+                                 const Options& options)
+    : state_(std::make_shared<State>(std::move(definition), arguments, options)) {}
+
+const Device& IntegrationPlan::device() const { return *state_->options.device; }
+Precision IntegrationPlan::precision() const { return *state_->options.precision; }
+std::span<const ResultShape> IntegrationPlan::results() const { return state_->integrand().shapes; }
+
+std::vector<Integration> IntegrationPlan::run(std::span<const Argument> arguments,
+                                              const IntegrationOptions& options) const {
+  return state_->run(arguments, options);
+}
+
+}  // namespace dynamic
+}  // namespace inlace

@@ -1,0 +1,220 @@
+#include "integrate/sampler.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include "integrate/survey.hpp"
+#include "integrate/vegas_map.hpp"
+
+namespace inlace::integration {
+namespace {
+
+constexpr std::size_t shift_count = 16;
+/// With 15 degrees of freedom, one normal estimate in 6,000 is further off than this.
+constexpr double standard_errors = 5;
+/// Of each shift. The second is where block_start() runs out of bits.
+constexpr std::uint64_t most_blocks_at_once = 1024;
+constexpr std::uint64_t most_blocks = (std::uint64_t{1} << 32) / largest_block;
+
+constexpr int most_searches = 10;
+constexpr int polish_count = 2;
+constexpr std::size_t search_lines = 32;
+constexpr std::size_t polish_lines = 128;
+constexpr int most_corrections = 3;
+
+const std::array whole_axis{Interval{0, 1}};
+
+}  // namespace
+
+Sampler::Sampler(Probe& probe, const Goal& goal, LatticeKernel& kernel, bool adapts)
+    : probe_(probe),
+      goal_(goal),
+      kernel_(kernel),
+      adapts_(adapts),
+      map_(with_usual_bins(goal.options.map)) {
+  standing_.estimates.resize(probe.integrand().components());
+  if (map_.edges.empty()) {
+    map_ = even_map(probe.box().size());
+    searches_ = adapts ? most_searches : 0;
+    polishes_ = adapts ? polish_count : 0;
+  }
+}
+
+void Sampler::advance(std::uint64_t budget) {
+  searches_ + polishes_ > 0 ? train(budget) : sample(budget);
+}
+
+double Sampler::expected_cost() const {
+  if (blocks_ == 0) return 0;
+  const auto samples = static_cast<double>(blocks_ * shift_count * largest_block);
+  // The error falls like 1/N to 1/sqrt(N).
+  return static_cast<double>(standing_.evaluations) +
+         samples * std::pow(goal_.excess(standing_.estimates), 1.3);
+}
+
+std::vector<double> Sampler::shift_of(std::uint64_t stream) const {
+  std::mt19937_64 random(goal_.options.seed * 0x9e3779b97f4a7c15 + stream);
+  std::vector<double> shift(probe_.box().size());
+  for (double& coordinate : shift) coordinate = uniform(random);
+  return shift;
+}
+
+std::optional<std::span<const double>> Sampler::launch(std::size_t blocks, std::size_t points) {
+  const std::span<const double> sums = kernel_.run(probe_, map_, points);
+  standing_.evaluations += blocks * points;
+  double lost = 0;
+  for (std::size_t k = 1; k <= blocks; ++k) lost += sums[k * kernel_.sums_per_block() - 1];
+  // In float, samples now and then fall exactly on an integrable singularity.
+  const double by_chance = 64 * goal_.epsilon * static_cast<double>(blocks * points);
+  const bool is_finite = std::ranges::all_of(sums, [](double x) { return std::isfinite(x); });
+  if (is_finite && lost <= by_chance + (goal_.precision == Precision::f32 ? 2 : 0)) return sums;
+  standing_.status = IntegrationStatus::not_finite;
+  standing_.location =
+      sample_for_non_finite(probe_, probe_.box(), goal_.precision).value_or(Point());
+  return {};
+}
+
+/// Measures the mass in each bin of each axis along the same lines through the other axes, so that
+/// an integrand which is a product shows its factors exactly, however few the lines.
+void Sampler::train(std::uint64_t budget) {
+  const std::size_t dimensions = map_.edges.size();
+  const std::size_t blocks = dimensions * map_bins;
+  const std::size_t lines = (searches_ > 0 ? search_lines : polish_lines)
+                            << (corrections_ > 0 ? 3 : 0);
+  if (2 * blocks * lines > budget) {
+    searches_ = polishes_ = 0;
+    return;
+  }
+  const std::vector<double> shift = shift_of(streams_++);
+  for (std::size_t k = 0; k < blocks; ++k) kernel_.add_block(shift, k / map_bins, k % map_bins);
+  const auto sums = launch(blocks, lines);
+  if (!sums) return;
+
+  const double step = searches_ > 0 ? 0.9 : 0.6;
+  double largest_change = 0;
+  for (std::size_t axis = 0; axis < dimensions; ++axis) {
+    std::vector<double> probabilities(map_bins, (1 - step) / map_bins);
+    for (std::size_t k = 0; k < standing_.estimates.size(); ++k) {
+      const auto mass_in = [&](std::size_t bin) {
+        return (*sums)[(axis * map_bins + bin) * kernel_.sums_per_block() + 2 * k + 1];
+      };
+      double total = 0;
+      for (std::size_t bin = 0; bin < map_bins; ++bin) total += mass_in(bin);
+      double change = 0;
+      for (std::size_t bin = 0; bin < map_bins; ++bin) {
+        const double share = total > 0 ? mass_in(bin) / total : 1.0 / map_bins;
+        probabilities[bin] += step * share / static_cast<double>(standing_.estimates.size());
+        change += std::abs(share - 1.0 / map_bins) / 2;
+      }
+      largest_change = std::max(largest_change, change);
+    }
+    map_.edges[axis] = redrawn(map_.edges[axis], probabilities, whole_axis, 0.005);
+  }
+  if (searches_ == 0) --polishes_;
+  searches_ = largest_change < 0.3 ? 0 : std::max(searches_ - 1, 0);
+}
+
+void Sampler::sample(std::uint64_t budget) {
+  // Only a power of two of blocks is a lattice.
+  const std::uint64_t affordable =
+      std::min(blocks_ + budget / (shift_count * largest_block), most_blocks);
+  wanted_blocks_ = std::min(wanted_blocks_, std::bit_floor(affordable));
+  if (wanted_blocks_ <= blocks_) {
+    standing_.status = IntegrationStatus::budget_spent;
+    return;
+  }
+  if (blocks_ == 0) {
+    sums_.assign(shift_count, std::vector<long double>(kernel_.sums_per_block()));
+    shifts_.clear();
+    while (shifts_.size() < shift_count) shifts_.push_back(shift_of(streams_++));
+  }
+
+  const std::uint64_t count = std::min(wanted_blocks_ - blocks_, most_blocks_at_once);
+  std::vector<double> start(map_.edges.size());
+  std::vector<double> shifted(start.size());
+  for (std::uint64_t block = blocks_; block < blocks_ + count; ++block) {
+    for (std::size_t axis = 0; axis < start.size(); ++axis) start[axis] = block_start(block, axis);
+    for (const std::vector<double>& shift : shifts_) {
+      for (std::size_t axis = 0; axis < start.size(); ++axis) {
+        const double sum = start[axis] + shift[axis];
+        shifted[axis] = sum < 1 ? sum : sum - 1;
+      }
+      kernel_.add_block(shifted);
+    }
+  }
+  const auto sums = launch(count * shift_count, largest_block);
+  if (!sums) return;
+  auto next = sums->begin();
+  for (std::size_t block = 0; block < count * shift_count; ++block) {
+    for (long double& sum : sums_[block % shift_count]) sum += *next++;
+  }
+  blocks_ += count;
+  if (blocks_ == wanted_blocks_) estimate();
+}
+
+void Sampler::estimate() {
+  const auto points = static_cast<double>(blocks_ * largest_block);
+  const double scale = volume_of(probe_.box()) / points;
+  std::vector<double> tolerances;
+  for (Estimate& estimate : standing_.estimates) {
+    const std::size_t at = 2 * tolerances.size();
+    long double mean = 0;
+    long double mass = 0;
+    long double squares = 0;
+    for (const auto& sums : sums_) mean += sums[at] / shift_count;
+    for (const auto& sums : sums_) mass += sums[at + 1] / shift_count;
+    for (const auto& sums : sums_) squares += (sums[at] - mean) * (sums[at] - mean);
+    const long double error =
+        standard_errors * std::sqrt(squares / (shift_count * (shift_count - 1))) +
+        8 * goal_.epsilon * mass;
+    estimate = {static_cast<double>(mean * scale), static_cast<double>(error * scale),
+                static_cast<double>(mass * scale)};
+    tolerances.push_back(goal_.tolerance(tolerances.size(), estimate));
+  }
+
+  if (!blind_spots_) blind_spots_.emplace(probe_, tolerances, goal_.options.seed);
+  std::optional<BlindSpots::Unseen> missed;
+  for (std::size_t k = 0; k < tolerances.size(); ++k) {
+    Estimate& estimate = standing_.estimates[k];
+    const BlindSpots::Unseen unseen = blind_spots_->unseen(k, map_, points * shift_count);
+    const double amount = unseen.in_features + unseen.in_background;
+    if (amount > std::max({tolerances[k], 4 * estimate.error, estimate.mass / 1000}))
+      missed = unseen;
+    estimate.error += amount;
+  }
+
+  const double excess = goal_.excess(standing_.estimates);
+  if (blind_spots_->divergence()) {
+    standing_.status = IntegrationStatus::divergent;
+    standing_.location = *blind_spots_->divergence();
+  } else if (excess <= 1) {
+    standing_.status = IntegrationStatus::converged;
+  } else if (missed && adapts_ && corrections_ < most_corrections) {
+    look_towards(*missed);
+  } else {
+    wanted_blocks_ =
+        blocks_ * std::bit_ceil(static_cast<std::uint64_t>(std::clamp(excess, 2.0, 16.0)));
+  }
+}
+
+/// Gives the map what training has overlooked, and starts again. Training may well lose it again,
+/// so only the first correction is followed by more.
+void Sampler::look_towards(const BlindSpots::Unseen& unseen) {
+  const bool is_feature = unseen.in_features > unseen.in_background;
+  const bool trains = corrections_++ == 0 && is_feature;
+  const std::vector<double> as_it_is(map_bins, 1.0 / map_bins);
+  for (std::size_t axis = 0; axis < map_.edges.size(); ++axis) {
+    std::vector<Interval> extras;
+    for (const Box& place : unseen.places) extras.push_back(place[axis]);
+    map_.edges[axis] =
+        redrawn(map_.edges[axis], as_it_is,
+                is_feature ? std::span<const Interval>(extras) : whole_axis, trains ? 0.8 : 0.4);
+  }
+  searches_ = trains ? most_searches : 0;
+  polishes_ = trains ? polish_count : 0;
+  blocks_ = 0;
+  wanted_blocks_ = 1;
+}
+
+}  // namespace inlace::integration

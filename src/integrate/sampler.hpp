@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "integrate/blind_spots.hpp"
+#include "integrate/goal.hpp"
+#include "integrate/lattice_kernel.hpp"
+
+namespace inlace::integration {
+
+/// Randomised quasi-Monte Carlo for one integral, under a VEGAS map if it `adapts`. Independent
+/// random shifts of one growing lattice give the value and the error. A sample is a pure function
+/// of the seed, the map and its index, and every sum passes through launch().
+class Sampler {
+ public:
+  /// The first three must outlive it.
+  Sampler(Probe& probe, const Goal& goal, LatticeKernel& kernel, bool adapts);
+
+  /// One launch, of training or of sampling, or a stop if no launch fits into `budget` evaluations.
+  void advance(std::uint64_t budget);
+
+  const Standing& standing() const { return standing_; }
+  const VegasMap& map() const { return map_; }
+  /// The evaluations that it will probably have used once it has converged. Zero while training.
+  double expected_cost() const;
+
+ private:
+  std::optional<std::span<const double>> launch(std::size_t blocks, std::size_t points);
+  std::vector<double> shift_of(std::uint64_t stream) const;
+  void train(std::uint64_t budget);
+  void sample(std::uint64_t budget);
+  void estimate();
+  void look_towards(const BlindSpots::Unseen& unseen);
+
+  Probe& probe_;
+  const Goal& goal_;
+  LatticeKernel& kernel_;
+  bool adapts_;
+  VegasMap map_;
+  std::optional<BlindSpots> blind_spots_;
+  /// Passes of training that are left: first to find the integrand, then to polish the map.
+  int searches_ = 0;
+  int polishes_ = 0;
+  int corrections_ = 0;
+  std::uint64_t streams_ = 0;
+  /// For each shift: its vector, and the sums over its blocks so far.
+  std::vector<std::vector<double>> shifts_;
+  std::vector<std::vector<long double>> sums_;
+  std::uint64_t blocks_ = 0;
+  std::uint64_t wanted_blocks_ = 1;
+  Standing standing_;
+};
+
+}  // namespace inlace::integration
