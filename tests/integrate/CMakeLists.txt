@@ -1,0 +1,1 @@
+inlace_add_test(integrate_test families_test.cpp)

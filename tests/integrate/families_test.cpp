@@ -1,0 +1,151 @@
+// INLACE_TEST_MEMBERS=100 draws that many members of each family, and --gtest_random_seed others.
+
+#include "families.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <random>
+
+#include "inlace/inlace.hpp"
+#include "support/every_device.hpp"
+
+namespace inlace::test {
+namespace {
+
+/// Members of a family as one batch, whose one argument has a record of parameters for each.
+class Members {
+ public:
+  Members(const Family& family, std::size_t count, Precision precision) : family_(family), count_(count) {
+    const char* asked = std::getenv("INLACE_TEST_MEMBERS");
+    if (asked != nullptr) count_ = std::stoul(asked);
+    std::mt19937_64 random(GTEST_FLAG_GET(random_seed));
+    for (const Draw& draw : family.draws) names_.push_back(draw.name);
+    for (std::size_t k = 0; k < count_ * names_.size(); ++k) {
+      const auto& [name, low, high, is_logarithmic] = family.draws[k % names_.size()];
+      const double part = static_cast<double>(random() >> 11) * 0x1p-53;
+      const double value = is_logarithmic ? low * std::pow(high / low, part) : std::lerp(low, high, part);
+      parameters_.push_back(precision == Precision::f32 && value < 1e38 ? static_cast<float>(value) : value);
+    }
+    const dynamic::Limit integrand = bind(family.integrand);
+    dynamic::IntegralDefinition& definition = definition_;
+    definition.integrand = [=](auto point, auto arguments) {
+      return std::vector<dynamic::Values>{{integrand(point, arguments)}};
+    };
+    for (std::size_t k = 0; k < family.limits.size(); k += 2) {
+      definition.ranges.push_back({bind(family.limits[k]), bind(family.limits[k + 1])});
+    }
+  }
+
+  /// With `must_converge` false, only a false claim fails.
+  void check(const IntegrationOptions& options, bool must_converge) {
+    const dynamic::Argument rows{dynamic::Role::row,
+                                 {parameters_.data(), dynamic::Element::f64, count_, names_.size()}};
+    if (!plan_) plan_.emplace(definition_, std::span(&rows, 1), options.compute);
+    const std::vector<Integration> results = plan_->run({&rows, 1}, options);
+    const double rtol = options.rtol.values.front();
+    for (std::size_t row = 0; row < count_; ++row) {
+      const auto values = std::span(parameters_).subspan(row * names_.size(), names_.size());
+      const double exact = Formula(family_.exact, names_).evaluate(values);
+      const Integration& result = results[row];
+      const double miss = std::abs(result.value / exact - 1);
+      if (result.converged ? miss <= rtol : !must_converge) continue;
+      ADD_FAILURE() << fmt::format("{} {} with {} = {} at rtol {:g} by {}: off by {:.1e}, claimed {:.1e}; {}",
+                                   result.converged ? "FALSE" : "failed", family_.name,
+                                   fmt::join(names_, ","), fmt::join(values, ","), rtol,
+                                   name_of(result.method), miss, std::abs(result.error / exact), result.reason());
+    }
+  }
+
+ private:
+  dynamic::Limit bind(const std::string& text) const {
+    std::vector<std::string> names{"x", "y", "z", "u", "v", "w"};
+    const std::size_t variables = names.size();
+    names.insert(names.end(), names_.begin(), names_.end());
+    return [formula = Formula(text, names), variables](auto point, auto arguments) {
+      std::vector<math::Real> values(point.begin(), point.end());
+      values.resize(variables);
+      for (const math::Traced parameter : arguments.front()) values.emplace_back(parameter);
+      return formula(values);
+    };
+  }
+
+  const Family& family_;
+  std::size_t count_;
+  std::vector<std::string> names_;
+  std::vector<double> parameters_;
+  dynamic::IntegralDefinition definition_;
+  std::optional<dynamic::IntegrationPlan> plan_;
+};
+
+class Families : public EveryDevice {
+ protected:
+  void SetUp() override {
+    EveryDevice::SetUp();
+    if (!IsSkipped() && GetParam() == "opencl" && !device().info().is_gpu) {
+      GTEST_SKIP() << "a kernel for each family takes too long to compile here";
+    }
+  }
+
+  static IntegrationOptions asking(double rtol, Precision precision = Precision::f64) {
+    return {.rtol = rtol, .max_evaluations = 100'000'000, .compute = options(precision)};
+  }
+  /// For runs that may fail, which they should do soon.
+  static IntegrationOptions briefly(IntegrationOptions options) {
+    options.max_evaluations = 3'000'000;
+    options.max_regions = 5000;
+    return options;
+  }
+};
+
+TEST_P(Families, OnALineConvergeAndAreRight) {
+  for (const Family& family : families_on_a_line) {
+    Members members(family, 12, Precision::f64);
+    // A loose tolerance is the harder test of honesty, since so few samples satisfy it.
+    for (const double rtol : {1e-3, 1e-6, 1e-8, 1e-9, 1e-11}) {
+      members.check(rtol >= family.rtol ? asking(rtol) : briefly(asking(rtol)), rtol >= family.rtol);
+    }
+  }
+}
+
+TEST_P(Families, InSpaceConvergeAndAreRight) {
+  for (const Family& family : families_in_space) {
+    Members members(family, 2, Precision::f64);
+    const bool is_promised = family.rtol != unpromised;
+    members.check(is_promised ? asking(1e-2) : briefly(asking(1e-2)), is_promised);
+    if (is_promised) members.check(asking(family.rtol), true);
+  }
+}
+
+TEST_P(Families, WithoutAValueNeverConverge) {
+  for (const Family& family : families_without_a_value) {
+    Members members(family, family.limits.size() == 2 ? 8 : 2, Precision::f64);
+    for (const double rtol : {1e-2, 1e-6}) members.check(briefly(asking(rtol)), false);
+  }
+}
+
+TEST_P(Families, InFloatClaimNothingFalse) {
+  for (const Family& family : families_on_a_line) {
+    Members members(family, 12, Precision::f32);
+    for (const double rtol : {1e-2, 1e-4, 1e-6}) members.check(briefly(asking(rtol, Precision::f32)), false);
+  }
+}
+
+TEST_P(Families, SampledClaimNothingFalse) {
+  for (const auto* families : {&families_on_a_line, &families_in_space, &families_without_a_value}) {
+    for (const Family& family : *families) {
+      Members members(family, 1, Precision::f64);
+      for (const IntegrationMethod method : {IntegrationMethod::qmc, IntegrationMethod::vegas}) {
+        IntegrationOptions sampling = asking(1e-3);
+        sampling.method = method;
+        sampling.max_evaluations = 1'000'000;
+        members.check(sampling, false);
+      }
+    }
+  }
+}
+
+INLACE_ON_EVERY_DEVICE(Families);
+
+}  // namespace
+}  // namespace inlace::test
