@@ -60,7 +60,7 @@ BlindSpots::Descent BlindSpots::descend(bool seeks_poles) {
   Descent descent;
   while (interest > 0 && can_halve(box[axis], Precision::f64) &&
          descent.size() < std::min(deepest_per_axis * box.size(), deepest_descent)) {
-    const Cut cut{axis, box[axis].middle()};
+    const Cut cut{axis, halfway(box[axis])};
     std::array<Box, 2> halves{cut.below(box), cut.above(box)};
     std::array<std::vector<Bound>, 2> each;
     std::array<double, 2> interests{};
