@@ -4,6 +4,8 @@
 #   make demo         runs it on a protein
 #   make test         runs the tests
 #   make python-test  runs only those of the Python package
+#   make wheel        builds a wheel in build/dist that needs no other library
+#   make install-test installs for C++ and Python in every supported way, and tries each
 #   make lint         checks format and lints C++ and Python
 #   make sanitize     runs the CUDA tests under compute-sanitizer, on a GPU
 #   make bench        times inlace beside the peers that are installed
@@ -39,7 +41,7 @@ INLACE = $(BUILD)/bin/inlace
 # The targets share one build folder.
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
-.PHONY: all demo test python python-test lint sanitize bench conformance clean
+.PHONY: all demo test python python-test wheel install-test lint sanitize bench conformance clean
 
 all:
 	@scripts/packages.sh check $(BUILD_PACKAGES)
@@ -67,6 +69,15 @@ python-test: python
 	$(CONFIGURE) $(WITH_PYTHON)
 	$(COMPILE) --target _native
 	XDG_CACHE_HOME=$(abspath $(BUILD))/cache PYTHONPATH=$(abspath $(BUILD))/python $(PYTHON) -m pytest
+
+wheel:
+	@scripts/packages.sh install $(BUILD_PACKAGES) $(PYTHON_PACKAGES)
+	scripts/wheel.sh . $(BUILD)/dist
+
+install-test:
+	@scripts/packages.sh install $(BUILD_PACKAGES) $(PYTHON_PACKAGES) ccache clang-19 git
+	@$(MAKE) all
+	@JOBS=$(JOBS) INLACE_WARNINGS_AS_ERRORS=$(INLACE_WARNINGS_AS_ERRORS) tests/install/run.sh $(BUILD)
 
 lint:
 	@scripts/packages.sh install $(LINT_PACKAGES)

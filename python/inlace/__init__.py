@@ -7,6 +7,7 @@ array([0.2, 0.2])
 
 from . import _elementwise, _native, _vectors, gbis, math  # noqa: F401 (they register functions)
 from ._arguments import cols, indices, lookup, rows
+from ._callables import Grid, Interpolator, Source, SourceFunction
 from ._calls import Pairs, Plan, Reduction, Smallest, map, map_plan, pairs, reduce
 from ._devices import DeviceInfo, Options, devices
 from ._errors import (
@@ -20,7 +21,10 @@ from ._errors import (
 )
 from ._fit import Fit, Fits, FitStatus, design_matrix, fit, fit_batch, linear_fit
 from ._fit_problem import FitOptions
+from ._integrate import Integral, integrate
+from ._quadrature import momentum_integral, quadrature
 from ._scipy_fit import curve_fit
+from ._scipy_integrate import dblquad, nquad, quad, tplquad
 from ._traced import Traced
 
 __version__: str = _native.version
@@ -33,31 +37,43 @@ __all__ = [
     "FitOptions",
     "FitStatus",
     "Fits",
+    "Grid",
     "InputError",
+    "Integral",
     "IntegrationWarning",
     "InternalError",
+    "Interpolator",
     "OptimizeWarning",
     "Options",
     "Pairs",
     "Plan",
     "Reduction",
     "Smallest",
+    "Source",
+    "SourceFunction",
     "TraceError",
     "Traced",
     "cols",
     "curve_fit",
+    "dblquad",
     "design_matrix",
     "devices",
     "fit",
     "fit_batch",
     "gbis",
     "indices",
+    "integrate",
     "linear_fit",
     "lookup",
     "map",
     "map_plan",
     "math",
+    "momentum_integral",
+    "nquad",
     "pairs",
+    "quad",
+    "quadrature",
     "reduce",
     "rows",
+    "tplquad",
 ]

@@ -77,9 +77,13 @@ class Arguments:
         """The position of the first argument of rows() and of cols()."""
         for source in given:
             if type(source) is Group:
-                for array in source.arrays:
+                if source.arrays:
                     self.groups.setdefault(source.role, len(self.slots))
+                for array in source.arrays:
                     self.add(array, source.role)
+            elif type(source) is float:
+                self.slots.append((NUMBER, "f64", ()))
+                self.values.append(source)
             else:
                 self.add(source, bare_role, may_be_number=True)
 
@@ -109,9 +113,7 @@ class Arguments:
         self.arrays.append(array)
 
     def _add_number(self, number: Any) -> None:
-        if type(number) is float:
-            element = "f64"
-        elif isinstance(number, (bool, np.bool_)):
+        if isinstance(number, (bool, np.bool_)):
             element, number = "bool", int(number)
         elif isinstance(number, (int, np.integer)) and abs(int(number)) < 1 << 63:
             element, number = "i64", int(number)

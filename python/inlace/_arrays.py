@@ -111,7 +111,7 @@ class PyTorch(NumPy):
         self.dtypes = {element: getattr(self.torch, name) for element, name in DTYPE_NAMES.items()}
 
     def adopt(self, source: Any) -> Any:
-        if not (source.is_cuda or source.is_cpu) or source.layout is not self.torch.strided:
+        if not (source.is_cpu or source.is_cuda) or source.layout is not self.torch.strided:
             raise InputError(f"a {source.layout} tensor on {source.device} cannot be an argument")
         return source
 
@@ -127,7 +127,8 @@ class PyTorch(NumPy):
         return int(array.get_device()) if array.is_cuda else None
 
     def stream(self, gpu: int) -> int:
-        return int(self.torch.cuda.current_stream(gpu).cuda_stream)
+        # What Triton calls too: torch.cuda.current_stream() takes longer than a small kernel.
+        return int(self.torch._C._cuda_getCurrentRawStream(gpu))
 
     def lend(self, array: Any, stream: int | None) -> Any:
         if stream is None:
@@ -254,7 +255,7 @@ class Array:
     __slots__ = ("data", "element", "gpu", "library", "shape")
 
     def __init__(self, source: Any, element: str | None = None) -> None:
-        self.library = library = library_of(source)
+        self.library = library = _LIBRARY_OF_TYPE.get(type(source)) or library_of(source)
         source = library.adopt(source)
         self.element: str = element or element_for(source.dtype)
         self.data = library.stored(source, self.element)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import operator
 from collections.abc import Callable, Sequence
@@ -29,7 +30,9 @@ class Smallest(NamedTuple):
 
 def _finish(job: Job, arguments: Arguments, options: Options, out: Any = None) -> Any:
     if out is None:
-        results = job.combined(_autograd.run(job, arguments, options))
+        results = _autograd.run(job, arguments, options)
+        if job.has_complex:
+            results = job.combined(results)
     else:
         holders = out if isinstance(out, tuple) else (out,)
         if len(holders) != len(job.results):
@@ -80,7 +83,7 @@ def pairs(function: Function, *arguments: Any, batch: int = 0, **options: Unpack
     >>> pairs(lambda xi, xj: abs(xi - xj), rows([0.0, 5.0]), cols([1.0, 4.5])).argmin()
     array([0, 1])
     """
-    given = Arguments(arguments, PARAMETER, _checked(batch))
+    given = Arguments(arguments, PARAMETER, batch and _checked(batch))
     if ROW not in given.groups or COLUMN not in given.groups:
         raise InputError("pairs needs rows and columns, as in pairs(f, rows(x), cols(y))")
     return Pairs(function, given, options)
@@ -90,6 +93,15 @@ def _checked(batch: int) -> int:
     if operator.index(batch) < 0:
         raise InputError(f"batch counts axes, and cannot be {batch}")
     return batch
+
+
+@functools.lru_cache(64)
+def _reducing(rule: Rule, reducer: str, k: int, gradient_by: tuple[int, ...]) -> Rule:
+    if reducer not in _REDUCERS:
+        raise InputError(f"there is no reducer {reducer!r}; there are {', '.join(_REDUCERS)}")
+    if reducer == "k_smallest" and operator.index(k) < 1:
+        raise InputError(f"k is {k}, and must be at least 1")
+    return rule._replace(reducer=reducer, k=k, gradient_by=gradient_by)
 
 
 class Reduction:
@@ -106,50 +118,43 @@ class Reduction:
         self._function, self._arguments, self._options = function, arguments, options
         self._rule = rule
 
-    def _with(self, reducer: str, k: int = 0, gradient_by: tuple[int, ...] = ()) -> Rule:
-        if reducer not in _REDUCERS:
-            raise InputError(f"there is no reducer {reducer!r}; there are {', '.join(_REDUCERS)}")
-        if reducer == "k_smallest" and operator.index(k) < 1:
-            raise InputError(f"k is {k}, and must be at least 1")
-        return Rule(reducer, k, self._rule.skip_self, self._rule.cutoff, gradient_by)
-
-    def _run(self, rule: Rule) -> Any:
-        given = self._arguments
+    def _run(self, reducer: str, k: int = 0, gradient_by: tuple[int, ...] = ()) -> Any:
+        given, rule = self._arguments, _reducing(self._rule, reducer, k, gradient_by)
         job = cached_job(given.trace(self._function), tuple(given.slots), rule)
         return _finish(job, given, self._options)
 
     def sum(self) -> Any:
         """The sum, whose rounding error does not grow with the number of terms."""
-        return self._run(self._with("sum"))
+        return self._run("sum")
 
     def min(self) -> Any:
         """The least value, or inf of none."""
-        return self._run(self._with("min"))
+        return self._run("min")
 
     def max(self) -> Any:
         """The greatest value, or -inf of none."""
-        return self._run(self._with("max"))
+        return self._run("max")
 
     def argmin(self) -> Any:
         """The index of the least value, or -1 of none."""
-        return self._run(self._with("argmin"))
+        return self._run("argmin")
 
     def argmax(self) -> Any:
         """The index of the greatest value, or -1 of none."""
-        return self._run(self._with("argmax"))
+        return self._run("argmax")
 
     def logsumexp(self) -> Any:
         """log(sum(exp(f))), without overflow."""
-        return self._run(self._with("logsumexp"))
+        return self._run("logsumexp")
 
     def k_smallest(self, k: int) -> Smallest:
         """The k least values and their indices, for k up to 128, padded with inf and -1."""
-        smallest: Smallest = self._run(self._with("k_smallest", k))
+        smallest: Smallest = self._run("k_smallest", k)
         return smallest
 
     def plan(self, reducer: str, *, k: int = 0, gradient_by: int | Sequence[int] = ()) -> Plan:
         """Keeps the job as a Plan. `reducer` is the name of a method, such as "sum"."""
-        rule = self._with(reducer, k, _positions(gradient_by))
+        rule = _reducing(self._rule, reducer, k, _positions(gradient_by))
         return Plan(self._function, self._arguments, self._BARE_ROLE, rule, self._options)
 
     def __repr__(self) -> str:
@@ -164,7 +169,7 @@ class Pairs(Reduction):
 
     def skip_self(self) -> Pairs:
         """Leaves out the pairs with i == j, for a set of points that meets itself."""
-        rule = self._rule._replace(skip_self=True)
+        rule = Rule(skip_self=True, cutoff=self._rule.cutoff)
         return Pairs(self._function, self._arguments, self._options, rule)
 
     def cutoff(
@@ -190,7 +195,7 @@ class Pairs(Reduction):
 
         Both come from one pass. The reducer is "sum", "min", "max" or "logsumexp".
         """
-        results: tuple[Any, ...] = self._run(self._with(reducer, 0, _positions(by)))
+        results: tuple[Any, ...] = self._run(reducer, 0, _positions(by))
         return results
 
 

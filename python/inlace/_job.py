@@ -86,8 +86,6 @@ class Job:
 
     def combined(self, results: Sequence[Any]) -> Sequence[Any]:
         """The results of run(), with complex numbers put together again."""
-        if not self.has_complex:
-            return results
         outputs = itertools.cycle(self.program.outputs)
         return [
             library_of(x).as_complex(x) if output.is_complex else x

@@ -354,7 +354,7 @@ class Traced:
 
     def __neg__(self) -> Traced:
         x = self if self.kind != BOOL else self.converted(INT)
-        return self.tape.record(("neg", x.value), x.kind, x.shape)
+        return x.tape.record(("neg", x.value), x.kind, x.shape)
 
     def __pos__(self) -> Traced:
         return self

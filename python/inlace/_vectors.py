@@ -18,14 +18,14 @@ def _fold(x: Traced, operation: str, axes: Axes, keeps_axes: bool) -> Traced:
     # Taking a number for its own sum would silently turn x / x.sum() into 1.
     if not x.shape:
         raise TraceError(f"a traced number has no axis to reduce: {ONE_RECORD}")
-    if x.size == 0:
+    if (size := x.size) == 0:
         raise TraceError("an empty array cannot be reduced in a traced function")
     if not keeps_axes and (axes is None or (axes in (0, -1) and len(x.shape) == 1)):
-        return x.tape.record(("fold", operation, x.value, x.size), x.kind, ())
+        return x.tape.record(("fold", operation, x.value, size), x.kind, ())
     named = tuple(range(x.ndim) if axes is None else np.ravel(axes).tolist())
     shape: Shape = np.shape(np.zeros(x.shape).sum(named, keepdims=keeps_axes))
     runs = x.rearranged(np.moveaxis, named, range(-len(named), 0))
-    return x.tape.record(("fold", operation, runs.value, x.size // math.prod(shape)), x.kind, shape)
+    return x.tape.record(("fold", operation, runs.value, size // math.prod(shape)), x.kind, shape)
 
 
 def _reduction(operation: str, least: Kind, most: Kind = COMPLEX) -> Function:

@@ -76,4 +76,6 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_jobs(module);
   bind_gbis(module);
   bind_fit(module);
+  bind_integration(module);
+  bind_callables(module);
 }

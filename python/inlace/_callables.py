@@ -1,0 +1,166 @@
+"""What a traced function can call besides Python: helper functions in C, and tables."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from . import _native
+from ._arrays import to_host
+from ._errors import InputError, TraceError
+from ._program import INT, REAL, Nodes, Shape
+from ._traced import Traced, lifted, tape_of
+
+
+def _call(function: Callable[[Nodes], Nodes], arguments: Sequence[Traced], shape: Shape) -> Traced:
+    """`function` is part of a plan's key, so it must compare equal from call to call."""
+    return arguments[0].tape.record(("call", function, *[x.value for x in arguments]), REAL, shape)
+
+
+class Source:
+    """Helper functions in the C of CUDA and OpenCL, for traced functions to call.
+
+    >>> twice = Source("__device__ float twice(float x) { return 2 * x; }")["twice"]
+    >>> map(twice, [1.0, 2.0])
+    array([2., 4.])
+    """
+
+    def __init__(self, text: str, name: str = "source") -> None:
+        """`name` stands for the file in messages."""
+        self._native = _native.Source(text, name)
+
+    @classmethod
+    def read(cls, *files: str | os.PathLike[str]) -> Source:
+        """As one text, so that each file may use what another defines."""
+        source = cls.__new__(cls)
+        source._native = _native.Source.read([os.fspath(file) for file in files])
+        return source
+
+    def __getitem__(self, name: str) -> SourceFunction:
+        self._native.find(name)
+        return SourceFunction(self._native, name)
+
+
+@dataclass(frozen=True)
+class _SourceCall:
+    source: _native.Source
+    name: str
+    way: str
+    size: int
+
+    def __call__(self, nodes: Nodes) -> Nodes:
+        function = self.source.find(self.name)
+        if self.way == "basis":
+            return function.basis(nodes[0], self.size)
+        results = function.value(nodes) if self.way == "value" else function.results(nodes)
+        if len(results) != self.size:
+            raise TraceError(f"{self.name} gives {len(results)} results, and not {self.size}")
+        return results
+
+
+class SourceFunction:
+    """It takes the C function's inputs only. A small array counts as its elements."""
+
+    def __init__(self, source: _native.Source, name: str) -> None:
+        self._source, self.__name__ = source, name
+
+    def __call__(self, *arguments: Any) -> Traced:
+        """The returned value, or without one the only output."""
+        return self._record("value", (), arguments, INT)
+
+    def results(self, *arguments: Any, count: int) -> Traced:
+        """The returned value and then the outputs in their order, `count` numbers in all."""
+        return self._record("results", (count,), arguments, INT)
+
+    def basis(self, x: Any, terms: int) -> Traced:
+        """What a `void f(real x, real* out, int n)` writes to `out`."""
+        return self._record("basis", (terms,), (x,), REAL)
+
+    def _record(self, way: str, shape: Shape, arguments: Sequence[Any], least: int) -> Traced:
+        values = lifted(*arguments)
+        values = [x.converted(REAL if x.kind > INT else least) for x in values]
+        return _call(
+            _SourceCall(self._source, self.__name__, way, max(shape, default=1)), values, shape
+        )
+
+    def __repr__(self) -> str:
+        return f"<inlace.SourceFunction {self.__name__}>"
+
+
+class Grid:
+    """The points along one axis of a table. An ascending array does too, but is searched."""
+
+    def __init__(self, native: _native.Grid) -> None:
+        self._native = native
+        self.points = np.array(native.points())
+
+    @classmethod
+    def linear(cls, n: int, first: float, last: float) -> Grid:
+        """Evenly spaced, with both ends."""
+        return cls(_native.Grid.linear(n, first, last))
+
+    @classmethod
+    def logarithmic(cls, n: int, first: float, last: float, bias: float) -> Grid:
+        """Point j is first + (last - first) expm1(bias j / (n - 1)) / expm1(bias)."""
+        return cls(_native.Grid.logarithmic(n, first, last, bias))
+
+    @classmethod
+    def periodic(cls, n: int, first: float, period: float) -> Grid:
+        """Point j is first + period j / n, and the axis wraps around."""
+        return cls(_native.Grid.periodic(n, first, period))
+
+    def __repr__(self) -> str:
+        return f"<inlace.Grid of {len(self.points)} points, {self.points[0]} to {self.points[-1]}>"
+
+
+class Interpolator:
+    """A function given by its values on a grid, for traced functions to call, and on numbers too.
+
+    It is linear along 1 to 3 axes, or with `spline` the natural or periodic cubic spline along one.
+    Beyond an axis it keeps the value at the nearer end.
+
+    >>> map(Interpolator([[0, 1, 3]], [0, 10, 20]), [0.5, 2.0])
+    array([ 5., 15.])
+    """
+
+    def __init__(self, grids: Sequence[Any], values: Any, *, spline: bool = False) -> None:
+        axes = [x._native if isinstance(x, Grid) else _native.Grid(_flat(x)) for x in grids]
+        self.shape = tuple(len(axis.points()) for axis in axes)
+        if spline and len(axes) != 1:
+            raise InputError(f"a spline has one axis, and there are {len(axes)} grids")
+        flat = self._checked(values)
+        table = _native.Interpolator
+        self._native = table.spline(axes[0], flat) if spline else table.linear(axes, flat)
+
+    def assign(self, values: Any) -> None:
+        """Plans that call the table see the new values, without compiling."""
+        self._native.assign(self._checked(values))
+
+    def __call__(self, *point: Any) -> Any:
+        if not tape_of(point):
+            return np.vectorize(lambda *x: self._native.evaluate(x), [float])(*point)[()]
+        values = [x.converted(REAL) for x in lifted(*point)]
+        shape = np.broadcast_shapes(*[x.shape for x in values])
+        if not shape:
+            return _call(self._native, values, ())
+        columns = [x.broadcast_to(shape).ravel() for x in values]
+        return np.stack([self(*each) for each in zip(*columns)]).reshape(shape)
+
+    def _checked(self, values: Any) -> list[float]:
+        if np.shape(values) != self.shape:
+            raise InputError(
+                f"the grids have shape {self.shape}, and the values {np.shape(values)}"
+            )
+        return _flat(values)
+
+    def __repr__(self) -> str:
+        return f"<inlace.Interpolator of shape {self.shape}>"
+
+
+def _flat(values: Any) -> list[float]:
+    flat: list[float] = to_host(values).astype(float).ravel().tolist()
+    return flat

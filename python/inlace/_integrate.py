@@ -1,0 +1,190 @@
+"""Integration to a tolerance."""
+
+import functools
+import math
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Unpack
+
+import numpy as np
+
+from . import _autograd, _native
+from ._arguments import ROW, Arguments, Slot, native_kinds, nodes_for, precision_of, receive
+from ._arrays import NUMPY, Place
+from ._devices import Options, Target, choose_target
+from ._errors import InputError, IntegrationWarning, TraceError
+from ._program import REAL, Nodes, Program
+from ._records import Record, member
+from ._traced import Tape, Traced
+
+Function = Callable[..., Any]
+Limits = tuple[tuple[Program, Program], ...]
+
+
+class Integrand:
+    """The arguments of an integral, for tracing its function and its limits.
+
+    A limit that is a number or an array is a further argument, so that it changes for free.
+    """
+
+    def __init__(self, args: Sequence[Any], limits: Sequence[Any] = ()) -> None:
+        self.arguments = Arguments(args, ROW)
+        self._own = len(self.arguments.slots)
+        self._limits = []
+        for limit in limits:
+            self._limits.append(limit if callable(limit) else len(self.arguments.slots))
+            if not callable(limit):
+                self.arguments.add(limit, ROW, may_be_number=True)
+        _autograd.refuse(self.arguments.arrays, "an integral")
+        self.slots = tuple(self.arguments.slots)
+
+    def trace(self, function: Function | int, variables: int) -> Program:
+        """Of a function of the first variables and the args, or of the argument at a position."""
+        tape = Tape(1 + len(self.slots))
+        received = receive(tape, self.slots, 1)
+
+        def real(value: Any) -> Traced:
+            traced = tape.lift(value)
+            return traced.converted(max(traced.kind, REAL))
+
+        def call(*x: Traced) -> Any:
+            value = (
+                function(*x, *received[: self._own]) if callable(function) else received[function]
+            )
+            return tuple(map(real, value)) if isinstance(value, tuple) else real(value)
+
+        return tape.run(call, list(Traced(tape, 0, REAL, (variables,))))
+
+    def limits(self) -> Limits:
+        programs = [self.trace(limit, k // 2) for k, limit in enumerate(self._limits)]
+        if any([output.shape for output in each.outputs] != [()] for each in programs):
+            raise TraceError("a limit is one real number for each integral")
+        return tuple(zip(programs[::2], programs[1::2]))
+
+
+def replay_of(program: Program, slots: Sequence[Slot]) -> Callable[[list[Nodes]], list[Nodes]]:
+    return lambda received: program.replay([received[0], *nodes_for(slots, received[1:])])
+
+
+@dataclass(frozen=True, repr=False)
+class Integral(Record):
+    """Unless it has converged, the value is the best that was found.
+
+    `value` and `error` are shaped like what the function returns. In a sweep, every field but the
+    last has a first axis with an entry per integral.
+    """
+
+    value: Any
+    error: Any
+    converged: Any
+    reason: Any
+    """Why it has not converged and where, or else empty."""
+    evaluations: Any
+    method: Any
+    vegas_map: list[list[float]] = field(repr=False)
+    """Of a single integral by "vegas", for a later call to sample by without training."""
+
+
+@functools.lru_cache(32)
+def _plan(
+    program: Program, limits: Limits, slots: tuple[Slot, ...], target: Target
+) -> _native.IntegralPlan:
+    ranges = [(replay_of(low, slots), replay_of(high, slots)) for low, high in limits]
+    return _native.IntegralPlan(
+        replay_of(program, slots), ranges, native_kinds(slots), target.native()
+    )
+
+
+def integrate(
+    function: Function,
+    region: Sequence[Any],
+    *args: Any,
+    rtol: Any = (),
+    atol: Any = (),
+    method: Literal["auto", "adaptive", "qmc", "vegas"] = "auto",
+    points: Sequence[Any] = (),
+    seed: int = 0,
+    max_evaluations: int | None = None,
+    max_regions: int | None = None,
+    vegas_map: Sequence[Sequence[float]] = (),
+    **options: Unpack[Options],
+) -> Integral:
+    """The integral of `function(*variables, *args)` to a tolerance. Unless it converges, it warns.
+
+    `region` is a tuple (low, high), or a list of those with the outermost first. A limit is a
+    number, an array, or a function of the earlier variables and the args. Arrays among the args and
+    limits make a sweep, with one integral for each record. `points` lists, for each variable, jumps
+    and peaks that a lookup hides. By default rtol is 1e-8, or 1e-4 in f32, and atol is 0.
+
+    >>> round(integrate(lambda x, a: np.exp(-a * x), (0, np.inf), 4.0).value, 9)
+    0.25
+    """
+    is_list = len(region) > 0 and isinstance(region[0], (tuple, list))
+    ranges = region if is_list else [region]
+    if any(len(each) != 2 for each in ranges):
+        raise InputError("the region is a pair (low, high), or a list of such pairs")
+    native = _native.IntegrationOptions(
+        np.ravel(rtol).tolist(),
+        np.ravel(atol).tolist(),
+        member(_native.Method, "method", method),
+        seed,
+        [np.ravel(each).tolist() for each in (points if is_list or not len(points) else [points])],
+        vegas_map,
+    )
+    if max_evaluations is not None:
+        native.max_evaluations = int(max_evaluations)
+    if max_regions is not None:
+        native.max_regions = int(max_regions)
+
+    result = evaluate(function, ranges, args, native, options)
+    if failures := [reason for reason in np.ravel(result.reason) if reason]:
+        count = f"{len(failures)} of {np.size(result.reason)} integrals have"
+        subject = count if np.ndim(result.reason) else "the integral has"
+        warnings.warn(f"{subject} not converged: {failures[0]}", IntegrationWarning, stacklevel=2)
+    return result
+
+
+def evaluate(
+    function: Function,
+    ranges: Sequence[Sequence[Any]],
+    args: Sequence[Any],
+    native: _native.IntegrationOptions,
+    options: Options,
+) -> Integral:
+    integrand = Integrand(args, [limit for each in ranges for limit in each])
+    place, slots = Place(integrand.arguments.arrays), integrand.slots
+    program = integrand.trace(function, len(ranges))
+    target = choose_target(options, place.device, precision_of(slots))
+    plan = _plan(program, integrand.limits(), slots, target)
+    fields = plan.run(integrand.arguments.read(place), native)
+
+    evaluations, methods = np.frombuffer(fields["facts"], np.int64).reshape(-1, 2).T
+    reasons = np.full(len(methods), "", object)
+    reasons[list(fields["reasons"])] = list(fields["reasons"].values())
+    sizes = [math.prod(output.shape) for output in program.outputs]
+    numbers = np.frombuffer(fields["numbers"]).reshape(len(methods), 2, sum(sizes))
+    is_sweep = any(slot[0] == ROW for slot in slots)
+
+    def returned(array: Any) -> Any:
+        if not is_sweep:
+            return array[0] if array.ndim > 1 else array.item()
+        return array if array.dtype.kind in "OU" else place.library.from_host(array, place)
+
+    def as_outputs(flat: Any) -> Any:
+        parts = []
+        for part, output in zip(np.split(flat, np.cumsum(sizes), 1), program.outputs):
+            part = part.reshape(len(flat), *output.shape).copy()
+            parts.append(returned(NUMPY.as_complex(part) if output.is_complex else part))
+        return tuple(parts) if program.returns_tuple else parts[0]
+
+    names = np.array(list(_native.Method.__members__))
+    return Integral(
+        as_outputs(numbers[:, 0]),
+        as_outputs(numbers[:, 1]),
+        returned(reasons == ""),
+        returned(reasons),
+        returned(evaluations.copy()),
+        returned(names[methods]),
+        fields["map"],
+    )

@@ -1,0 +1,138 @@
+"""Integrals by fixed product rules, and over loop momenta."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple, Unpack
+
+from . import _native
+from ._arguments import Slot, native_kinds
+from ._arrays import to_host
+from ._devices import Options, Target
+from ._errors import InputError
+from ._integrate import Function, Integrand, Limits, replay_of
+from ._job import Job, Rule
+from ._program import Program
+
+
+class _Scheme(NamedTuple):
+    """Either rules and their limits, or the arguments of Quadrature.over_momenta()."""
+
+    rules: tuple[Any, ...] = ()
+    limits: Limits = ()
+    momenta: tuple[Any, ...] = ()
+    constant: Program | None = None
+    estimates_error: bool = False
+    derivatives_by: tuple[int, ...] = ()
+    derivative_order: int = 1
+
+    @property
+    def blocks(self) -> int:
+        """The value and its derivatives, each shaped like what the integrand returns."""
+        count = len(self.derivatives_by)
+        return 1 + count + (self.derivative_order == 2) * count * (count + 1) // 2
+
+
+@functools.lru_cache(32)
+class _QuadratureJob(Job):
+    def __init__(self, program: Program, slots: tuple[Slot, ...], scheme: _Scheme) -> None:
+        super().__init__(program, slots, Rule("sum"))
+        self.scheme = scheme
+        self.results *= scheme.blocks * (1 + scheme.estimates_error)
+
+    def make_plan(self, target: Target) -> _native.Plan:
+        scheme, replay = self.scheme, functools.partial(replay_of, slots=self.slots)
+        if scheme.momenta:
+            native = _native.Quadrature.over_momenta(replay(self.program), *scheme.momenta)
+        else:
+            native = _native.Quadrature(replay(self.program))
+        for rule, (low, high) in zip(scheme.rules, scheme.limits):
+            nodes = _native.Rule.parse(rule) if isinstance(rule, str) else _native.Rule(*rule)
+            native.add_axis(nodes, replay(low), replay(high))
+        if scheme.constant is not None:
+            native.add_constant(replay(scheme.constant))
+        native.estimates_error = scheme.estimates_error
+        native.derivatives_by = scheme.derivatives_by
+        native.derivative_order = scheme.derivative_order
+        return native.plan(native_kinds(self.slots), target.native())
+
+
+def _run(integrand: Integrand, program: Program, scheme: _Scheme, options: Options) -> Any:
+    job = _QuadratureJob(program, integrand.slots, scheme)
+    results, count = job.combined(job.run(integrand.arguments, options)), len(program.outputs)
+    blocks = [
+        tuple(results[k : k + count]) if program.returns_tuple else results[k]
+        for k in range(0, len(results), count)
+    ]
+    return tuple(blocks) if len(blocks) > 1 else blocks[0]
+
+
+def quadrature(
+    function: Function,
+    axes: Sequence[tuple[Any, Any, Any]],
+    *args: Any,
+    derivatives_by: Sequence[int] = (),
+    derivative_order: Literal[1, 2] = 1,
+    with_error: bool = False,
+    **options: Unpack[Options],
+) -> Any:
+    """The integral of `function(*variables, *args)` by a product rule, on the device throughout.
+
+    Each axis is (rule, low, high), the outermost first. A rule is text such as "legendre:32" or
+    "jacobi:8:0.5:0.5", or a pair (nodes, weights) for the limits 0 and 1. Limits and args are as
+    for integrate().
+
+    With `derivatives_by`, positions among the args, it gives a tuple: the value, the derivative by
+    each, and at order 2 those by (0, 0), (0, 1), ... (1, 1), ... `with_error` appends an error for
+    each of these, from a comparison with half the orders.
+
+    >>> quadrature(lambda x, n: x**n, [("legendre:4", 0, 1)], [1.0, 3.0])
+    array([0.5 , 0.25])
+    """
+    if not axes or any(isinstance(axis, str) or len(axis) != 3 for axis in axes):
+        raise InputError("axes is a list of (rule, low, high), such as [('legendre:32', 0, 1)]")
+    integrand = Integrand(args, [limit for axis in axes for limit in axis[1:]])
+    rules = tuple(
+        rule if isinstance(rule, str) else tuple(tuple(to_host(x).tolist()) for x in rule)
+        for rule, _, _ in axes
+    )
+    scheme = _Scheme(
+        rules,
+        integrand.limits(),
+        estimates_error=with_error,
+        derivatives_by=tuple(derivatives_by),
+        derivative_order=derivative_order,
+    )
+    return _run(integrand, integrand.trace(function, len(axes)), scheme, options)
+
+
+def momentum_integral(
+    kernel: Function,
+    k: Any,
+    *args: Any,
+    constant: Function | None = None,
+    angles: int = 0,
+    temperature: float | None = None,
+    dimensions: int = 4,
+    x_extent: float = 1.0,
+    radial_order: int = 32,
+    angular_order: int = 8,
+    is_even: bool = False,
+    matsubara_order: int = 0,
+    **options: Unpack[Options],
+) -> Any:
+    """`constant(k, *args)` plus the integral d^dq / (2 pi)^d of `kernel(q, *angles, k, *args)`.
+
+    |q| goes up to k sqrt(x_extent). At a temperature T one dimension is a sum over the frequencies
+    2 pi n T, and the calls are `kernel(q, *angles, frequency, k, T, *args)` and
+    `constant(k, T, *args)`. Arrays among the arguments make a sweep.
+    """
+    is_thermal = temperature is not None
+    scales = [float(k) if isinstance(k, int) else k] + (
+        [] if temperature is None else [float(temperature)]
+    )
+    integrand = Integrand([*scales, *args])
+    space = (dimensions, x_extent, radial_order, angular_order, is_even, matsubara_order)
+    scheme = _Scheme(
+        momenta=(angles, is_thermal, *space), constant=constant and integrand.trace(constant, 0)
+    )
+    return _run(integrand, integrand.trace(kernel, 1 + angles + is_thermal), scheme, options)

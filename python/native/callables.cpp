@@ -1,0 +1,54 @@
+#include "bindings.hpp"
+#include "inlace/interpolator.hpp"
+#include "inlace/source.hpp"
+
+namespace inlace::python {
+
+void bind_callables(nb::module_& module) {
+  using dynamic::Values;
+  using Numbers = const std::vector<double>&;
+
+  nb::class_<Source>(module, "Source")
+      .def(nb::init<std::string, std::string>())
+      .def_static(
+          "read",
+          [](const std::vector<std::string>& files) {
+            return Source::read(std::vector<std::filesystem::path>(files.begin(), files.end()));
+          })
+      .def("find", [](const Source& source, const std::string& name) { return source[name]; });
+  nb::class_<Source::Function>(module, "SourceFunction")
+      .def("results",
+           [](const Source::Function& function, const Values& arguments) {
+             return values_of(function.results(arguments));
+           })
+      .def("value", [](const Source::Function& function,
+                       const Values& arguments) { return Values{function(std::span(arguments))}; })
+      .def("basis", [](const Source::Function& function, math::Traced x, std::size_t terms) {
+        return values_of(function.basis(math::Real(x), terms).elements);
+      });
+
+  nb::class_<Grid>(module, "Grid")
+      .def(nb::init<std::vector<double>>())
+      .def_static("linear", &Grid::linear)
+      .def_static("logarithmic", &Grid::logarithmic)
+      .def_static("periodic", &Grid::periodic)
+      .def("points", [](const Grid& grid) {
+        return std::vector(grid.points().begin(), grid.points().end());
+      });
+  nb::class_<Interpolator>(module, "Interpolator")
+      .def_static("spline", [](const Grid& grid,
+                               Numbers values) { return Interpolator::spline(grid, values); })
+      .def_static("linear",
+                  [](std::vector<Grid> grids, Numbers values) {
+                    return Interpolator::linear(std::move(grids), values);
+                  })
+      .def("assign", [](Interpolator& table, Numbers values) { table.assign(values); })
+      .def("evaluate",
+           [](const Interpolator& table, Numbers point) { return table(std::span(point)); })
+      .def("__call__", [](const Interpolator& table, const Values& point) {
+        const std::vector<math::Real> reals = reals_of(point);
+        return Values{table(std::span(reals))};
+      });
+}
+
+}  // namespace inlace::python
