@@ -23,6 +23,7 @@ from ._fit_problem import (
     limits_of,
     parameter_names,
     per_parameter,
+    predictors_of,
 )
 from ._program import REAL
 from ._records import Record
@@ -179,7 +180,7 @@ def linear_fit(
 
 def design_matrix(basis: Function, x: Any, sigma: Any = None, **options: Unpack[Options]) -> Any:
     """A row `basis(x[i]) / sigma[i]` for each point, in float64."""
-    first = Array(x[0] if isinstance(x, tuple) else x)
+    first = Array(predictors_of(x)[0])
     zeros = np.zeros(first.shape[:1], "f")  # The matrix does not depend on y.
     fitter = _linear_fitter(basis, Problem(x, zeros, sigma, (), False), options)
     return fitter.place.library.from_host(fitter.design_matrix(()), fitter.place)

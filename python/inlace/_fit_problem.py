@@ -77,6 +77,11 @@ def per_parameter(values: Any, count: int, what: str) -> tuple[float, ...]:
     return tuple(np.broadcast_to(array, count).tolist())
 
 
+def predictors_of(x: Any) -> tuple[Any, ...]:
+    """A tuple of numbers is one predictor, and a tuple of arrays is several."""
+    return x if isinstance(x, tuple) and x and np.ndim(x[0]) else (x,)
+
+
 class Model(NamedTuple):
     """A traced model and its options: all that a plan depends on but the kinds of the data."""
 
@@ -107,7 +112,7 @@ class Problem:
         if len(self.y.shape) <= is_batch:
             raise InputError(f"y has shape {self.y.shape}, and lacks an axis of points")
         shapes = [self.y.shape, self.y.shape[1:]][: 1 + is_batch]
-        self.x = [Array(each) for each in (x if isinstance(x, tuple) else (x,))]
+        self.x = [Array(each) for each in predictors_of(x)]
         self.records = [_record_of(each.shape, shapes) for each in self.x]
         if sigma is not None and np.ndim(sigma) == 0:
             sigma = np.full(shapes[-1], float(sigma), "f" if self.y.element == "f32" else "d")
@@ -116,7 +121,7 @@ class Problem:
             raise InputError(f"sigma has shape {self.sigma.shape}, and y has {self.y.shape}")
 
         self.width = sum(map(math.prod, self.records))
-        self.x_shape = (self.width,) if isinstance(x, tuple) else self.records[0]
+        self.x_shape = (self.width,) if predictors_of(x) is x else self.records[0]
         self.constants = Arguments(args, PARAMETER)
         self.points = [self.y, *self.x, *([self.sigma] if self.sigma else [])]
 

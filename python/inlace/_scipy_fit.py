@@ -10,7 +10,7 @@ from . import _native
 from ._arrays import library_of, to_host
 from ._devices import Options
 from ._errors import InputError, OptimizeWarning, TraceError
-from ._fit import Fit, Fitter
+from ._fit import Fit, FitStatus, Fitter
 from ._fit_problem import Function, Problem, limits_of, parameter_names, per_parameter
 from ._program import Shape
 
@@ -97,7 +97,8 @@ def _feasible(lower: float, upper: float) -> float:
 
 
 def _covariance(result: Fit, is_absolute: bool) -> Any:
-    if "undetermined" not in result.states and (result.dof > 0 or is_absolute):
+    is_determined = "undetermined" not in result.states and result.status != FitStatus.singular
+    if is_determined and (result.dof > 0 or is_absolute):
         return result.covariance
     warnings.warn(
         "Covariance of the parameters could not be estimated", OptimizeWarning, stacklevel=3
@@ -158,7 +159,7 @@ def curve_fit(
     result = fitter.run()
     points.check_pointwise(f, result.params)
     message = _native.describe(result.status)
-    if not result.converged:
+    if not result.converged and result.status != FitStatus.singular:
         raise RuntimeError(f"Optimal parameters not found: {message}")
     spread = result
     if any(state.endswith("bound") for state in result.states):

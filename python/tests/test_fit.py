@@ -142,6 +142,10 @@ def test_curve_fit_fails_as_scipy_does():
     with pytest.raises(RuntimeError, match="Optimal parameters not found"):
         inlace.curve_fit(decay, T, Y, p0=[50, 50], maxfev=1)
     with pytest.warns(OptimizeWarning, match="Covariance"):
+        (a, b), covariance = inlace.curve_fit(lambda t, a, b: a * b * t, T, 3 * T + NOISE)
+    assert_allclose(a * b, 3 + NOISE @ T / (T @ T), 1e-9)
+    assert np.isinf(covariance).all()
+    with pytest.warns(OptimizeWarning, match="Covariance"):
         assert np.isinf(inlace.curve_fit(lambda t, a, b: a * t + b, T[:2], Y[:2])[1]).all()
 
 

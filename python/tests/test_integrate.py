@@ -62,7 +62,7 @@ def test_a_product_rule_with_derivatives_and_errors():
         [value, slope, curvature], 2 * np.array([1 - np.cos(a), np.sin(a), np.cos(a)]), 1e-13
     )
     value, error = inlace.quadrature(lambda x: 1j * x**2, [("trapezoid:2", 0, 1)], with_error=True)
-    assert (value, error) == (3j / 8, 1j / 8)
+    assert_allclose([value, error], [3j / 8, 1j / 8], 1e-13)
 
 
 def test_momentum_integrals():

@@ -1,5 +1,6 @@
 """map, reduce, pairs and plans, against NumPy on the whole matrix."""
 
+import ast
 import doctest
 import os
 import signal
@@ -7,6 +8,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import inlace
 import numpy as np
@@ -190,3 +192,15 @@ def test_the_examples_in_docstrings():
     outcomes = [doctest.testmod(module, globs=names) for module in modules]
     assert sum(outcome.attempted for outcome in outcomes) > 0
     assert sum(outcome.failed for outcome in outcomes) == 0
+
+
+def test_the_stub_declares_only_what_exists():
+    def check(body, owner):
+        for node in body:
+            name = getattr(node, "name", None) or getattr(getattr(node, "target", None), "id", None)
+            assert name is None or hasattr(owner, name), (owner, name)
+            if isinstance(node, ast.ClassDef):
+                check(node.body, getattr(owner, name))
+
+    stub = Path(__file__).parents[1] / "inlace" / "_native.pyi"
+    check(ast.parse(stub.read_text()).body, inlace._native)
