@@ -5,10 +5,12 @@
 array([0.2, 0.2])
 """
 
-from . import _elementwise, _native, _vectors, gbis, math  # noqa: F401 (they register functions)
+from . import _elementwise, _native, _vectors, gbis  # noqa: F401 (two only define functions)
+from . import math as math
 from ._arguments import cols, indices, lookup, rows
 from ._callables import Grid, Interpolator, Source, SourceFunction
-from ._calls import Pairs, Plan, Reduction, Smallest, map, map_plan, pairs, reduce
+from ._calls import Pairs, Plan, Reduction, Smallest, map_plan, pairs, reduce
+from ._calls import map as map
 from ._devices import DeviceInfo, Options, devices
 from ._errors import (
     DeviceError,
@@ -29,6 +31,7 @@ from ._traced import Traced
 
 __version__: str = _native.version
 
+# Without map and math, which `import *` would hide.
 __all__ = [
     "DeviceError",
     "DeviceInfo",
@@ -65,9 +68,7 @@ __all__ = [
     "integrate",
     "linear_fit",
     "lookup",
-    "map",
     "map_plan",
-    "math",
     "momentum_integral",
     "nquad",
     "pairs",

@@ -17,6 +17,7 @@ from ._devices import Target, open_device
 from ._errors import InputError, TraceError
 from ._native import Device, Memory
 from ._program import Shape
+from ._traced import Traced
 
 DTYPE_NAMES = {"f32": "float32", "f64": "float64", "i32": "int32", "i64": "int64", "bool": "int32"}
 """How each element is stored."""
@@ -55,7 +56,9 @@ class NumPy:
             return source
         if np.ma.is_masked(source):
             raise InputError("the mask of an array would be ignored: use filled() or compressed()")
-        if hasattr(source, "tape"):
+        if source is None:
+            raise InputError("an argument is None")
+        if type(source) is Traced:
             raise TraceError("a job cannot start on traced values, from inside another")
         return np.asarray(source)
 

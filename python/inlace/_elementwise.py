@@ -141,6 +141,15 @@ def _horner(coefficients: Any, x: Any) -> Any:
     return functools.reduce(lambda total, coefficient: total * x + coefficient, coefficients)
 
 
+def _interp(x: Traced, xp: Any, fp: Any) -> Traced:
+    """Every segment is tested, so a long table is better an Interpolator."""
+    value = fp[-1] + 0 * where(np.isnan(x), x, 0.0)
+    for k in reversed(range(len(xp) - 1)):
+        share = (x - xp[k]) / (xp[k + 1] - xp[k])
+        value = where(x < xp[k + 1], fp[k] + share * (fp[k + 1] - fp[k]), value)
+    return where(x < xp[0], fp[0], value)
+
+
 def _filled(x: Traced, fill_value: Any, dtype: Any = None) -> Traced:
     filled = x.tape.lift(fill_value).converted(x.kind)
     if x.shape:
@@ -211,6 +220,7 @@ define(
         "select": _select,
         "piecewise": _piecewise,
         "clip": _clip,
+        "interp": _interp,
         "polyval": _horner,
         "astype": _astype,
         "zeros_like": lambda x, dtype=None: _filled(x, 0, dtype),

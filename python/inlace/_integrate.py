@@ -10,16 +10,16 @@ from typing import Any, Literal, Unpack
 import numpy as np
 
 from . import _autograd, _native
-from ._arguments import ROW, Arguments, Slot, native_kinds, nodes_for, precision_of, receive
+from ._arguments import NUMBER, ROW, Arguments, Slot, native_kinds, nodes_for, precision_of, receive
 from ._arrays import NUMPY, Place
 from ._devices import Options, Target, choose_target
 from ._errors import InputError, IntegrationWarning, TraceError
+from ._literals import loosened
 from ._program import REAL, Nodes, Program
 from ._records import Record, member
 from ._traced import Tape, Traced
 
 Function = Callable[..., Any]
-Limits = tuple[tuple[Program, Program], ...]
 
 
 class Integrand:
@@ -56,15 +56,18 @@ class Integrand:
 
         return tape.run(call, list(Traced(tape, 0, REAL, (variables,))))
 
-    def limits(self) -> Limits:
+    def limits(self) -> tuple[Program, ...]:
+        """The lower and then the upper of each variable."""
         programs = [self.trace(limit, k // 2) for k, limit in enumerate(self._limits)]
         if any([output.shape for output in each.outputs] != [()] for each in programs):
             raise TraceError("a limit is one real number for each integral")
-        return tuple(zip(programs[::2], programs[1::2]))
+        return tuple(programs)
 
 
 def replay_of(program: Program, slots: Sequence[Slot]) -> Callable[[list[Nodes]], list[Nodes]]:
-    return lambda received: program.replay([received[0], *nodes_for(slots, received[1:])])
+    """It receives the variables, the arguments in `slots`, and then any loose numbers."""
+    end = 1 + len(slots)
+    return lambda given: program.replay([given[0], *nodes_for(slots, given[1:end])], given[end:])
 
 
 @dataclass(frozen=True, repr=False)
@@ -88,11 +91,13 @@ class Integral(Record):
 
 @functools.lru_cache(32)
 def _plan(
-    program: Program, limits: Limits, slots: tuple[Slot, ...], target: Target
+    programs: tuple[Program, ...], slots: tuple[Slot, ...], loose: int, target: Target
 ) -> _native.IntegralPlan:
-    ranges = [(replay_of(low, slots), replay_of(high, slots)) for low, high in limits]
+    """The programs are the integrand, and then the limits."""
+    integrand, *limits = (replay_of(program, slots) for program in programs)
+    kinds = native_kinds(slots + ((NUMBER, "f64", ()),) * loose)
     return _native.IntegralPlan(
-        replay_of(program, slots), ranges, native_kinds(slots), target.native()
+        integrand, list(zip(limits[::2], limits[1::2])), kinds, target.native()
     )
 
 
@@ -120,6 +125,8 @@ def integrate(
     >>> round(integrate(lambda x, a: np.exp(-a * x), (0, np.inf), 4.0).value, 9)
     0.25
     """
+    if isinstance(region, np.ndarray):
+        region = region.tolist()
     is_list = len(region) > 0 and isinstance(region[0], (tuple, list))
     ranges = region if is_list else [region]
     if any(len(each) != 2 for each in ranges):
@@ -151,13 +158,17 @@ def evaluate(
     args: Sequence[Any],
     native: _native.IntegrationOptions,
     options: Options,
+    loosens: bool = False,
 ) -> Integral:
+    """If it `loosens` literals, the last bits of a result may depend on earlier calls."""
     integrand = Integrand(args, [limit for each in ranges for limit in each])
     place, slots = Place(integrand.arguments.arrays), integrand.slots
     program = integrand.trace(function, len(ranges))
     target = choose_target(options, place.device, precision_of(slots))
-    plan = _plan(program, integrand.limits(), slots, target)
-    fields = plan.run(integrand.arguments.read(place), native)
+    programs = [program, *integrand.limits()]
+    programs, loose = loosened(programs) if loosens else (programs, [])
+    plan = _plan(tuple(programs), slots, len(loose), target)
+    fields = plan.run(integrand.arguments.read(place) + loose, native)
 
     evaluations, methods = np.frombuffer(fields["facts"], np.int64).reshape(-1, 2).T
     reasons = np.full(len(methods), "", object)

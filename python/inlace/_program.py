@@ -27,7 +27,8 @@ Nodes = list[Node]
 Reference = int | str
 """A value's number, counting the arguments and then the instructions, or a real as float.hex().
 
-Unlike floats, such strings tell 0.0 from -0.0 and find a NaN equal to itself.
+Unlike floats, such strings tell 0.0 from -0.0 and find a NaN equal to itself. The numbers -1, -2...
+stand for the `loose` values of a replay.
 """
 
 Instruction = tuple[Any, ...]
@@ -47,9 +48,9 @@ class Program(NamedTuple):
     outputs: tuple[Output, ...]
     returns_tuple: bool
 
-    def replay(self, arguments: Sequence[Nodes]) -> list[Nodes]:
+    def replay(self, arguments: Sequence[Nodes], loose: Sequence[Nodes] = ()) -> list[Nodes]:
         """Inside a recording of the library: the elements of each output."""
-        replay = _Replay(arguments)
+        replay = _Replay(arguments, loose)
         for instruction in self.instructions:
             replay.run(*instruction)
         return [replay[output.value] for output in self.outputs]
@@ -66,13 +67,13 @@ class _Replay:
     A complex element is a pair of nodes, which only _apply() and parts() look into.
     """
 
-    def __init__(self, arguments: Sequence[Nodes]) -> None:
-        self.values = list(arguments)
+    def __init__(self, arguments: Sequence[Nodes], loose: Sequence[Nodes]) -> None:
+        self.values, self.loose = list(arguments), loose
 
     def __getitem__(self, value: Reference) -> Nodes:
         if isinstance(value, str):
             return [_native.real(float.fromhex(value))]
-        return self.values[value]
+        return self.values[value] if value >= 0 else self.loose[-1 - value]
 
     def run(self, name: str, *operands: Any) -> None:
         if name in _STRUCTURAL:

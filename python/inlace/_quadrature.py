@@ -9,7 +9,7 @@ from ._arguments import Slot, native_kinds
 from ._arrays import to_host
 from ._devices import Options, Target
 from ._errors import InputError
-from ._integrate import Function, Integrand, Limits, replay_of
+from ._integrate import Function, Integrand, replay_of
 from ._job import Job, Rule
 from ._program import Program
 
@@ -18,7 +18,7 @@ class _Scheme(NamedTuple):
     """Either rules and their limits, or the arguments of Quadrature.over_momenta()."""
 
     rules: tuple[Any, ...] = ()
-    limits: Limits = ()
+    limits: tuple[Program, ...] = ()
     momenta: tuple[Any, ...] = ()
     constant: Program | None = None
     estimates_error: bool = False
@@ -45,7 +45,7 @@ class _QuadratureJob(Job):
             native = _native.Quadrature.over_momenta(replay(self.program), *scheme.momenta)
         else:
             native = _native.Quadrature(replay(self.program))
-        for rule, (low, high) in zip(scheme.rules, scheme.limits):
+        for rule, low, high in zip(scheme.rules, scheme.limits[::2], scheme.limits[1::2]):
             nodes = _native.Rule.parse(rule) if isinstance(rule, str) else _native.Rule(*rule)
             native.add_axis(nodes, replay(low), replay(high))
         if scheme.constant is not None:

@@ -135,6 +135,8 @@ def curve_fit(
         raise InputError(f"method is 'lm', 'trf' or 'dogbox', and not {method!r}")
     if nan_policy not in (None, "raise", "omit"):
         raise InputError(f"nan_policy is None, 'raise' or 'omit', and not {nan_policy!r}")
+    if np.shape(ydata) == (0,):
+        raise InputError("ydata is empty")
     if np.ndim(ydata) != 1 or np.ndim(sigma) > 1:
         raise InputError("ydata has one axis, and sigma at most one: errors cannot be correlated")
     options = _fit_options(kwargs) | {"absolute_sigma": bool(absolute_sigma)}

@@ -38,29 +38,16 @@ def _integrate(
     limit = max(x.get("limit", 0) for x in settings)
     native.max_regions = max(native.max_regions, _REGIONS_PER_INTERVAL * int(limit))
 
-    def attempt(passed: list[int]) -> Integral:
-        """The args at those positions are passed to the kernel, and the others are captured."""
+    # The args stay plain numbers, so the function may branch on them.
+    def with_args(f: Function) -> Function:
+        def call(*x: Any) -> Any:
+            value = f(*x, *args)
+            return value[0] if getattr(value, "shape", ()) == (1,) else value
 
-        def with_args(f: Function) -> Function:
-            def call(*x: Any) -> Any:
-                cut = len(x) - len(passed)
-                traced = dict(zip(passed, x[cut:]))
-                value = f(*x[:cut], *[traced.get(k, arg) for k, arg in enumerate(args)])
-                return value[0] if getattr(value, "shape", ()) == (1,) else value
+        return call
 
-            return call
-
-        limits = [[with_args(x) if callable(x) else float(x) for x in each] for each in ranges]
-        return evaluate(with_args(function), limits, [args[k] for k in passed], native, options)
-
-    reals = [k for k, arg in enumerate(args) if isinstance(arg, float)]
-    try:
-        result = attempt(reals)
-    except TraceError:
-        # The function may branch on an arg. Then each value needs a kernel of its own.
-        if not reals:
-            raise
-        result = attempt([])
+    limits = [[with_args(x) if callable(x) else float(x) for x in each] for each in ranges]
+    result = evaluate(with_args(function), limits, (), native, options, loosens=True)
     if np.ndim(result.value):
         raise TraceError("the function must return one number; inlace.integrate takes several")
     return result

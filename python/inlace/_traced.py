@@ -367,7 +367,8 @@ class Traced:
 
     __bool__ = _refusal(
         "if, while, and, or, not, min() and max() cannot branch on a traced value, which has no "
-        "value yet: write np.where(x > 0, a, b), &, |, ~, np.minimum or np.maximum"
+        "value yet: write np.where(x > 0, a, b), &, |, ~, np.minimum or np.maximum, and "
+        "compare x itself, not np.asarray(x)"
     )
     __float__ = __complex__ = _refusal(
         "a traced value has no value yet, so math.exp(x), float(x) and storing it in an array of "

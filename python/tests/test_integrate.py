@@ -106,6 +106,14 @@ def test_quad_agrees_with_scipy(function, a, b, keywords):
     assert_allclose(found[0], expected[0], 3e-8)  # The sum of both tolerances.
 
 
+def test_a_closure_in_a_loop_needs_few_kernels():
+    before = inlace._integrate._plan.cache_info().misses
+    for a, b in [(1.0, 2.0), (2.0, 2.0), (3.0, 2.0), (1.0, 5.0), (4.0, 3.0), (2.0, 1.0)]:
+        found, _ = inlace.dblquad(lambda y, x, a=a: a * np.cbrt(x) ** 3, 0, 1, 0, b)
+        assert_allclose(found, a * b / 2, RTOL)
+    assert inlace._integrate._plan.cache_info().misses == before + 3
+
+
 def test_quad_reports_failure_as_scipy_does():
     with pytest.warns(IntegrationWarning):
         inlace.quad(np.reciprocal, 0, 1)

@@ -78,6 +78,7 @@ def test_conditions():
             lambda x, m: np.where(m, x > 0, False),
             lambda x, m: np.select([x < 0, x < 1], [1, x], 7.0),
             lambda x, m: np.piecewise(x, [x < 1, x < 0], [np.exp, 3.0, lambda t: -t]),
+            lambda x, m: np.interp(x, [-0.5, 0.25, 1], [3, 1, 2]),
             lambda x, m: np.polyval([2, -1, 3], x) + np.polynomial.polynomial.polyval(x, [1, 5]),
         ],
         x,
