@@ -107,6 +107,15 @@ Problem::Problem(Model model, const FitData& data, FitOptions options)
   std::size_t predictors = 0;
   for (const dynamic::ArrayRef& x : data.x) predictors += x.width;
   is_linear_ = is_linear_in(model_, free_, predictors, data.constants);
+  std::vector<std::size_t> candidates;
+  for (std::size_t k = 0; k < free_.size() && !is_linear_; ++k) {
+    candidates.push_back(free_[k]);
+    if (is_linear_in(model_, candidates, predictors, data.constants)) {
+      amplitudes_.push_back(k);
+    } else {
+      candidates.pop_back();
+    }
+  }
 }
 
 double Problem::epsilon() const { return precision_ == Precision::f32 ? FLT_EPSILON : DBL_EPSILON; }

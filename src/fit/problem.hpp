@@ -38,6 +38,8 @@ class Problem {
   /// The positions of the parameters that are not fixed.
   const std::vector<std::size_t>& free() const { return free_; }
   bool is_linear() const { return is_linear_; }
+  /// Positions in free() of parameters that a nonlinear model is linear in, all together.
+  const std::vector<std::size_t>& amplitudes() const { return amplitudes_; }
 
   /// Throws InputError unless the data are of the kinds that it was made for, and of one length.
   void check(const FitData& data) const;
@@ -65,6 +67,7 @@ class Problem {
   bool has_sigma_;
   std::vector<std::size_t> free_;
   bool is_linear_ = false;
+  std::vector<std::size_t> amplitudes_;
 };
 
 }  // namespace inlace::fitting

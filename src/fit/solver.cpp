@@ -80,8 +80,7 @@ class Solver {
       : problem_(problem), linearizer_(linearizer), data_(data) {}
 
   Fit from(std::vector<double> start) {
-    for (const std::size_t k : problem_.free()) start[k] = feasible(problem_, k, start[k]);
-    return descend_from(checked(std::move(start), {}));
+    return descend_from(checked(within_bounds(std::move(start)), {}));
   }
 
   /// One pass solves plain least squares, and gives any other fit of a linear model its start.
@@ -111,10 +110,15 @@ class Solver {
     return {std::move(params), *std::move(at)};
   }
 
+  std::vector<double> within_bounds(std::vector<double> params) const {
+    for (const std::size_t k : problem_.free()) params[k] = feasible(problem_, k, params[k]);
+    return params;
+  }
+
   Factor unbounded(const Linearization& at) const {
     std::vector<std::size_t> all(at.parameters());
     std::iota(all.begin(), all.end(), 0);
-    return {at, all, problem_.options().rank_cutoff.value_or(0), problem_.epsilon()};
+    return factor_over(problem_, at, all);
   }
 
   std::vector<double> moved(std::vector<double> params, const Factor& factor) const {
@@ -128,18 +132,46 @@ class Solver {
     constexpr int most_lifts = 6;
     const double mean = at_origin.data_length / std::sqrt(static_cast<double>(at_origin.points));
     for (int k = 0; k < most_lifts; ++k) {
-      for (const std::size_t own : problem_.free())
-        start[own] = feasible(problem_, own, start[own]);
-      if (linearizer_(data_, start)) break;
+      if (linearizer_(data_, within_bounds(start))) break;
       start = moved(origin, unbounded(checked(origin, std::ldexp(mean, 2 * k - 2)).at));
     }
     return start;
   }
 
-  Fit descend_from(Iterate start) {
-    const Descent descent = descend(
-        problem_, [&](std::span<const double> params) { return linearizer_(data_, params); },
-        std::move(start));
+  std::optional<Iterate> improved(const Iterate& start, const Factor& factor) {
+    std::vector<double> params = within_bounds(moved(start.params, factor));
+    std::optional<Linearization> at = linearizer_(data_, params);
+    if (!at || at->misfit >= start.at.misfit) return {};
+    return Iterate{std::move(params), *std::move(at)};
+  }
+
+  /// A model whose amplitudes are far too small bends its other parameters to make up for them,
+  /// often through a pole or onto a plateau, so there the amplitudes are fitted first. Elsewhere
+  /// that can spoil a good start. Whichever way fails, the other is tried.
+  Descent descend_either_way(const Iterate& start) {
+    const Linearize pass = [&](std::span<const double> params) {
+      return linearizer_(data_, params);
+    };
+    const Factor amplitudes = factor_over(problem_, start.at, problem_.amplitudes());
+    double size = 0;
+    for (const std::size_t k : amplitudes.moving()) {
+      size += std::abs(start.params[problem_.free()[k]]) * start.at.lengths[k];
+    }
+    const bool is_too_small = std::sqrt(amplitudes.gain()) * start.at.residual() > size;
+    const std::optional<Iterate> raised = is_too_small ? improved(start, amplitudes) : std::nullopt;
+    const int limit = problem_.options().max_iterations;
+    Descent first = descend(problem_, pass, raised.value_or(start), raised ? limit / 2 : limit);
+    if (first.status == FitStatus::converged || first.iterations == limit) return first;
+
+    const std::optional<Iterate> other = raised ? start : improved(start, amplitudes);
+    if (!other) return first;
+    Descent second = descend(problem_, pass, *other, limit - first.iterations);
+    first.iterations = second.iterations += first.iterations;
+    return second.best.at.misfit < first.best.at.misfit ? second : first;
+  }
+
+  Fit descend_from(const Iterate& start) {
+    const Descent descent = descend_either_way(start);
     const Iterate& best = descent.best;
     Fit fit = summarize(problem_, best, factor_within_bounds(problem_, best), best.at.misfit);
     fit.status = descent.status;

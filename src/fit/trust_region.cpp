@@ -23,16 +23,15 @@ bool is_blocked(const Problem& problem, const Iterate& iterate, std::size_t k, d
   return lower == upper || (push != 0 && value == feasible(problem, own, push > 0 ? upper : lower));
 }
 
-Factor factor_over(const Problem& problem, const Linearization& at,
-                   std::vector<std::size_t> moving) {
-  return {at, std::move(moving), problem.options().rank_cutoff.value_or(0), problem.epsilon()};
-}
-
 /// Gains are shares of the objective, and lengths are in the units of the weighted residual.
 class TrustRegion {
  public:
-  TrustRegion(const Problem& problem, const Linearize& linearize, Iterate start)
-      : problem_(problem), linearize_(linearize), here_(std::move(start)) {
+  TrustRegion(const Problem& problem, const Linearize& linearize, Iterate start,
+              int most_iterations)
+      : problem_(problem),
+        linearize_(linearize),
+        here_(std::move(start)),
+        most_iterations_(most_iterations) {
     restart();
   }
 
@@ -62,7 +61,7 @@ class TrustRegion {
     const double gain = factor.gain() * residual_share();
     const bool is_polishing = gain <= std::max(resolution(), math::square(options.tolerance)) ||
                               gain <= smallest_useful_gain;
-    if (iterations_ >= options.max_iterations) {
+    if (iterations_ >= most_iterations_) {
       return is_polishing ? verdict_at_rest(factor) : FitStatus::iteration_limit;
     }
     const Trial trial = best_within_bounds(step_from(factor, is_polishing));
@@ -94,8 +93,8 @@ class TrustRegion {
     for (const std::size_t own : problem_.free()) values.push_back(here_.params[own]);
     const double size = length_of(values);
     radius_ = problem_.is_linear() ? HUGE_VAL
-              : size > 0           ? std::max(size, here_.at.residual() / 1024)
-                                   : here_.at.residual();
+              : size > 0 ? std::max(size, here_.at.residual() * std::sqrt(problem_.epsilon()))
+                         : here_.at.residual();
     misfit_at_restart_ = here_.at.misfit;
   }
 
@@ -220,6 +219,7 @@ class TrustRegion {
   std::vector<double> metric_;
   double radius_ = 0;
   double misfit_at_restart_ = 0;
+  int most_iterations_;
   int iterations_ = 0;
   int failed_polishes_ = 0;
 };
@@ -236,6 +236,11 @@ double feasible(const Problem& problem, std::size_t k, double value) {
   return std::clamp<double>(rounded, lower, upper);
 }
 
+Factor factor_over(const Problem& problem, const Linearization& at,
+                   std::vector<std::size_t> moving) {
+  return {at, std::move(moving), problem.options().rank_cutoff.value_or(0), problem.epsilon()};
+}
+
 Factor factor_within_bounds(const Problem& problem, const Iterate& iterate) {
   std::vector<std::size_t> moving;
   for (std::size_t k = 0; k < problem.free().size(); ++k) {
@@ -244,8 +249,9 @@ Factor factor_within_bounds(const Problem& problem, const Iterate& iterate) {
   return factor_over(problem, iterate.at, std::move(moving));
 }
 
-Descent descend(const Problem& problem, const Linearize& linearize, Iterate start) {
-  return TrustRegion(problem, linearize, std::move(start)).run();
+Descent descend(const Problem& problem, const Linearize& linearize, Iterate start,
+                int most_iterations) {
+  return TrustRegion(problem, linearize, std::move(start), most_iterations).run();
 }
 
 }  // namespace inlace::fitting

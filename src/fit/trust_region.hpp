@@ -25,7 +25,12 @@ struct Descent {
 using Linearize = std::function<std::optional<Linearization>(std::span<const double> params)>;
 
 /// Levenberg-Marquardt as a trust region, after Moré (1978), with an active set for the bounds.
-Descent descend(const Problem& problem, const Linearize& linearize, Iterate start);
+Descent descend(const Problem& problem, const Linearize& linearize, Iterate start,
+                int most_iterations);
+
+/// Over some positions in Problem::free().
+Factor factor_over(const Problem& problem, const Linearization& at,
+                   std::vector<std::size_t> moving);
 
 /// Over the free parameters but those on a bound that the gradient presses them against.
 Factor factor_within_bounds(const Problem& problem, const Iterate& iterate);

@@ -30,6 +30,8 @@ void expect_chebyshev_optimum(const Fit& best, const Numbers& x, const Numbers& 
 
 class LinearFit : public EveryDevice {
  protected:
+  static bool is_pocl() { return GetParam() == "opencl" && !device().info().is_gpu; }
+
   void expect_optimum(std::size_t terms, std::initializer_list<std::size_t> sizes,
                       Precision precision = Precision::f64) {
     std::optional<FitPlan> plan;
@@ -53,16 +55,18 @@ INLACE_ON_EVERY_DEVICE(LinearFit);
 
 TEST_P(LinearFit, IsOptimalInChunksAndFused) { expect_optimum(9, {127, 129, 16383, 20011}); }
 
-TEST_P(LinearFit, IsOptimalInFloat) { expect_optimum(3, {100003}, Precision::f32); }
+TEST_P(LinearFit, IsOptimalInFloat) {
+  if (is_pocl()) GTEST_SKIP() << "too many kernels for PoCL";
+  expect_optimum(3, {100003}, Precision::f32);
+}
 
 TEST_P(LinearFit, TilesCoverEveryWidth) {
-  if (GetParam() == "opencl" && !device().info().is_gpu)
-    GTEST_SKIP() << "too many kernels for PoCL";
+  if (is_pocl()) GTEST_SKIP() << "too many kernels for PoCL";
   for (const std::size_t terms : {1, 6, 7, 16, 23}) expect_optimum(terms, {300, 16411});
 }
 
 TEST_P(LinearFit, TakesTwoHundredTermsInSeveralChunks) {
-  if (GetParam() == "opencl" && !device().info().is_gpu) GTEST_SKIP() << "too slow on PoCL";
+  if (is_pocl()) GTEST_SKIP() << "too slow on PoCL";
   expect_optimum(200, {21001});
 }
 

@@ -165,6 +165,19 @@ TEST(Nonlinear, RetriesAStepThatLeavesTheDomain) {
   expect_minimum(fit(root, x, y, on_cpu({.start = {1, -5}})), total_of(root, x, y));
 }
 
+TEST(Nonlinear, RecoversFromAmplitudesThatAreFarOff) {
+  const auto [size, t, y] = DecayData();
+  const auto saturation = [](auto x, auto top, auto half) { return top * x / (half + x); };
+  const Numbers rates = sample(
+      t, [&](double x) { return saturation(x, 900.0, 4.0); }, 0);
+  expect_close(fit(saturation, t, rates, on_cpu({.start = {1, 1}})).params, {900, 4}, 1e-12);
+  for (const double height : {1e-5, 3.0, 1e5}) {
+    const Numbers ends{0, 0.138};
+    const Numbers exact{height, decay(ends[1], height, 1.385)};
+    expect_close(fit(decay, ends, exact, on_cpu({.start = {1, 1}})).params, {height, 1.385}, 1e-12);
+  }
+}
+
 TEST(Nonlinear, DoesNotCallFailureConvergence) {
   const auto [size, t, y] = DecayData();
   const Fit cut_short = fit(decay, t, y, on_cpu({.start = {1, 50}, .max_iterations = 4}));
