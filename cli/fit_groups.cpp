@@ -63,31 +63,27 @@ std::vector<Fit> fit_in_batch(const Model& model, const FitData& data, FitOption
   return fits;
 }
 
-std::vector<Fit> fit_singly(const FitPlan& plan, const FitData& data, const Groups& groups,
-                            std::size_t parameters) {
-  std::vector<Fit> fits;
-  for (std::size_t k = 0; k < groups.size(); ++k) {
-    FitData own = data;
-    const auto narrow = [&](dynamic::ArrayRef& array) {
-      array = fitting::batch::slice(array, groups.offsets[k], groups.offsets[k + 1]);
-    };
-    std::ranges::for_each(own.x, narrow);
-    narrow(own.y);
-    if (own.sigma) narrow(*own.sigma);
-    try {
-      Fit& fit = fits.emplace_back(plan(own));
-      // As in a batch, since a table of many fits has no other way to flag it.
-      if (std::ranges::count(fit.states, ParameterState::undetermined) > 0) {
-        fit.status = FitStatus::singular;
-      }
-      fit.states.clear();
-      fit.covariance.clear();
-    } catch (const FitError& error) {
-      const std::vector<double> unknown(parameters, NAN);
-      fits.push_back({.params = unknown, .sd = unknown, .rss = NAN, .status = error.status()});
+Fit fit_singly(const FitPlan& plan, FitData data, const Groups& groups, std::size_t group,
+               std::size_t parameters) {
+  const auto narrow = [&](dynamic::ArrayRef& array) {
+    array = fitting::batch::slice(array, groups.offsets[group], groups.offsets[group + 1]);
+  };
+  std::ranges::for_each(data.x, narrow);
+  narrow(data.y);
+  if (data.sigma) narrow(*data.sigma);
+  try {
+    Fit fit = plan(data);
+    // As in a batch, since a table of many fits has no other way to flag it.
+    if (std::ranges::count(fit.states, ParameterState::undetermined) > 0) {
+      fit.status = FitStatus::singular;
     }
+    fit.states.clear();
+    fit.covariance.clear();
+    return fit;
+  } catch (const FitError& error) {
+    const std::vector<double> unknown(parameters, NAN);
+    return {.params = unknown, .sd = unknown, .rss = NAN, .status = error.status()};
   }
-  return fits;
 }
 
 }  // namespace
@@ -121,17 +117,29 @@ std::string Groups::label(std::size_t group) const {
 std::vector<Fit> fit_groups(const FitPlan& plan, const Model& model, const FitData& data,
                             const FitOptions& options, const Groups& groups) {
   if (groups.size() == 0) throw InputError("the table has no rows");
-  // A batch gives a whole fit to one thread, and needs a start, which a linear model may lack.
+  // A batch gives a whole fit to one thread.
   constexpr std::size_t most_batched_parameters = 24;
   constexpr std::size_t most_batched_points = 2048;
   const bool is_small = model.parameters <= most_batched_parameters &&
                         groups.order.size() <= most_batched_points * groups.size();
-  // Singly, a linear fit is one pass, and has the more precise sums.
+  // Singly, a linear fit is one pass, has the more precise sums, and finds its own start.
   constexpr std::size_t most_single_linear_fits = 1000;
   const bool is_better_singly = plan.is_linear() && (groups.size() <= most_single_linear_fits ||
                                                      options.loss != Loss::squares);
-  return is_small && !is_better_singly ? fit_in_batch(model, data, options, groups)
-                                       : fit_singly(plan, data, groups, model.parameters);
+  const bool is_batched = is_small && !is_better_singly;
+  std::vector<Fit> fits =
+      is_batched ? fit_in_batch(model, data, options, groups) : std::vector<Fit>(groups.size());
+
+  // A single fit gets further from a poor start, but is too slow for a whole file of failures.
+  constexpr std::size_t most_second_tries = 256;
+  std::size_t second_tries = 0;
+  for (std::size_t k = 0; k < fits.size(); ++k) {
+    const bool gave_up = !fits[k].converged() && std::isfinite(fits[k].rss);
+    if (!is_batched || (gave_up && second_tries++ < most_second_tries)) {
+      fits[k] = fit_singly(plan, data, groups, k, model.parameters);
+    }
+  }
+  return fits;
 }
 
 }  // namespace inlace::cli

@@ -59,7 +59,15 @@ BoundModel formula_model(const Formula& formula, const Constants& constants,
 }
 
 /// A function of --source hides a built-in basis of the same name.
-Model basis_model(const std::string& name, std::size_t terms, const CodeOptions& /*code*/) {
+Model basis_model(const std::string& name, std::size_t terms, const CodeOptions& code) {
+  const std::vector<NamedFunction> functions = code.functions();
+  if (std::ranges::count(functions, name, &NamedFunction::name) > 0) {
+    return linear_model(
+        [function = code.source()[name]](Model::Reals x, std::size_t count, Model::Constants) {
+          return function.basis(x[0], count).elements;
+        },
+        terms);
+  }
   if (builtin_bases.contains(name)) return builtin_bases.at(name)(terms);
   throw InputError(fmt::format("--basis {} is not a function of --source, nor one of {}",
                                io::excerpt(name), fmt::join(keys_of(builtin_bases), ", ")));

@@ -61,7 +61,7 @@ class FitPainter {
     curve.y = has_curve_ ? curve_plan_.fitted_values(at(curve.x), rows.fit.params) : curve.x;
     panels_[0].series.insert(panels_[0].series.end(), {data, curve});
     panels_[1].series.insert(panels_[1].series.end(),
-                             {residuals, {"", curve.color, true, {low, high}, {0, 0}}});
+                             {residuals, {"", "#444", true, {low, high}, {0, 0}}});
   }
 
   std::string svg(const std::string& title) const { return svg_chart(title, x_label(), panels_); }

@@ -79,7 +79,7 @@ class ChartAxis {
     const double step = power * (rough > 5 * power ? 10 : rough > 2 * power ? 5 : 2);
     if (!std::isnormal(step)) return {};
     const double size = std::max(std::abs(low_), std::abs(high_));
-    const int digits = std::max(static_cast<int>(std::log10(size / power)) + 1, 5);
+    const int digits = std::max(static_cast<int>(std::log10(size / power)) + 1, 7);
     std::vector<std::pair<double, std::string>> ticks;
     for (auto k = std::llround(std::ceil(low_ / step)); static_cast<double>(k) * step <= high_;
          ++k) {

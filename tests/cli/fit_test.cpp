@@ -48,6 +48,19 @@ TEST_F(FitCommand, TakesFormulasConstantsAndBases) {
   EXPECT_TRUE(bounded["sd"]["b"].is_null());
 }
 
+TEST_F(FitCommand, TakesABasisAndHelpersFromASource) {
+  folder.write("helpers.cu", R"(
+    __device__ void poly(float x, float *out, int n) {
+      out[0] = 1.0f;
+      for (int i = 1; i < n; i++) out[i] = out[i - 1] * 2 * x;
+    }
+    __device__ float ramp(float x, float slope) { return slope * x; })");
+  const auto fit = json("fit line.csv --basis poly --terms 2 --x x --y y --source helpers.cu");
+  expect_near(fit["parameters"]["b1"], 0.7);
+  expect_near(json("fit line.csv 'a + ramp(x, b)' --y y --source helpers.cu")["parameters"]["b"],
+              1.4);
+}
+
 TEST_F(FitCommand, SaysWhatIsNotToBeTrusted) {
   const Outcome cut =
       run("fit line.csv 'a*exp(b*x)' --y y --start a=9,b=-1 --max-iterations 1 --json");
