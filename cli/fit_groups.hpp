@@ -13,8 +13,8 @@ namespace inlace::cli {
 
 /// The rows of a table by the value of one column, with groups in the order of their first rows.
 struct Groups {
-  /// The table must have been read with `column` as its labels. Throws InputError.
-  Groups(const io::Table& table, std::string column);
+  /// The table must have been read with the column `name` as its labels. Throws InputError.
+  Groups(const io::Table& table, std::string name);
 
   std::size_t size() const { return offsets.size() - 1; }
   std::string label(std::size_t group) const;

@@ -42,6 +42,7 @@ std::vector<Fault> model_faults(const Problem& problem, const Point& point,
   const math::Bool is_used = point.weighting.is_used;
   const std::string when = problem.is_linear() ? "" : " at the start";
   std::vector<Fault> faults;
+  faults.reserve(tangent.slopes.size() + 2);
   for (std::size_t k = 0; k < tangent.slopes.size(); ++k) {
     faults.push_back({is_used && !isfinite(tangent.slopes[k]),
                       fmt::format("the {} {} is not finite{}",

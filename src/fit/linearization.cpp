@@ -32,6 +32,7 @@ std::vector<math::Real> augmented_row(const Problem& problem,
   for (const Real x : point.x) is_valid = is_valid && isfinite(x);
 
   std::vector<Real> row;
+  row.reserve(tangent.slopes.size() + 1 + extra_count);
   for (const Real slope : tangent.slopes) row.push_back(terms.weight * slope);
   row.push_back(terms.residual);
   for (std::size_t k = 0; k < row.size(); ++k) row[k] *= number(2 + k);
@@ -46,6 +47,7 @@ std::vector<math::Real> augmented_row(const Problem& problem,
 
 double Linearization::gain_of(std::span<const double> step) const {
   std::vector<Wide> moves;
+  moves.reserve(step.size());
   for (std::size_t k = 0; k < step.size(); ++k)
     moves.push_back({step[k] * lengths[k] / residual()});
   Wide gain;
