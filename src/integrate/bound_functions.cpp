@@ -144,6 +144,8 @@ Bound quotient(const Bound& a, const Bound& b, NodeCounts orders) {
   const Bound inverse = reciprocal(b, orders);
   Bound result = a * inverse;
   result.switches = inverse.switches;
+  // Even over a numerator that has underflowed.
+  result.is_singular = result.is_singular || inverse.is_singular;
   return result;
 }
 

@@ -68,22 +68,31 @@ void check_ends(Cell& cell, Probe& probe) {
   }
 }
 
-/// What is zero in float may be an underflow.
-void check_underflow(Cell& cell, Probe& probe) {
-  const double volume = volume_of(cell.box);
+/// The samples cannot show what float does to all of them alike: an underflow, or the rounding of
+/// an exponent. One point in both precisions does.
+void check_float(Cell& cell, Probe& probe) {
+  Point point;
+  // Off the centre, which is often special.
+  for (const Interval& side : cell.box) {
+    point.push_back(static_cast<float>(side.low + 0.4837 * side.width()));
+  }
+  const std::vector<double> narrow = probe.float_values_at(point);
+  const std::vector<double>& wide = probe.values_at(point);
   for (std::size_t k = 0; k < cell.parts.size(); ++k) {
-    Estimate& estimate = cell.parts[k].estimate;
-    if (estimate.mass > 1e-36 * volume) continue;
-    const double lost = std::abs(probe.values_at(centre_of(cell.box))[k]) * volume;
-    if (std::isfinite(lost)) estimate.error += lost;
+    Part& part = cell.parts[k];
+    const double volume = volume_of(cell.box);
+    // Near the end of the range, a device may flush what the host still holds.
+    const double lost = std::abs(wide[k] - (std::abs(narrow[k]) < 1e-37 ? 0 : narrow[k])) * volume;
+    part.lost_in_float = std::isfinite(lost) ? lost : 0;
+    part.estimate.error += part.lost_in_float;
   }
 }
 
 bool is_rounding_noise(const Cell& cell, std::size_t component, Probe& probe, const Goal& goal) {
   const Part& part = cell.parts[component];
   const double volume = volume_of(cell.box);
-  if (part.estimate.error <= 8 * goal.epsilon * part.estimate.mass) return true;
-  if (goal.precision == Precision::f32 && part.estimate.mass <= 1e-36 * volume) return true;
+  const double least = 8 * goal.epsilon * part.estimate.mass + 2 * part.lost_in_float;
+  if (part.estimate.error <= least) return true;
   if (part.estimate.error > 8 * part.tail ||
       part.tail > std::cbrt(goal.epsilon) * part.estimate.mass) {
     return false;
@@ -164,7 +173,7 @@ void assess(Cell& cell, Probe& probe, const Goal& goal) {
     part.estimate.error += 2 * goal.epsilon * part.estimate.mass;
   }
   if (dimensions == 1 && std::ranges::any_of(cell.parts, &Part::is_opaque)) check_ends(cell, probe);
-  if (goal.precision == Precision::f32) check_underflow(cell, probe);
+  if (goal.precision == Precision::f32) check_float(cell, probe);
 }
 
 Refinement choose_refinement(const Cell& cell, std::size_t component, double target, Probe& probe,

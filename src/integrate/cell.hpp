@@ -21,6 +21,8 @@ struct Part {
   /// What the bounds say that they could miss. It is infinite if the bounds say nothing.
   Share hidden;
   bool is_opaque = false;
+  /// The part of the error by which f32 is seen to differ from f64.
+  double lost_in_float = 0;
   /// The size of the highest Legendre coefficients, and the error that their decay predicts.
   double tail = 0;
   double predicted = 0;

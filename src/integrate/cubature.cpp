@@ -13,6 +13,8 @@ namespace {
 /// feature beside the singular place gets a cell with finite bounds. Along a singular line that
 /// would never end, hence the budget.
 constexpr double narrowest_explored = 0x1p-40;
+/// Further, while the samples have found nothing at all.
+constexpr double narrowest_empty = 0x1p-128;
 constexpr std::uint64_t exploration_in_one_dimension = 100'000;
 constexpr std::uint64_t exploration_in_several = 2'000'000;
 /// A singular cell that is this narrow, and whose error still does not shrink, never will.
@@ -155,8 +157,9 @@ bool Cubature::is_unexplored(const Cell& cell) const {
   if (explored_ > (is_line ? exploration_in_one_dimension : exploration_in_several)) return false;
   return !cell.is_final && std::ranges::any_of(cell.parts, [&](const Part& part) {
     const auto [hidden, axis] = part.hidden;
+    const double narrowest = part.estimate.mass > 0 ? narrowest_explored : narrowest_empty;
     return std::isinf(hidden) && can_halve(cell.box[axis], goal_.precision) &&
-           !is_narrower(cell, probe_.box(), axis, narrowest_explored);
+           !is_narrower(cell, probe_.box(), axis, narrowest);
   });
 }
 

@@ -74,11 +74,12 @@ std::vector<dynamic::Values> LatticeKernel::trace(
     const Real rank = select(is_held, Real(block[dimensions + 1]), 0.0) +
                       select(is_held, 1.0, double{map_bins}) * tent;
     const Real bin = min(floor(rank), map_bins - 1.0);
-    const dynamic::Values edges = dynamic::look_up(integrand_.arguments() + bins_at,
-                                                   Int(bin + axis * map_bins), bins_.element(), 2);
-    const Real unit = Real(edges[0]) + Real(edges[1]) * (rank - bin);
-    point.push_back(number(1) + number(2) * unit);
-    weight *= Real(edges[1]) * map_bins;
+    const dynamic::Values piece = dynamic::look_up(integrand_.arguments() + bins_at,
+                                                   Int(bin + axis * map_bins), bins_.element(), 3);
+    const Real part = rank - bin;
+    const Real mean_slope = Real(piece[1]) + Real(piece[2]) * part;
+    point.push_back(number(1) + number(2) * (Real(piece[0]) + mean_slope * part));
+    weight *= (mean_slope + Real(piece[2]) * part) * map_bins;
   }
 
   dynamic::Values sums;
@@ -97,15 +98,15 @@ std::span<const double> LatticeKernel::run(const Probe& probe, const VegasMap& m
   using dynamic::Role;
   bins_.numbers.clear();
   for (const Edges& edges : map.edges) {
-    for (std::size_t bin = 0; bin < map_bins; ++bin) {
-      bins_.numbers.insert(bins_.numbers.end(), {edges[bin], edges[bin + 1] - edges[bin]});
+    for (const auto& [start, slope, bend] : smoothed(edges)) {
+      bins_.numbers.insert(bins_.numbers.end(), {start, slope, bend});
     }
   }
   const dynamic::ArrayRef blocks = blocks_.as_argument(integrand_.dimensions() + 2);
   std::vector<dynamic::Argument> all = arguments_.for_kernels();
   all.insert(all.end(), {{Role::row, blocks},
                          positions(Role::column, points),
-                         {Role::lookup, bins_.as_argument(2)},
+                         {Role::lookup, bins_.as_argument(3)},
                          whole_number(probe.row())});
   for (std::size_t axis = 0; axis < integrand_.dimensions(); ++axis) {
     const double step =

@@ -29,7 +29,7 @@ Probe::Probe(const Integrand& integrand, const SharedArguments& arguments, std::
       row_(row),
       interpreter_(*integrand.interpreter),
       bounds_(integrand.graph.size()) {
-  interpret(Point(integrand.dimensions()));
+  interpret(interpreter_, Point(integrand.dimensions()));
   for (const NodeId id : integrand.constants) {
     bounds_[id] = constant_bound(as_real(integrand.graph[id].type, interpreter_[id]));
   }
@@ -58,8 +58,8 @@ double Probe::coordinate_of(std::size_t axis, double variable) const {
   return 1 / (variable - start + std::copysign(1, variable - start));
 }
 
-void Probe::interpret(const Point& point) {
-  interpreter_.run([this, &point](const graph::Node& node, std::int64_t index) {
+void Probe::interpret(graph::Interpreter& interpreter, const Point& point) const {
+  interpreter.run([this, &point](const graph::Node& node, std::int64_t index) {
     if (node.op == Op::axis) return Value{};
     const bool is_scalar = node.op == Op::scalar;
     if ((is_scalar ? node.payload : node.load().array) != integrand_.arguments()) {
@@ -70,17 +70,27 @@ void Probe::interpret(const Point& point) {
 }
 
 Point Probe::variables_at(const Point& point) {
-  interpret(point);
+  interpret(interpreter_, point);
   Point variables;
   for (const NodeId id : integrand_.variables) variables.push_back(interpreter_[id].real());
   return variables;
 }
 
 const std::vector<double>& Probe::values_at(const Point& point) {
-  interpret(point);
+  interpret(interpreter_, point);
   values_.clear();
   for (const NodeId id : integrand_.values) values_.push_back(interpreter_[id].real());
   return values_;
+}
+
+std::vector<double> Probe::float_values_at(const Point& point) {
+  if (!float_interpreter_) {
+    float_interpreter_.emplace(integrand_.graph, integrand_.values, Precision::f32);
+  }
+  interpret(*float_interpreter_, point);
+  std::vector<double> values;
+  for (const NodeId id : integrand_.values) values.push_back((*float_interpreter_)[id].real());
+  return values;
 }
 
 const std::vector<double>& Probe::rounding() {
@@ -143,7 +153,7 @@ Bound Probe::bound_unknown(const Step& step, const Box& box, bool& has_interpret
   }
   if (!is_constant) return unknown;
   // As when the whole box reads one entry of a table.
-  if (!std::exchange(has_interpreted, true)) interpret(centre_of(box));
+  if (!std::exchange(has_interpreted, true)) interpret(interpreter_, centre_of(box));
   return constant_bound(as_real(step.node.type, interpreter_[step.id]));
 }
 

@@ -29,6 +29,7 @@ class Probe {
   Point variables_at(const Point& point);
 
   const std::vector<double>& values_at(const Point& point);
+  std::vector<double> float_values_at(const Point& point);
   /// For the point of the last values_at(): about how far rounding can move each value, in units
   /// of the precision's epsilon. It is infinite if a product left the range of double.
   const std::vector<double>& rounding();
@@ -47,7 +48,7 @@ class Probe {
  private:
   using Step = Integrand::Step;
 
-  void interpret(const Point& point);
+  void interpret(graph::Interpreter& interpreter, const Point& point) const;
   void run(std::span<const Step> steps, const Box& box, const Orders& orders);
   Bound bound_unknown(const Step& step, const Box& box, bool& has_interpreted);
   std::optional<double> locate(std::size_t position, Box box);
@@ -56,6 +57,7 @@ class Probe {
   const SharedArguments& arguments_;
   std::size_t row_;
   graph::Interpreter interpreter_;
+  std::optional<graph::Interpreter> float_interpreter_;
   Box box_;
   double orientation_ = 1;
   // For each node.

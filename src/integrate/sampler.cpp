@@ -22,6 +22,9 @@ constexpr int polish_count = 2;
 constexpr std::size_t search_lines = 32;
 constexpr std::size_t polish_lines = 128;
 constexpr int most_corrections = 3;
+/// The share of an axis's probability that a pass wants to move.
+constexpr double found_change = 0.3;
+constexpr double settled_change = 0.05;
 
 const std::array whole_axis{Interval{0, 1}};
 
@@ -93,6 +96,7 @@ void Sampler::train(std::uint64_t budget) {
 
   const double step = searches_ > 0 ? 0.9 : 0.6;
   double largest_change = 0;
+  bool has_seen_mass = false;
   for (std::size_t axis = 0; axis < dimensions; ++axis) {
     std::vector<double> probabilities(map_bins, (1 - step) / map_bins);
     for (std::size_t k = 0; k < standing_.estimates.size(); ++k) {
@@ -101,6 +105,7 @@ void Sampler::train(std::uint64_t budget) {
       };
       double total = 0;
       for (std::size_t bin = 0; bin < map_bins; ++bin) total += mass_in(bin);
+      has_seen_mass = has_seen_mass || total > 0;
       double change = 0;
       for (std::size_t bin = 0; bin < map_bins; ++bin) {
         const double share = total > 0 ? mass_in(bin) / total : 1.0 / map_bins;
@@ -111,8 +116,14 @@ void Sampler::train(std::uint64_t budget) {
     }
     map_.edges[axis] = redrawn(map_.edges[axis], probabilities, whole_axis, 0.005);
   }
-  if (searches_ == 0) --polishes_;
-  searches_ = largest_change < 0.3 ? 0 : std::max(searches_ - 1, 0);
+  if (largest_change < settled_change && has_seen_mass) {
+    // New lines have confirmed the map, so more of them would add nothing.
+    searches_ = polishes_ = 0;
+  } else if (searches_ > 0) {
+    searches_ = std::min(searches_ - 1, largest_change < found_change ? 1 : most_searches);
+  } else {
+    --polishes_;
+  }
 }
 
 void Sampler::sample(std::uint64_t budget) {
@@ -194,7 +205,8 @@ void Sampler::estimate() {
     look_towards(*missed);
   } else {
     wanted_blocks_ =
-        blocks_ * std::bit_ceil(static_cast<std::uint64_t>(std::clamp(excess, 2.0, 16.0)));
+        blocks_ *
+        std::bit_ceil(static_cast<std::uint64_t>(std::clamp(std::sqrt(excess), 2.0, 8.0)));
   }
 }
 

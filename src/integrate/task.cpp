@@ -14,6 +14,8 @@ using Status = IntegrationStatus;
 constexpr double cubature_head_start = 5e6;
 /// A sample looks up a bin along each axis, and hoists nothing.
 constexpr double nodes_per_sample = 3;
+/// In nodes per sample so far. The sampler's expectation is only a guess, and often too gloomy.
+constexpr double longest_lead = 6;
 
 }  // namespace
 
@@ -53,7 +55,10 @@ bool Task::is_cubatures_turn() {
     return false;
   }
   if (!may_sample_ || (sampler_ && sampler_->standing().status)) return true;
-  const double allowed = sampler_ ? nodes_per_sample * sampler_->expected_cost() : 0;
+  const double allowed =
+      sampler_ ? std::min(nodes_per_sample * sampler_->expected_cost(),
+                          longest_lead * static_cast<double>(sampler_->standing().evaluations))
+               : 0;
   return static_cast<double>(cubature_->standing().evaluations + cost) <=
          std::max(allowed, cubature_head_start);
 }

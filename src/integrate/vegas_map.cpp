@@ -76,6 +76,18 @@ VegasMap with_usual_bins(VegasMap map) {
   return map;
 }
 
+std::vector<MapPiece> smoothed(const Edges& edges) {
+  const auto width = [&](std::size_t bin) { return edges[bin + 1] - edges[bin]; };
+  std::vector<MapPiece> pieces;
+  for (std::size_t bin = 0; bin < map_bins; ++bin) {
+    const double below = width(bin == 0 ? bin : bin - 1);
+    const double above = width(std::min(bin + 1, map_bins - 1));
+    pieces.push_back(
+        {edges[bin] + (width(bin) - below) / 4, (below + width(bin)) / 2, (above - below) / 4});
+  }
+  return pieces;
+}
+
 double probability_in(const VegasMap& map, const Box& box) {
   double probability = 1;
   for (std::size_t axis = 0; axis < box.size(); ++axis) {

@@ -20,6 +20,17 @@ VegasMap even_map(std::size_t dimensions);
 /// The same density, from a map with any number of bins.
 VegasMap with_usual_bins(VegasMap map);
 
+/// x = start + slope t + bend t^2 across a bin, for t from 0 to 1.
+struct MapPiece {
+  double start;
+  double slope;
+  double bend;
+};
+
+/// The map as samples follow it: with a continuous slope, since a weight that jumped at every edge
+/// would hold a lattice to first order. No edge moves by more than a quarter of a bin beside it.
+std::vector<MapPiece> smoothed(const Edges& edges);
+
 double probability_in(const VegasMap& map, const Box& box);
 double density_at(const VegasMap& map, const Point& point);
 
