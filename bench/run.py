@@ -9,6 +9,7 @@ from pathlib import Path
 
 import batch_fits
 import gbis  # isort: skip (ruff takes it for src/gbis)
+import genz
 import linear_fit
 import pair_sums
 import product_rules
@@ -19,6 +20,7 @@ COMPARISONS = {
     "batches": batch_fits.compare,
     "pairs": pair_sums.compare,
     "gbis": gbis.compare,
+    "genz": genz.compare,
     "quadrature": product_rules.compare,
     "linear": linear_fit.compare,
 }

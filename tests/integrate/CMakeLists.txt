@@ -1,1 +1,1 @@
-inlace_add_test(integrate_test families_test.cpp)
+inlace_add_test(integrate_test families_test.cpp plan_test.cpp)

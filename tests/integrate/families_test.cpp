@@ -16,7 +16,8 @@ namespace {
 /// Members of a family as one batch, whose one argument has a record of parameters for each.
 class Members {
  public:
-  Members(const Family& family, std::size_t count, Precision precision) : family_(family), count_(count) {
+  Members(const Family& family, std::size_t count, Precision precision)
+      : family_(family), count_(count) {
     const char* asked = std::getenv("INLACE_TEST_MEMBERS");
     if (asked != nullptr) count_ = std::stoul(asked);
     std::mt19937_64 random(GTEST_FLAG_GET(random_seed));
@@ -24,8 +25,10 @@ class Members {
     for (std::size_t k = 0; k < count_ * names_.size(); ++k) {
       const auto& [name, low, high, is_logarithmic] = family.draws[k % names_.size()];
       const double part = static_cast<double>(random() >> 11) * 0x1p-53;
-      const double value = is_logarithmic ? low * std::pow(high / low, part) : std::lerp(low, high, part);
-      parameters_.push_back(precision == Precision::f32 && value < 1e38 ? static_cast<float>(value) : value);
+      const double value =
+          is_logarithmic ? low * std::pow(high / low, part) : std::lerp(low, high, part);
+      parameters_.push_back(precision == Precision::f32 && value < 1e38 ? static_cast<float>(value)
+                                                                        : value);
     }
     const dynamic::Limit integrand = bind(family.integrand);
     dynamic::IntegralDefinition& definition = definition_;
@@ -39,8 +42,8 @@ class Members {
 
   /// With `must_converge` false, only a false claim fails.
   void check(const IntegrationOptions& options, bool must_converge) {
-    const dynamic::Argument rows{dynamic::Role::row,
-                                 {parameters_.data(), dynamic::Element::f64, count_, names_.size()}};
+    const dynamic::Argument rows{
+        dynamic::Role::row, {parameters_.data(), dynamic::Element::f64, count_, names_.size()}};
     if (!plan_) plan_.emplace(definition_, std::span(&rows, 1), options.compute);
     const std::vector<Integration> results = plan_->run({&rows, 1}, options);
     const double rtol = options.rtol.values.front();
@@ -50,10 +53,11 @@ class Members {
       const Integration& result = results[row];
       const double miss = std::abs(result.value / exact - 1);
       if (result.converged ? miss <= rtol : !must_converge) continue;
-      ADD_FAILURE() << fmt::format("{} {} with {} = {} at rtol {:g} by {}: off by {:.1e}, claimed {:.1e}; {}",
-                                   result.converged ? "FALSE" : "failed", family_.name,
-                                   fmt::join(names_, ","), fmt::join(values, ","), rtol,
-                                   name_of(result.method), miss, std::abs(result.error / exact), result.reason());
+      ADD_FAILURE() << fmt::format(
+          "{} {} with {} = {} at rtol {:g} by {}: off by {:.1e}, claimed {:.1e}; {}",
+          result.converged ? "FALSE" : "failed", family_.name, fmt::join(names_, ","),
+          fmt::join(values, ","), rtol, name_of(result.method), miss,
+          std::abs(result.error / exact), result.reason());
     }
   }
 
@@ -103,7 +107,8 @@ TEST_P(Families, OnALineConvergeAndAreRight) {
     Members members(family, 12, Precision::f64);
     // A loose tolerance is the harder test of honesty, since so few samples satisfy it.
     for (const double rtol : {1e-3, 1e-6, 1e-8, 1e-9, 1e-11}) {
-      members.check(rtol >= family.rtol ? asking(rtol) : briefly(asking(rtol)), rtol >= family.rtol);
+      members.check(rtol >= family.rtol ? asking(rtol) : briefly(asking(rtol)),
+                    rtol >= family.rtol);
     }
   }
 }
@@ -127,12 +132,14 @@ TEST_P(Families, WithoutAValueNeverConverge) {
 TEST_P(Families, InFloatClaimNothingFalse) {
   for (const Family& family : families_on_a_line) {
     Members members(family, 12, Precision::f32);
-    for (const double rtol : {1e-2, 1e-4, 1e-6}) members.check(briefly(asking(rtol, Precision::f32)), false);
+    for (const double rtol : {1e-2, 1e-4, 1e-6})
+      members.check(briefly(asking(rtol, Precision::f32)), false);
   }
 }
 
 TEST_P(Families, SampledClaimNothingFalse) {
-  for (const auto* families : {&families_on_a_line, &families_in_space, &families_without_a_value}) {
+  for (const auto* families :
+       {&families_on_a_line, &families_in_space, &families_without_a_value}) {
     for (const Family& family : *families) {
       Members members(family, 1, Precision::f64);
       for (const IntegrationMethod method : {IntegrationMethod::qmc, IntegrationMethod::vegas}) {

@@ -1,0 +1,175 @@
+#include <gmock/gmock.h>
+
+#include <cmath>
+#include <numbers>
+
+#include "inlace/inlace.hpp"
+#include "inlace/math/loop.hpp"
+#include "support/every_device.hpp"
+
+namespace inlace {
+namespace {
+
+using Method = IntegrationMethod;
+using Status = IntegrationStatus;
+using std::numbers::pi;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+void expect_integral(const Integration& result, double exact, double rtol = 1e-8) {
+  EXPECT_TRUE(result.converged) << result.reason();
+  EXPECT_NEAR(result.value, exact, rtol * std::abs(exact));
+  EXPECT_NEAR(result.value, exact, result.error + 1e-15 * std::abs(exact));
+}
+
+/// Its integral over the unit cube is (s sqrt(pi))^4 for small s.
+const auto peak = [](auto x, auto s) {
+  return math::exp(-math::norm2(x - math::Vec{0.3, 0.4, 0.55, 0.7}) / (s * s));
+};
+double under_peak(double s) { return pi * pi * std::pow(s, 4); }
+
+using Integrals = EveryDevice;
+
+TEST_P(Integrals, ABatchHasItsOwnParametersAndLimits) {
+  const std::vector<double> lows{0, 2, 1.5, inf, 0, 1};
+  const std::vector<double> highs{inf, 0, 1.5, 0, inf, 3};
+  const Array rates(device(), std::vector{1.0, 3.0, 1.0, 2.0, -1.0, 0.5});
+  const Range range{[](auto, auto low, auto) { return low; },
+                    [](auto, auto, auto high) { return high; }};
+  const auto results = integrate([](auto x, auto k, auto, auto) { return math::exp(-k * x); },
+                                 range, rates, lows, highs);
+  ASSERT_EQ(results.size(), 6);
+  expect_integral(results[0], 1);
+  expect_integral(results[1], std::expm1(-6) / 3);
+  expect_integral(results[2], 0);
+  expect_integral(results[3], -0.5);
+  EXPECT_EQ(results[4].status, Status::divergent);
+  EXPECT_EQ(results[4].location, std::vector{inf});
+  expect_integral(results[5], 2 * (std::exp(-0.5) - std::exp(-1.5)));
+}
+
+TEST_P(Integrals, EveryMethodMeetsItsToleranceInBothPrecisions) {
+  for (const Precision precision : {Precision::f64, Precision::f32}) {
+    auto plan = integration_plan({.rtol = 1e-3, .compute = options(precision)}, peak,
+                                 {{0, 1}, {0, 1}, {0, 1}, {1, 0}}, 1.0);
+    for (const Method method : {Method::adaptive, Method::qmc, Method::vegas}) {
+      plan.options.method = method;
+      const Integration result = plan(0.09);
+      expect_integral(result, -under_peak(0.09) * std::erf(0.3 / 0.09), 1e-3);
+      EXPECT_EQ(result.method, method);
+    }
+  }
+}
+
+INLACE_ON_EVERY_DEVICE(Integrals);
+
+// The rest is the host's work, and the same for every device.
+
+IntegrationOptions on_cpu(IntegrationOptions options = {}) {
+  options.compute.device = "cpu";
+  return options;
+}
+
+TEST(Integration, ASeedRepeatsAndAMapSavesItsTraining) {
+  auto plan = integration_plan(on_cpu({.rtol = 1e-2, .method = Method::vegas, .seed = 7}), peak,
+                               {{0, 1}, {0, 1}, {0, 1}, {0, 1}}, 1.0);
+  const Integration first = plan(0.02);
+  EXPECT_EQ(plan(0.02).value, first.value);
+  plan.options.seed = 8;
+  EXPECT_NE(plan(0.02).value, first.value);
+  plan.options.map = first.map;
+  const Integration again = plan(0.021);
+  expect_integral(again, under_peak(0.021), 1e-2);
+  EXPECT_LT(again.evaluations, first.evaluations / 2);
+}
+
+TEST(Integration, AutoTurnsToSamplesWhereRegionsFail) {
+  const auto in_ball = [](auto x) { return math::norm2(x) < 1; };
+  const Integration result =
+      integrate(on_cpu({.rtol = 1e-2}), in_ball, {{0, 1}, {0, 1}, {0, 1}, {0, 1}, {0, 1}});
+  expect_integral(result, pi * pi / 60, 1e-2);
+  EXPECT_EQ(result.method, Method::vegas);
+}
+
+TEST(Integration, EachComponentHasItsOwnTolerance) {
+  const auto both = [](auto x) { return math::Vec{math::cos(x), math::sqrt(x)}; };
+  const Integration loose = integrate(on_cpu({.rtol = {1e-12, 1e-3}}), both, {0, 1});
+  const Integration tight = integrate(on_cpu({.rtol = {1e-3, 1e-12}}), both, {0, 1});
+  EXPECT_NEAR(loose.values[0], std::sin(1), 1e-12);
+  EXPECT_NEAR(tight.values[1], 2.0 / 3, 1e-12);
+  EXPECT_LT(loose.evaluations, tight.evaluations / 2);
+}
+
+TEST(Integration, WhatIsZeroToRoundingConverges) {
+  const Integration odd = integrate(on_cpu(), [](auto x) { return math::sin(5 * x); }, {0, 2 * pi});
+  EXPECT_TRUE(odd.converged) << odd.reason();
+  EXPECT_LT(std::abs(odd.value), 1e-14);
+}
+
+TEST(Integration, FailuresSayWhyAndWhere) {
+  const Integration nan = integrate(on_cpu(), [](auto x) { return math::log(x - 0.01); }, {0, 1});
+  EXPECT_EQ(nan.status, Status::not_finite);
+  EXPECT_THAT(nan.location, testing::ElementsAre(testing::Lt(0.01)));
+
+  auto plan = integration_plan(
+      on_cpu({.rtol = 1e-17}), [](auto x, auto k) { return math::sin(k * x); }, {0, 1}, 1.0);
+  EXPECT_EQ(plan(3.0).status, Status::rounding);
+  EXPECT_NEAR(plan(3.0).value, (1 - std::cos(3)) / 3, 1e-15);
+  plan.options.max_evaluations = 1000;
+  EXPECT_EQ(plan(1e5).status, Status::budget_spent);
+  EXPECT_LE(plan(1e5).evaluations, 1000);
+
+  int calls = 0;
+  plan.options.progress = [&](const IntegrationProgress& now) {
+    return ++calls < 2 && now.evaluations > 0;
+  };
+  EXPECT_EQ(plan(1e5).status, Status::cancelled);
+  EXPECT_EQ(calls, 2);
+}
+
+/// The same value by way of a loop, which bounds cannot see into.
+math::Real hidden(math::Real x) {
+  using math::detail::State;
+  return math::Real(math::detail::loop({math::Bool(true), x / 2}, [](const State& state) {
+    return State{math::Bool(false), 2 * math::Real(state[1])};
+  })[1]);
+}
+
+TEST(Integration, FindsJumpsAndSingularitiesThatLoopsHide) {
+  std::vector<double> places(200);
+  for (std::size_t k = 0; k < places.size(); ++k) places[k] = std::fmod(0.001 + 0.618034 * k, 1);
+  const auto jump = [](auto x, auto c) {
+    return math::select(hidden(x) < c, 1.0, 3.0) / math::sqrt(hidden(x));
+  };
+  const auto results = integrate(on_cpu(), jump, {0, 1}, places);
+  for (std::size_t k = 0; k < places.size(); ++k)
+    expect_integral(results[k], 6 - 4 * std::sqrt(places[k]));
+
+  const auto needle = [](auto x) { return math::fabs(hidden(x) - 0.3) < 1e-7; };
+  const std::vector edges{0.3 - 1e-7, 0.3 + 1e-7};
+  expect_integral(integrate(on_cpu({.points = {edges}}), needle, {0, 1}), edges[1] - edges[0]);
+}
+
+TEST(Integration, ReadsLookupsOnTheHostToo) {
+  const std::vector<double> heights{1, 4, 2, 8, 5};
+  const auto steps = [](auto x, auto table) { return x * table[math::Int(x)]; };
+  expect_integral(integrate(on_cpu(), steps, {0, 5}, lookup(heights)), 62, 1e-13);
+}
+
+TEST(Integration, RefusesBadOptions) {
+  const auto refuses = [](const IntegrationOptions& options, double high, const char* message) {
+    EXPECT_THAT(
+        [&] {
+          integrate(on_cpu(options), [](auto x) { return x; }, {0.0, high});
+        },
+        ThrowsMessage<InputError>(HasSubstr(message)));
+  };
+  refuses({.rtol = -1}, 1, "rtol must be finite and not negative");
+  refuses({.atol = {1, 2}}, 1, "atol has 2 numbers, and the integrand has 1 component");
+  refuses({.points = {{0.5}, {0.5}}}, 1, "points for 2 variables");
+  refuses({.map = {{{0, 0.7, 0.5, 1}}}}, 1, "must rise from 0 to 1");
+  refuses({}, NAN, "a limit of variable 1 is NaN");
+}
+
+}  // namespace
+}  // namespace inlace
