@@ -26,18 +26,20 @@ def numpy_lstsq(x: Vector, y: Vector) -> Timed:
     return timed(lambda: np.linalg.lstsq(chebvander(x, TERMS - 1), y, rcond=None)[0])
 
 
-def torch_lstsq(host_x: Vector, host_y: Vector) -> Timed:
+def torch_qr(host_x: Vector, host_y: Vector) -> Timed:
+    """torch.linalg.lstsq fails in cuSOLVER at this size. This is the same QR, with less work."""
     import torch
 
     x, y = torch.from_numpy(host_x).cuda(), torch.from_numpy(host_y).cuda()
 
     def fit() -> Any:
         # Column by column, which is the layout that the factorisation works in.
-        columns = x.new_empty((TERMS, POINTS))
-        columns[0], columns[1] = 1, x
+        columns = x.new_empty((TERMS + 1, POINTS))
+        columns[0], columns[1], columns[TERMS] = 1, x, y
         for k in range(2, TERMS):
             torch.addcmul(-columns[k - 2], x, columns[k - 1], value=2, out=columns[k])
-        return torch.linalg.lstsq(columns.T, y[:, None]).solution.cpu().numpy().ravel()
+        factor = np.triu(torch.geqrf(columns.T)[0][:TERMS].cpu().numpy())
+        return np.linalg.solve(factor[:, :TERMS], factor[:, TERMS])
 
     return timed(fit)
 
@@ -58,7 +60,7 @@ def compare(setting: Setting) -> Iterator[Comparison]:
 
     rows = [("cpu", "numpy.linalg.lstsq", numpy_lstsq)]
     if "cuda" in setting.gpus and importlib.util.find_spec("torch"):
-        rows.insert(0, ("cuda", "torch.linalg.lstsq", torch_lstsq))
+        rows.insert(0, ("cuda", "torch.geqrf", torch_qr))
     for device, name, peer in rows:
         seconds, *ours = map(float, setting.run("bench_linear_fit", device, TERMS, points).split())
         peer_seconds, theirs = peer(x, y)
