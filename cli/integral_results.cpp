@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t most_listed_failures = 5;
 
-Results columns_of(std::span<const Integration> integrals) {
+Results table_of(std::span<const Integration> integrals) {
   std::vector<double> values;
   std::vector<double> errors;
   std::vector<std::int64_t> converged;
@@ -67,7 +67,7 @@ std::size_t IntegralResults::failures() const {
 
 void report_integrals(const IntegralResults& results, const JobOptions& options,
                       const DeviceInfo& device) {
-  const Results table = columns_of(results.integrals);
+  const Results table = table_of(results.integrals);
   if (options.output) io::write_table(*options.output, table.columns());
   if (options.json) {
     print_json(results, device, options.code.precision());
