@@ -77,7 +77,10 @@ Tuning steady_tuning(const Device& device) {
   if (device.backend().target().language == Language::llvm) {
     return {.skeleton = Tuning::Skeleton::by_rows, .splits = 1};
   }
-  return {.skeleton = Tuning::Skeleton::by_columns, .unroll = 1, .splits = 1};
+  // A team's merge is cheap only on a real GPU.
+  const auto skeleton =
+      device.info().is_gpu ? Tuning::Skeleton::by_columns : Tuning::Skeleton::by_rows;
+  return {.skeleton = skeleton, .unroll = 1, .splits = 1};
 }
 
 }  // namespace inlace::integration

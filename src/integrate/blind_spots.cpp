@@ -14,7 +14,7 @@ constexpr int even_point_count = 256;
 /// A place that expects fewer samples than this may have got none that count.
 constexpr double fewest_samples = 32;
 constexpr double negligible = 0.01;
-constexpr std::size_t deepest_per_axis = 40;
+constexpr std::size_t deepest_per_axis = 128;
 constexpr std::size_t deepest_descent = 400;
 /// A box is judged as if for a rule of this order.
 constexpr int descent_order = 4;
@@ -111,19 +111,20 @@ BlindSpots::Stage BlindSpots::stage_at(const Box& box, double multiplicity,
 }
 
 void BlindSpots::check_growth(const Descent& descent, const Box& last) {
-  const std::size_t quarter = descent.size() / 4;
-  if (quarter < 10) return;
+  // Only the last stages count, since a weak pole stands out from its background late.
+  const std::size_t window = std::min(descent.size() / 4, 8 * last.size());
+  if (window < 8) return;
   for (std::size_t k = 0; k < tolerances_.size(); ++k) {
     // Of the boxes themselves: multiplicities scatter too much to show a trend.
     const auto mean_logarithm = [&](std::size_t first) {
       double sum = 0;
-      for (const Stage& stage : std::span(descent).subspan(first, quarter)) {
+      for (const Stage& stage : std::span(descent).subspan(first, window)) {
         sum += std::log(stage.masses[k] / stage.multiplicity);
       }
-      return sum / static_cast<double>(quarter);
+      return sum / static_cast<double>(window);
     };
-    const double middle = mean_logarithm(quarter);
-    if (std::isfinite(middle) && mean_logarithm(3 * quarter) > middle - 0.3) {
+    const double earlier = mean_logarithm(descent.size() - 2 * window);
+    if (std::isfinite(earlier) && mean_logarithm(descent.size() - window) > earlier - 0.3) {
       divergence_ = centre_of(last);
     }
   }

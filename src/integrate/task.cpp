@@ -85,6 +85,13 @@ void Task::look_for_an_end() {
   const auto end_as = [&](const Standing& standing) {
     status_ = standing.status;
     location_ = standing.location;
+    // Folding blurs whatever is within 1e-16 of a finite limit, so finding nothing proves nothing.
+    if (status_ == Status::converged && probe_.integrand().infinities == Infinities::folded &&
+        std::ranges::max(standing.estimates, {}, &Estimate::mass).mass == 0 &&
+        !std::ranges::all_of(probe_.enclose(probe_.box(), Orders(probe_.box().size(), 1)),
+                             &Bound::is_zero)) {
+      status_ = Status::rounding;
+    }
   };
   const bool has_sampler_stopped = !may_sample_ || (sampler_ && sampler_->standing().status);
   if (cubature_ && cubature_->standing().status) {
