@@ -27,6 +27,7 @@ find_package(fmt REQUIRED)
 
 add_subdirectory(src)
 if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Mpi.cmake)
   add_subdirectory(cli)
 endif()
 

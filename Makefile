@@ -28,9 +28,9 @@ BUILD_PACKAGES := g++ cmake llvm-19-dev libzstd-dev zlib1g-dev libsleef-dev libt
 DATA_PACKAGES := $(BUILD_PACKAGES) apbs-data
 PYTHON_PACKAGES := python3-dev python3-venv
 TEST_PACKAGES := $(DATA_PACKAGES) libgtest-dev libgmock-dev ocl-icd-libopencl1 pocl-opencl-icd \
-  oclgrind $(PYTHON_PACKAGES)
+  oclgrind libopenmpi-dev openmpi-bin $(PYTHON_PACKAGES)
 LINT_PACKAGES := $(BUILD_PACKAGES) libgtest-dev libgmock-dev clang-format clang-tidy-22 \
-  $(PYTHON_PACKAGES)
+  libopenmpi-dev $(PYTHON_PACKAGES)
 
 CONFIGURE = cmake -B $(BUILD) --log-level=WARNING \
   -DINLACE_WARNINGS_AS_ERRORS=$(INLACE_WARNINGS_AS_ERRORS)

@@ -32,6 +32,7 @@ add_executable(inlace_cli
   progress.cpp
   results.cpp
   svg_chart.cpp
+  world.cpp
   tables.cpp)
 set_target_properties(inlace_cli PROPERTIES OUTPUT_NAME inlace)
 inlace_join_sources(inlace_cli)
@@ -41,3 +42,9 @@ target_link_libraries(inlace_cli PRIVATE inlace_internals CLI11::CLI11 nlohmann_
 
 # CLI11 takes far longer to optimise than to run.
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+if(TARGET inlace_mpi_headers)
+  add_library(inlace_mpi MODULE mpi_module.cpp)
+  target_link_libraries(inlace_mpi PRIVATE inlace_mpi_headers)
+  add_dependencies(inlace_cli inlace_mpi)
+endif()

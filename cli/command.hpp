@@ -21,6 +21,8 @@ struct Option {
       target;
   std::string help;
   std::vector<std::string> choices;
+  /// Whether it names a file to write. Under mpirun only the first rank receives such an option.
+  bool is_output = false;
 };
 
 using OptionList = std::vector<Option>;

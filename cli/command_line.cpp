@@ -8,6 +8,7 @@
 
 #include "inlace/error.hpp"
 #include "io/text.hpp"
+#include "world.hpp"
 
 namespace inlace::cli {
 namespace {
@@ -45,8 +46,9 @@ void add_option(CLI::App& app, const Option& option) {
     app.add_flag(name, **flag, option.help);
     return;
   }
-  CLI::Option* added = std::visit(
-      [&](auto* target) { return app.add_option(name, *target, option.help); }, option.target);
+  const auto add = [&](auto* target) { return app.add_option(name, *target, option.help); };
+  const bool is_ignored = option.is_output && world().rank() != 0;
+  CLI::Option* added = is_ignored ? app.add_option(name) : std::visit(add, option.target);
   // Otherwise a repeatable option swallows the formula after it.
   added->allow_extra_args(false);
   added->type_name(space == std::string::npos ? "" : option.spelling.substr(space + 1));

@@ -8,8 +8,8 @@
 #include <unordered_map>
 #include <utility>
 
-#include "fit/batch_layout.hpp"
 #include "inlace/fit_batch.hpp"
+#include "jobs/signature.hpp"
 
 namespace inlace::cli {
 namespace {
@@ -66,7 +66,7 @@ std::vector<Fit> fit_in_batch(const Model& model, const FitData& data, FitOption
 Fit fit_singly(const FitPlan& plan, FitData data, const Groups& groups, std::size_t group,
                std::size_t parameters) {
   const auto narrow = [&](dynamic::ArrayRef& array) {
-    array = fitting::batch::slice(array, groups.offsets[group], groups.offsets[group + 1]);
+    array = jobs::slice(array, groups.offsets[group], groups.offsets[group + 1]);
   };
   std::ranges::for_each(data.x, narrow);
   narrow(data.y);

@@ -53,9 +53,7 @@ dynamic::Function Job::bind(const Formula& formula, const io::Table& table, dyna
 
 std::vector<Numbers> Job::run(const dynamic::Definition& definition) {
   const auto start = std::chrono::steady_clock::now();
-  const dynamic::Plan plan(
-      definition, arguments_.all(),
-      {.device = device_, .precision = options_.code.precision(), .fast = options_.code.fast});
+  const dynamic::Plan plan(definition, arguments_.all(), options_.on(device_));
   std::vector<Numbers> results;
   std::vector<dynamic::ArrayRef> references;
   for (const dynamic::ResultShape shape : plan.results()) {

@@ -5,6 +5,7 @@
 
 #include "command_line.hpp"
 #include "inlace/error.hpp"
+#include "world.hpp"
 
 namespace inlace::cli {
 namespace {
@@ -23,14 +24,11 @@ int complain(const char* message, ExitStatus status) {
   return static_cast<int>(status);
 }
 
-}  // namespace
-}  // namespace inlace::cli
-
-int main(int argc, char** argv) {
-  using namespace inlace::cli;
+int run_on_all_ranks(int argc, char** argv) {
   try {
-    return static_cast<int>(run(argc, argv));
-  } catch (const inlace::InputError& error) {
+    join_world();
+    return static_cast<int>(world().together([&] { return run(argc, argv); }));
+  } catch (const InputError& error) {
     return complain(error.what(), ExitStatus::bad_input);
   } catch (const std::bad_alloc&) {
     return complain("the host is out of memory", ExitStatus::failure);
@@ -39,4 +37,13 @@ int main(int argc, char** argv) {
   } catch (...) {
     return complain("an unknown failure", ExitStatus::failure);
   }
+}
+
+}  // namespace
+}  // namespace inlace::cli
+
+int main(int argc, char** argv) {
+  const int status = inlace::cli::run_on_all_ranks(argc, argv);
+  inlace::cli::leave_world();
+  return status;
 }

@@ -7,6 +7,7 @@
 #include "inlace/error.hpp"
 #include "io/output.hpp"
 #include "tables.hpp"
+#include "world.hpp"
 
 namespace inlace::cli {
 namespace {
@@ -58,7 +59,7 @@ OptionList JobOptions::describe() {
   options.insert(options.end(),
                  {{"--device ID", &device,
                    "cpu, cuda[:N] or opencl[:N]; default: INLACE_DEVICE, else a GPU, else cpu"},
-                  {"-o FILE", &output, "Write the results as .csv or .npy"},
+                  {"-o FILE", &output, "Write the results as .csv or .npy", {}, true},
                   {"--json", &json, "Print one JSON object"},
                   {"--quiet", &quiet, "Leave out the line with the device and the time"}});
   return options;
@@ -66,14 +67,22 @@ OptionList JobOptions::describe() {
 
 Device JobOptions::open_device() const {
   if (output) io::check_output_path(*output);
-  return device ? Device(*device) : Device::preferred(code.precision());
+  if (device && device->empty()) throw InputError("--device needs a name, such as cpu or cuda");
+  return world().device(device.value_or(""), code.precision());
+}
+
+Options JobOptions::on(const Device& opened) const {
+  return {
+      .device = opened, .precision = code.precision(), .fast = code.fast, .communicator = world()};
 }
 
 void JobOptions::print_timing(std::string_view what, const DeviceInfo& used,
                               std::chrono::duration<double, std::milli> elapsed) const {
   if (quiet) return;
-  fmt::print(stderr, "{} on {} ({}), {}{}: {:.1f} ms to compile and run\n", what, used.id,
-             used.name, code.precision_name, code.fast ? " fast" : "", elapsed.count());
+  const std::string others =
+      world().size() > 1 ? fmt::format(" as the first of {} ranks", world().size()) : "";
+  fmt::print(stderr, "{} on {} ({}){}, {}{}: {:.1f} ms to compile and run\n", what, used.id,
+             used.name, others, code.precision_name, code.fast ? " fast" : "", elapsed.count());
 }
 
 OptionList ReducerOptions::describe() {

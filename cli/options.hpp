@@ -53,6 +53,8 @@ struct JobOptions {
   OptionList describe();
   /// Also checks the output path, so that neither fails after a long run.
   Device open_device() const;
+  /// For the library. Under mpirun they share the job among the ranks.
+  Options on(const Device& opened) const;
   /// Unless quiet. `what` is like "map of 10 rows".
   void print_timing(std::string_view what, const DeviceInfo& used,
                     std::chrono::duration<double, std::milli> elapsed) const;

@@ -9,6 +9,8 @@
 #include <numeric>
 #include <utility>
 
+#include "world.hpp"
+
 namespace inlace::cli {
 namespace {
 
@@ -88,7 +90,8 @@ std::vector<io::OutputColumn> columns_of(const Numbers& records, std::size_t wid
 }
 
 void print_table(const Results& results) {
-  if (results.rows() <= most_rows_on_terminal || isatty(STDOUT_FILENO) == 0) {
+  // mpirun gives its ranks a terminal, wherever its own output goes.
+  if (results.rows() <= most_rows_on_terminal || isatty(STDOUT_FILENO) == 0 || is_under_mpirun()) {
     return io::write_csv(stdout, results.columns());
   }
   io::write_csv(stdout, head_and_tail(results));

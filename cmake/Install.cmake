@@ -15,3 +15,9 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/inlace)
 install(EXPORT inlace FILE inlace-config.cmake NAMESPACE inlace:: DESTINATION ${package_folder})
 write_basic_package_version_file(inlace-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/inlace-config-version.cmake DESTINATION ${package_folder})
+
+# The command looks for it beside the library.
+if(TARGET inlace_mpi)
+  set_target_properties(inlace_mpi PROPERTIES INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS inlace_mpi DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endif()

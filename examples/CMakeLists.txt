@@ -6,3 +6,9 @@ foreach(name coulomb_potential curve_fitting flow_equation integrals lennard_jon
   set_tests_properties(example_${name} PROPERTIES
     ENVIRONMENT INLACE_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache)
 endforeach()
+
+# tests/ranks runs it under mpirun.
+if(TARGET inlace_mpi_headers)
+  add_executable(shared_pairs shared_pairs.cpp)
+  target_link_libraries(shared_pairs PRIVATE inlace_mpi_headers)
+endif()

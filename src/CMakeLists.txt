@@ -23,6 +23,7 @@ add_subdirectory(jobs)
 add_subdirectory(kernels)
 add_subdirectory(molecule)
 add_subdirectory(quadrature)
+add_subdirectory(ranks)
 add_subdirectory(text)
 
 inlace_join_sources(inlace)

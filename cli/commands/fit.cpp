@@ -16,7 +16,7 @@ class FitCommand : public Command {
         {"--y Y", &y_, "What is observed: a column or a formula of columns"},
         {"--sigma COL", &sigma_, "Its standard deviation, likewise; inf drops a row"},
         {"--by COL", &by_, "One fit for each value of this column, which may be text"},
-        {"--plot FILE", &plot_, "Draw the data, the model and the residuals as .svg"}};
+        {"--plot FILE", &plot_, "Draw the data, the model and the residuals as .svg", {}, true}};
     return {
         .name = "fit",
         .operands = "FILE [FORMULA]",
@@ -33,7 +33,7 @@ class FitCommand : public Command {
     const io::Table table = io::read_table(file_, by_.value_or(""));
     const BoundModel bound = model_.bind(job_.code, constants, table);
     FitOptions options = solver_.for_parameters(bound.model.names, constants);
-    options.compute = {device, job_.code.precision(), job_.code.fast};
+    options.compute = job_.on(device);
 
     FitResults results{bound.model.names};
     if (by_) results.groups.emplace(table, *by_);

@@ -43,10 +43,7 @@ class Gbis : public Command {
     std::optional<io::DcdReader> trajectory = open_trajectory(molecule);
     announce(molecule, device, summary);
 
-    const GbisJob job{
-        molecule.atoms,
-        model_.settings(),
-        {.device = device, .precision = job_.code.precision(), .fast = job_.code.fast}};
+    const GbisJob job{molecule.atoms, model_.settings(), job_.on(device)};
     const auto start = std::chrono::steady_clock::now();
     const Results results = trajectory ? evaluate_trajectory(job, *trajectory, job_.quiet, summary)
                                        : evaluate_structure(job, molecule.positions, summary);

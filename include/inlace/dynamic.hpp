@@ -87,6 +87,7 @@ class Plan {
   Plan(const Definition& definition, std::span<const Argument> arguments, const Options& options);
 
   const Device& device() const;
+  const Communicator& communicator() const;
   Precision precision() const;
   std::span<const ResultShape> results() const;
 
@@ -95,9 +96,9 @@ class Plan {
   std::size_t rows(std::span<const Argument> arguments) const;
 
   /// Fills `results`, which hold rows() records each: f32 or f64 for reals, i32 or i64 for
-  /// integers. It waits for the device only for a cutoff or if an argument or a result is in host
-  /// memory. The first run of a kernel shape compiles it; later runs of no larger size neither
-  /// compile nor allocate.
+  /// integers. It waits for the device only for a cutoff, among ranks, or if an argument or a
+  /// result is in host memory. The first run of a kernel shape compiles it; later runs of no larger
+  /// size neither compile nor allocate.
   void run(std::span<const Argument> arguments, std::span<const ArrayRef> results) const;
 
   /// For the library's other kinds of job.

@@ -85,7 +85,7 @@ class BatchPlan {
 
   template <class T = double>
   Fits<T> run(const BatchData& data) const {
-    Fits<T> fits(data.size(), parameters());
+    Fits<T> fits = communicator().together([&] { return Fits<T>(data.size(), parameters()); });
     into(fits.room(), data);
     return fits;
   }
@@ -93,6 +93,8 @@ class BatchPlan {
   std::size_t parameters() const;
 
  private:
+  const Communicator& communicator() const;
+
   class State;
   std::shared_ptr<State> state_;
 };

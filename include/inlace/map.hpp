@@ -9,7 +9,7 @@ namespace inlace {
 /// Keeps map() as a Plan. The inputs only show their kinds.
 template <class Function, class... Inputs>
 auto map_plan(const Options& options, Function function, const Inputs&... inputs) {
-  auto call = detail::make_call(dynamic::Role::row, inputs...);
+  auto call = detail::first_call(options, dynamic::Role::row, inputs...);
   using Call = decltype(call);
   using Holder = detail::Holder<detail::Returned<Function, Call>, typename Call::Real, std::int64_t,
                                 detail::place_of<Call>>;

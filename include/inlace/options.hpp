@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "inlace/communicator.hpp"
 #include "inlace/device.hpp"
 
 namespace inlace {
@@ -25,6 +26,8 @@ struct Options {
   /// Allows hardware approximations and regrouping, within the bounds in docs/precision.md.
   bool fast = false;
   Tuning tuning;
+  /// The ranks that share the job. With several, the default device is Communicator::device().
+  Communicator communicator;
 };
 
 }  // namespace inlace

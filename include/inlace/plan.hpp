@@ -31,9 +31,11 @@ class Plan {
   /// Several results take a tuple, such as one from std::tie.
   template <class Holder, class... Inputs>
   void into(Holder&& results, const Inputs&... inputs) const {
-    const auto call = detail::make_call(ArrayRole, inputs...);
-    std::apply([&](auto&... holders) { detail::run_into(plan_, call.arguments, holders...); },
-               detail::parts_of(results));
+    plan_.communicator().together([&] {
+      const auto call = detail::make_call(ArrayRole, inputs...);
+      std::apply([&](auto&... holders) { detail::run_into(plan_, call.arguments, holders...); },
+                 detail::parts_of(results));
+    });
   }
 
   const Device& device() const { return plan_.device(); }
@@ -43,6 +45,12 @@ class Plan {
 };
 
 namespace detail {
+
+/// make_call() for a new plan, where inputs that one rank refuses must stop the others too.
+template <class... Inputs>
+auto first_call(const Options& options, dynamic::Role role, const Inputs&... inputs) {
+  return options.communicator.together([&] { return make_call(role, inputs...); });
+}
 
 template <class Function, class Call>
 using Returned = std::remove_cvref_t<decltype(std::apply(

@@ -38,8 +38,9 @@ class [[nodiscard]] Reduction {
   template <class Reducer>
   auto plan(const Reducer& reducer) const {
     constexpr auto role = dynamic::Role::column;
-    auto call = std::apply([](const auto&... inputs) { return detail::make_call(role, inputs...); },
-                           inputs_);
+    auto call = std::apply(
+        [&](const auto&... inputs) { return detail::first_call(options_, role, inputs...); },
+        inputs_);
     using Call = decltype(call);
     constexpr auto place = HasRows ? detail::place_of<Call> : detail::Place::single;
     using Results =

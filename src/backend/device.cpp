@@ -83,6 +83,20 @@ std::string best_device(Precision precision) {
   return "cpu";
 }
 
+/// Goes round the platform's devices that are of the same sort as `first`, starting with that.
+std::string in_turn(std::string_view first, Precision precision, std::size_t turn) {
+  if (turn == 0) return std::string(first);
+  const auto [platform, index] = parse(first);
+  const std::vector<DeviceInfo> all = devices_of(*platform);
+  std::vector<std::string> ids{std::string(first)};
+  for (std::size_t k = index + 1; k < all.size(); ++k) {
+    if (all[k].is_gpu == all[index].is_gpu && (all[k].has_double || precision == Precision::f32)) {
+      ids.push_back(all[k].id);
+    }
+  }
+  return ids[turn % ids.size()];
+}
+
 }  // namespace
 
 std::vector<DeviceInfo> devices() {
@@ -95,18 +109,22 @@ std::vector<DeviceInfo> devices() {
 
 Device::Device(std::string_view id) : backend_(open(id)) {}
 
-Device Device::preferred(Precision precision) {
+Device Device::preferred(Precision precision) { return backend::device_in_turn({}, precision, 0); }
+
+Device backend::device_in_turn(std::string_view id, Precision precision, std::size_t turn) {
+  if (!id.empty())
+    return {in_turn(id, precision, id.find(':') == std::string_view::npos ? turn : 0)};
   const char* named = std::getenv("INLACE_DEVICE");
   if (named != nullptr && *named != '\0') {
     try {
-      return {named};
+      return device_in_turn(named, precision, turn);
     } catch (const InputError& error) {
       throw InputError(fmt::format("INLACE_DEVICE: {}", error.what()));
     }
   }
   static const std::string for_f32 = best_device(Precision::f32);
   static const std::string for_f64 = best_device(Precision::f64);
-  return {precision == Precision::f32 ? for_f32 : for_f64};
+  return {in_turn(precision == Precision::f32 ? for_f32 : for_f64, precision, turn)};
 }
 
 Device Device::on_stream(void* stream) const { return Device(backend_->on_stream(stream)); }

@@ -21,4 +21,8 @@ std::shared_ptr<Backend> open_cuda(std::size_t index);
 std::vector<DeviceInfo> opencl_devices();
 std::shared_ptr<Backend> open_opencl(std::size_t index);
 
+/// As Device(id), or as Device::preferred() if `id` is empty. Where that leaves the number open,
+/// the processes of a host take the devices in turn.
+Device device_in_turn(std::string_view id, Precision precision, std::size_t turn);
+
 }  // namespace inlace::backend

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "graph/recording.hpp"
+#include "jobs/signature.hpp"
 #include "kernels/job.hpp"
 
 namespace inlace {
@@ -36,6 +37,7 @@ namespace {
 
 using dynamic::ArrayRef;
 using dynamic::Role;
+using jobs::slice;
 using math::Int;
 using Meaning = Input::Meaning;
 using Sharing = Input::Sharing;
@@ -59,13 +61,6 @@ math::Traced load(graph::Op op, std::size_t array, std::size_t component, dynami
 }
 
 }  // namespace
-
-ArrayRef slice(ArrayRef array, std::size_t first, std::size_t end) {
-  array.data =
-      static_cast<const char*>(array.data) + first * array.width * kernels::bytes_of(array.element);
-  array.length = end - first;
-  return array;
-}
 
 Layout::Layout(const BatchData& data, std::size_t parameters) : data_(data), fits_(data.size()) {
   const FitData& points = data.points;

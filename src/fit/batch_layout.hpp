@@ -67,7 +67,4 @@ class Layout {
   std::vector<dynamic::ArrayRef> arrays_;
 };
 
-/// Records `first` up to `end` of an array.
-dynamic::ArrayRef slice(dynamic::ArrayRef array, std::size_t first, std::size_t end);
-
 }  // namespace inlace::fitting::batch

@@ -6,7 +6,9 @@
 
 #include "fit/batch_layout.hpp"
 #include "fit/problem.hpp"
+#include "fit/sharing.hpp"
 #include "inlace/fit_batch.hpp"
+#include "ranks/facts.hpp"
 
 namespace inlace {
 
@@ -32,28 +34,72 @@ class BatchPlan::State {
   void run(const BatchResults& results, const BatchData& given) {
     const BatchData data = completed(given);
     const batch::Layout layout(data, model.parameters);
-    const std::array whole{room(results.params, "params", model.parameters, layout.fits()),
-                           room(results.sd, "sd", model.parameters, layout.fits()),
-                           room(results.rss, "rss", 1, layout.fits()),
-                           room(results.reports, "reports", 4, layout.fits())};
-    const bool is_cut =
-        layout.can_be_cut() && std::ranges::none_of(whole, &dynamic::ArrayRef::device);
-
-    for (std::size_t first = 0, end = 0; first < layout.fits(); first = end) {
-      end = is_cut ? layout.chunk_end(first, chunk_bytes) : layout.fits();
-      const std::vector<dynamic::Argument> arguments = layout.arguments(first, end);
-      std::array chunk = whole;
-      for (dynamic::ArrayRef& result : chunk) result = batch::slice(result, first, end);
-      plan_for(layout, arguments, precision_of(data.points)).run(arguments, chunk);
-    }
+    const Outputs whole{room(results.params, "params", model.parameters, layout.fits()),
+                        room(results.sd, "sd", model.parameters, layout.fits()),
+                        room(results.rss, "rss", 1, layout.fits()),
+                        room(results.reports, "reports", 4, layout.fits())};
+    if (ranks::Group* group = communicator().group()) return share(*group, whole, data);
+    run_here(layout, whole, {0, layout.fits()},
+             {options_.compute.device, precision_of(data.points)});
   }
+
+  const Communicator& communicator() const { return options_.compute.communicator; }
 
   const Model model;
 
  private:
+  using Outputs = std::array<dynamic::ArrayRef, 4>;
+  struct Place {
+    std::optional<Device> device;
+    Precision precision;
+  };
+
   /// The factorisations are unrolled, and grow with the cube of this.
   static constexpr std::size_t most_parameters = 24;
   static constexpr std::size_t chunk_bytes = 256 << 20;
+
+  void run_here(const batch::Layout& layout, const Outputs& whole, ranks::Share fits,
+                const Place& place) {
+    const bool is_cut =
+        layout.can_be_cut() && std::ranges::none_of(whole, &dynamic::ArrayRef::device);
+    for (std::size_t first = fits.first, end = 0; first < fits.end; first = end) {
+      end = is_cut ? std::min(layout.chunk_end(first, chunk_bytes), fits.end) : fits.end;
+      const std::vector<dynamic::Argument> arguments = layout.arguments(first, end);
+      Outputs chunk = whole;
+      for (dynamic::ArrayRef& result : chunk) result = jobs::slice(result, first, end);
+      plan_for(layout, arguments, place).run(arguments, chunk);
+    }
+  }
+
+  /// Each rank takes a run of fits, so that only their data go to its device.
+  void share(ranks::Group& group, const Outputs& whole, BatchData data) {
+    if (facts_.empty()) facts_ = fitting::facts_of(model, options_, data.points);
+    std::string facts = facts_ + fitting::facts_of(data.points) +
+                        ranks::facts_of("the offsets", detail::refer_to(data.offsets));
+    std::vector<dynamic::ArrayRef*> inputs = fitting::point_arrays(data.points);
+    for (std::optional<dynamic::ArrayRef>* array : {&data.start, &data.lower, &data.upper}) {
+      if (*array) facts += ranks::facts_of("the starts or bounds", *inputs.emplace_back(&**array));
+    }
+    group.agree(facts);
+
+    Place place{options_.compute.device, precision_of(data.points)};
+    std::vector<ranks::SharedArray> sliceable(inputs.size());
+    for (std::size_t k = 0; k < inputs.size(); ++k) {
+      if (!place.device && inputs[k]->device != nullptr) place.device = *inputs[k]->device;
+      *inputs[k] = sliceable[k].read(*inputs[k], {0, inputs[k]->length});
+    }
+    if (!place.device) place.device = communicator().device({}, place.precision);
+
+    std::array<ranks::SharedArray, 4> outputs;
+    Outputs on_host;
+    for (std::size_t k = 0; k < outputs.size(); ++k) on_host[k] = outputs[k].open(whole[k]);
+    const batch::Layout layout(data, model.parameters);
+    run_here(layout, on_host, group.share_of(layout.fits()), place);
+    for (ranks::SharedArray& output : outputs) {
+      output.gather(group);
+      output.close();
+    }
+  }
 
   bool needs_start(const FitData& data) const {
     std::vector<std::size_t> all(model.parameters);
@@ -98,18 +144,18 @@ class BatchPlan::State {
   }
 
   dynamic::Plan plan_for(const batch::Layout& layout, std::span<const dynamic::Argument> arguments,
-                         Precision precision) {
+                         const Place& place) {
     const std::lock_guard lock(mutex_);
     for (const auto& [kind, plan] : plans_) {
       if (kind == layout.kind()) return plan;
     }
     const auto fit = [&](std::span<const dynamic::Values> values) {
-      batch::Problem problem{model, options_, precision};
+      batch::Problem problem{model, options_, place.precision};
       layout.receive(values, problem);
       return batch::solve(problem);
     };
-    Options options = options_.compute;
-    options.precision = precision;
+    const Options options{place.device, place.precision, options_.compute.fast,
+                          options_.compute.tuning};
     return plans_.emplace_back(layout.kind(), dynamic::Plan({fit}, arguments, options)).second;
   }
 
@@ -118,17 +164,20 @@ class BatchPlan::State {
   std::vector<double> upper_;
   /// Where a linear model starts unless told otherwise.
   std::vector<double> origin_;
+  std::string facts_;
   std::mutex mutex_;
   std::vector<std::pair<batch::Kind, dynamic::Plan>> plans_;
 };
 
 BatchPlan::BatchPlan(Model model, FitOptions options)
-    : state_(std::make_shared<State>(std::move(model), std::move(options))) {}
+    : state_(ranks::prepare(options.compute.communicator,
+                            [&] { return std::make_shared<State>(std::move(model), options); })) {}
 
 void BatchPlan::into(const BatchResults& results, const BatchData& data) const {
-  state_->run(results, data);
+  communicator().together([&] { state_->run(results, data); });
 }
 
+const Communicator& BatchPlan::communicator() const { return state_->communicator(); }
 std::size_t BatchPlan::parameters() const { return state_->model.parameters; }
 
 }  // namespace inlace

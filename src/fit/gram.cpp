@@ -101,6 +101,7 @@ GramReducer::GramReducer(ImplicitMatrix matrix, Device device, graph::Arithmetic
     : matrix_(std::move(matrix)), device_(std::move(device)), arithmetic_(arithmetic) {}
 
 Gram GramReducer::operator()(std::vector<Argument> arguments, std::size_t points) {
+  if (points == 0) return empty();
   if (points >= fewest_fused_points && fusing_pays(arguments)) return fused(std::move(arguments));
   return in_chunks(std::move(arguments), points);
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "fit/sharing.hpp"
+
 namespace inlace::fitting {
 namespace {
 
@@ -76,7 +78,8 @@ std::optional<Linearization> Linearizer::operator()(const FitData& data,
     arguments.push_back({.number = problem_.options().loss_scale});
     arguments.push_back({.number = lift.value_or(NAN)});
     for (const double scale : scales_) arguments.push_back({.number = scale});
-    const Gram gram = reduce_(std::move(arguments), data.y.length);
+    Gram gram = reduce_(std::move(arguments), data.y.length);
+    add_other_ranks(gram, problem_.options().compute.communicator);
     if (rescale(gram)) continue;
 
     const auto is_finite = [](Wide sum) { return std::isfinite(sum.high); };

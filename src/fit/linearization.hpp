@@ -39,7 +39,8 @@ class Linearizer {
   explicit Linearizer(const Problem& problem);
 
   /// Nothing if a point is invalid, or the model or a slope is not finite. With a `lift`, the loss
-  /// is squares whatever the options say, and the data are y + lift. The data are on the device.
+  /// is squares whatever the options say, and the data are y + lift. The data are on the device,
+  /// and among ranks they are this one's share.
   std::optional<Linearization> operator()(const FitData& data, std::span<const double> params,
                                           std::optional<double> lift = {});
 

@@ -1,7 +1,10 @@
+#include <fmt/format.h>
+
 #include <mutex>
 #include <numeric>
 #include <utility>
 
+#include "fit/sharing.hpp"
 #include "fit/solver.hpp"
 #include "inlace/fit.hpp"
 
@@ -10,13 +13,26 @@ namespace inlace {
 class FitPlan::State {
  public:
   State(Model model, const FitData& data, FitOptions options)
-      : problem(std::move(model), data, std::move(options)), linearizer_(problem) {}
+      : problem(std::move(model), data, std::move(options)), linearizer_(problem) {
+    if (communicator().size() > 1)
+      facts_ = fitting::facts_of(problem.model(), problem.options(), data);
+  }
+
+  const Communicator& communicator() const { return problem.options().compute.communicator; }
 
   Fit fit(const FitData& data, std::span<const double> start) {
     problem.check(data);
     problem.check_start(start);
     const std::lock_guard lock(mutex_);
-    return fitting::solve(problem, linearizer_, on_device(data), start);
+    ranks::Group* group = communicator().group();
+    if (group == nullptr) {
+      const FitData resident = on_device(data);
+      return fitting::solve(problem, linearizer_, resident, resident, start);
+    }
+    group->agree(
+        fmt::format("{}{}the start {}\n", facts_, fitting::facts_of(data), fmt::join(start, ", ")));
+    return fitting::solve(problem, linearizer_, on_device(own_points_.read(data, *group)), data,
+                          start);
   }
 
   std::vector<double> fitted_values(const FitData& data, std::span<const double> params) {
@@ -65,9 +81,7 @@ class FitPlan::State {
 
   /// Copies what is on the host once, for all the passes.
   FitData on_device(FitData data) {
-    std::vector<dynamic::ArrayRef*> arrays{&data.y};
-    if (data.sigma) arrays.push_back(&*data.sigma);
-    for (dynamic::ArrayRef& x : data.x) arrays.push_back(&x);
+    std::vector<dynamic::ArrayRef*> arrays = fitting::point_arrays(data);
     for (dynamic::Argument& constant : data.constants) arrays.push_back(&constant.array);
     copies_.resize(arrays.size());
 
@@ -89,26 +103,33 @@ class FitPlan::State {
 
   std::mutex mutex_;
   fitting::Linearizer linearizer_;
+  std::string facts_;
+  fitting::SharedPoints own_points_;
   std::vector<backend::Buffer> copies_;
   std::optional<dynamic::Plan> values_;
   std::optional<dynamic::Plan> design_;
 };
 
 FitPlan::FitPlan(Model model, const FitData& data, FitOptions options)
-    : state_(std::make_shared<State>(std::move(model), data, std::move(options))) {}
+    : state_(ranks::prepare(options.compute.communicator, [&] {
+        return std::make_shared<State>(std::move(model), data, options);
+      })) {}
 
 Fit FitPlan::operator()(const FitData& data, std::span<const double> start) const {
-  return state_->fit(data, start.empty() ? state_->problem.options().start : start);
+  return state_->communicator().together(
+      [&] { return state_->fit(data, start.empty() ? state_->problem.options().start : start); });
 }
 
 std::vector<double> FitPlan::fitted_values(const FitData& data,
                                            std::span<const double> params) const {
-  return state_->fitted_values(data, params);
+  return state_->communicator().together([&] { return state_->fitted_values(data, params); });
 }
 
 std::vector<double> FitPlan::design_matrix(const FitData& data,
                                            std::span<const double> params) const {
-  return state_->design_matrix(data, params.empty() ? state_->problem.options().start : params);
+  return state_->communicator().together([&] {
+    return state_->design_matrix(data, params.empty() ? state_->problem.options().start : params);
+  });
 }
 
 bool FitPlan::is_linear() const { return state_->problem.is_linear(); }

@@ -26,7 +26,7 @@ Device device_for(const FitData& data, const Options& options) {
   for (const dynamic::ArrayRef& array : arrays_of(data)) {
     if (array.device != nullptr) return *array.device;
   }
-  return Device::preferred(options.precision.value_or(Precision::f64));
+  return options.communicator.device({}, options.precision.value_or(Precision::f64));
 }
 
 void require_one_per_parameter(std::string_view what, std::size_t size, const Model& model) {

@@ -55,9 +55,8 @@ Tangent mended_tangent_of(const Model& model, Model::Reals predictors, Model::Re
   return {value, slopes};
 }
 
-bool is_linear_in(const Model& model, std::span<const std::size_t> in, std::size_t predictors,
-                  std::span<const dynamic::Argument> constants) {
-  // The parameters in question are given as rows, and everything else as numbers.
+kernels::Job trace_model(const Model& model, std::span<const std::size_t> in,
+                         std::size_t predictors, std::span<const dynamic::Argument> constants) {
   std::vector<dynamic::Argument> arguments(constants.begin(), constants.end());
   arguments.resize(constants.size() + model.parameters + predictors);
   for (const std::size_t k : in) arguments[constants.size() + k].role = dynamic::Role::row;
@@ -69,8 +68,12 @@ bool is_linear_in(const Model& model, std::span<const std::size_t> in, std::size
     return std::vector<dynamic::Values>{{model.function(
         all.last(predictors), all.first(model.parameters), values.first(constants.size()))}};
   };
-  const kernels::Job job = jobs::trace({function}, arguments, {}).job;
+  return jobs::trace({function}, arguments, {}).job;
+}
 
+bool is_linear_in(const Model& model, std::span<const std::size_t> in, std::size_t predictors,
+                  std::span<const dynamic::Argument> constants) {
+  const kernels::Job job = trace_model(model, in, predictors, constants);
   const auto varies = [&](graph::NodeId id) {
     return (job.graph.dependence(id) & graph::on_axis(kernels::row_axis)) != 0;
   };

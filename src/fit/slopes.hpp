@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "inlace/fit_model.hpp"
+#include "kernels/job.hpp"
 
 namespace inlace::fitting {
 
@@ -22,6 +23,10 @@ Tangent tangent_of(const Model& model, Model::Reals predictors, Model::Reals par
 /// that only those points take.
 Tangent mended_tangent_of(const Model& model, Model::Reals predictors, Model::Reals parameters,
                           Model::Constants constants, std::span<const std::size_t> by);
+
+/// The model as a map, with the parameters at positions `in` as rows and all else as numbers.
+kernels::Job trace_model(const Model& model, std::span<const std::size_t> in,
+                         std::size_t predictors, std::span<const dynamic::Argument> constants);
 
 /// Whether the model is a sum of the parameters at positions `in`, each times something that
 /// depends on none of them, and of one more such term.

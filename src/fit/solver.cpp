@@ -76,8 +76,8 @@ Fit summarize(const Problem& problem, const Iterate& best, const Factor& factor,
 
 class Solver {
  public:
-  Solver(const Problem& problem, Linearizer& linearizer, const FitData& data)
-      : problem_(problem), linearizer_(linearizer), data_(data) {}
+  Solver(const Problem& problem, Linearizer& linearizer, const FitData& data, const FitData& whole)
+      : problem_(problem), linearizer_(linearizer), data_(data), whole_(whole) {}
 
   Fit from(std::vector<double> start) {
     return descend_from(checked(within_bounds(std::move(start)), {}));
@@ -105,8 +105,8 @@ class Solver {
  private:
   Iterate checked(std::vector<double> params, std::optional<double> lift) {
     std::optional<Linearization> at = linearizer_(data_, params, lift);
-    if (!at) reject_start(problem_, data_, params);
-    require_points(at->points, data_.y.length, problem_);
+    if (!at) reject_start(problem_, whole_, params);
+    require_points(at->points, whole_.y.length, problem_);
     return {std::move(params), *std::move(at)};
   }
 
@@ -182,14 +182,15 @@ class Solver {
   const Problem& problem_;
   Linearizer& linearizer_;
   const FitData& data_;
+  const FitData& whole_;
 };
 
 }  // namespace
 
-Fit solve(const Problem& problem, Linearizer& linearizer, const FitData& data,
+Fit solve(const Problem& problem, Linearizer& linearizer, const FitData& data, const FitData& whole,
           std::span<const double> start) {
-  require_points(data.y.length, data.y.length, problem);
-  Solver solver(problem, linearizer, data);
+  require_points(whole.y.length, whole.y.length, problem);
+  Solver solver(problem, linearizer, data, whole);
   std::vector<double> params(start.begin(), start.end());
   params.resize(problem.model().parameters, NAN);
   // A start matters to a linear model only under a loss with a domain or with several minima.

@@ -19,7 +19,10 @@ Options resolved(Options options) {
         "Options::precision unset");
   }
   options.precision = precision;
-  if (!options.device) options.device = Device::preferred(precision);
+  if (!options.device) options.device = options.communicator.device({}, precision);
+  // Every rank computes the whole: a step is shorter than the exchanges between its phases would
+  // be.
+  options.communicator = {};
   return options;
 }
 
@@ -49,20 +52,25 @@ template <class T>
 class Plan<T>::State {
  public:
   State(std::span<const Atom> atoms, const Settings& settings, const Conventions& used,
-        const Options& options)
-      : system{used, settings.skin, options, {atoms, used.radius_offset, options}},
+        const Options& options, Communicator ranks)
+      : communicator(std::move(ranks)),
+        system{used, settings.skin, options, {atoms, used.radius_offset, options}},
         radii(system),
         energy(system, radii.radii()),
         forces(system, energy.derivatives(), radii.slopes()) {}
 
   template <class Positions>
   void set_positions(const Positions& positions) {
-    done = {};
-    require_one_per_atom(positions.size(), system.molecule.size(), "positions");
-    system.molecule.set_positions(positions);
-    done.positions = true;
+    communicator.together([&] {
+      done = {};
+      require_one_per_atom(positions.size(), system.molecule.size(), "positions");
+      system.molecule.set_positions(positions);
+      done.positions = true;
+    });
   }
 
+  /// It only passes errors on.
+  Communicator communicator;
   System<T> system;
   RadiiPhase<T> radii;
   EnergyPhase<T> energy;
@@ -73,8 +81,10 @@ class Plan<T>::State {
 
 template <class T>
 Plan<T>::Plan(std::span<const Atom> atoms, const Settings& settings, const Options& options)
-    : state_(std::make_unique<State>(atoms, settings, gbis::conventions(settings),
-                                     resolved<T>(options))) {}
+    : state_(options.communicator.together([&] {
+        return std::make_unique<State>(atoms, settings, gbis::conventions(settings),
+                                       resolved<T>(options), options.communicator);
+      })) {}
 
 template <class T>
 Plan<T>::Plan(Plan&&) noexcept = default;
@@ -113,7 +123,7 @@ void Plan<T>::compute_born_radii() {
   Progress& done = state_->done;
   require(done.positions, "compute_born_radii", "set_positions");
   done = {.positions = true};
-  state_->radii.run();
+  state_->communicator.together([&] { state_->radii.run(); });
   done.radii = true;
 }
 
@@ -129,7 +139,7 @@ void Plan<T>::compute_energy(const View<T>& born_radii) {
   require(done.positions, "compute_energy", "set_positions");
   done.energy = done.forces = false;
   require_one_per_atom(born_radii.size(), size(), "Born radii");
-  state_->energy.run(born_radii);
+  state_->communicator.together([&] { state_->energy.run(born_radii); });
   done.energy = true;
 }
 
@@ -145,11 +155,13 @@ void Plan<T>::compute_forces(const View<T>& energy_derivatives) {
   require(done.radii, "compute_forces", "compute_born_radii");
   done.forces = false;
   require_one_per_atom(energy_derivatives.size(), size(), "energy derivatives");
-  if (done.energy) {
-    state_->forces.run(energy_derivatives, state_->energy.forces());
-  } else {
-    state_->forces.run(energy_derivatives);
-  }
+  state_->communicator.together([&] {
+    if (done.energy) {
+      state_->forces.run(energy_derivatives, state_->energy.forces());
+    } else {
+      state_->forces.run(energy_derivatives);
+    }
+  });
   done.forces = true;
 }
 

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "kernels/choice.hpp"
-#include "kernels/pairing.hpp"
 
 namespace inlace::jobs {
 
@@ -20,8 +19,8 @@ Dispatcher::Dispatcher(kernels::Job job, const Geometry* geometry, bool is_sum,
       tuning_(tuning) {}
 
 void Dispatcher::run(std::int64_t rows, std::int64_t columns, std::span<const void* const> arrays,
-                     std::span<const graph::Value> scalars) {
-  const Call call{rows, columns, arrays, scalars};
+                     std::span<const graph::Value> scalars, kernels::Origin origin) {
+  const Call call{rows, columns, arrays, scalars, origin};
   if (has_radius_ && is_free() && columns > 0) {
     use_list(call);
   } else {
@@ -53,8 +52,9 @@ Runner& Dispatcher::every_pair() {
 }
 
 void Dispatcher::use_list(const Call& call) {
-  const auto points = [&](std::span<const Geometry::Coordinate> coordinates, std::int64_t size) {
-    kernels::Points found{.size = size};
+  const auto points = [&](std::span<const Geometry::Coordinate> coordinates, std::int64_t size,
+                          std::int64_t first) {
+    kernels::Points found{.size = size, .first = first};
     for (std::size_t k = 0; k < std::min(coordinates.size(), found.axes.size()); ++k) {
       const auto [argument, component] = coordinates[k];
       found.axes[k] = {call.arrays[argument], static_cast<std::int64_t>(component),
@@ -66,8 +66,8 @@ void Dispatcher::use_list(const Call& call) {
     const dynamic::Element element = job_.arrays[geometry_->row_coordinates()[0].argument].element;
     list_ = kernels::NeighborList::make(backend_, element, geometry_->cutoff());
   }
-  list_->use(points(geometry_->row_coordinates(), call.rows),
-             points(geometry_->column_coordinates(), call.columns),
+  list_->use(points(geometry_->row_coordinates(), call.rows, call.origin.row),
+             points(geometry_->column_coordinates(), call.columns, call.origin.column),
              [this, &call](const kernels::Neighbors* neighbors) {
                neighbors != nullptr ? run_listed(call, *neighbors) : run_unlisted(call);
              });

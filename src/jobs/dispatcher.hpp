@@ -8,6 +8,7 @@
 
 #include "jobs/geometry.hpp"
 #include "kernels/neighbors/neighbor_list.hpp"
+#include "kernels/pairing.hpp"
 #include "kernels/runner.hpp"
 
 namespace inlace::jobs {
@@ -22,7 +23,7 @@ class Dispatcher {
 
   /// As Runner::run().
   void run(std::int64_t rows, std::int64_t columns, std::span<const void* const> arrays,
-           std::span<const graph::Value> scalars);
+           std::span<const graph::Value> scalars, kernels::Origin origin);
 
  private:
   struct Call {
@@ -30,6 +31,7 @@ class Dispatcher {
     std::int64_t columns;
     std::span<const void* const> arrays;
     std::span<const graph::Value> scalars;
+    kernels::Origin origin;
   };
 
   /// Whether the tuning leaves the choice open.

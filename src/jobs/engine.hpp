@@ -3,11 +3,14 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <string>
 
 #include "backend/backend.hpp"
 #include "graph/lower.hpp"
 #include "inlace/dynamic.hpp"
 #include "jobs/signature.hpp"
+#include "kernels/pairing.hpp"
+#include "ranks/group.hpp"
 
 namespace inlace::jobs {
 
@@ -20,6 +23,8 @@ class Engine {
     /// It outlives the engine.
     backend::Backend& backend;
     Tuning tuning;
+    /// Null unless ranks share the job. It outlives the engine.
+    ranks::Group* group;
   };
 
   struct Run {
@@ -30,6 +35,11 @@ class Engine {
     std::span<const void* const> memory;
     /// For each argument its number, or its length.
     std::span<const graph::Value> scalars;
+    /// Among ranks, all of the above are one rank's share, which starts here.
+    kernels::Origin origin;
+    /// Empty unless that is a share of the columns. Then the results of all ranks together go
+    /// here, in host memory, and `memory` has none.
+    std::span<const dynamic::ArrayRef> merged;
   };
 
   virtual ~Engine() = default;
@@ -39,6 +49,8 @@ class Engine {
   virtual void store_as(std::span<const dynamic::Element> elements) = 0;
   /// Queues the work.
   virtual void run(const Run& run) = 0;
+  /// Among ranks: what it computes, for them to agree on.
+  virtual const std::string& facts() const = 0;
 };
 
 using MakeEngine = std::function<std::unique_ptr<Engine>(const Engine::Setting&)>;

@@ -7,9 +7,12 @@
 
 #include "backend/buffer.hpp"
 #include "inlace/array.hpp"
+#include "inlace/detail/records.hpp"
 #include "inlace/dynamic.hpp"
 #include "inlace/error.hpp"
 #include "jobs/engine.hpp"
+#include "ranks/facts.hpp"
+#include "ranks/share.hpp"
 
 namespace inlace::dynamic {
 namespace {
@@ -38,8 +41,12 @@ class Plan::State {
         const jobs::MakeEngine& make_engine)
       : precision(*options.precision),
         device(*options.device),
+        communicator(options.communicator),
         signature(domain, arguments, device),
-        engine(make_engine({{precision, options.fast}, device.backend(), checked(options.tuning)})),
+        engine(make_engine({{precision, options.fast},
+                            device.backend(),
+                            checked(options.tuning),
+                            communicator.group()})),
         staging_(arguments.size() + engine->results().size()),
         mapped_(engine->results().size(), backend::Buffer(&backend::Backend::allocate_mapped)),
         memory_(staging_.size()),
@@ -48,25 +55,69 @@ class Plan::State {
   void run(std::span<const Argument> arguments, std::span<const ArrayRef> results) {
     const auto [rows, columns] = signature.measure(arguments);
     signature.check_results(engine->results(), rows, results, arguments);
-    if (rows == 0) return;
-
     const std::lock_guard lock(mutex_);
-    adopt_elements(arguments, results);
-    for (std::size_t k = 0; k < arguments.size(); ++k) bring_in(arguments, k);
-    for (std::size_t k = 0; k < results.size(); ++k) place_result(results[k], k);
-    engine->run({static_cast<std::int64_t>(rows), static_cast<std::int64_t>(columns), arguments,
-                 memory_, scalars_});
-
-    for (std::size_t k = 0; k < results.size(); ++k) bring_back(results[k], k);
-    if (std::exchange(has_met_other_stream_, false)) device.synchronize();
+    if (ranks::Group* group = communicator.group())
+      return share(*group, arguments, results, {rows, columns});
+    run_here(arguments, results, {0, rows}, {0, columns}, false);
   }
 
   const Precision precision;
   const Device device;
+  const Communicator communicator;
   const jobs::Signature signature;
   const std::unique_ptr<jobs::Engine> engine;
 
  private:
+  /// Runs this rank's share of the rows, or of the columns, and fills in the results of all ranks.
+  void share(ranks::Group& group, std::span<const Argument> arguments,
+             std::span<const ArrayRef> results, jobs::Extents whole) {
+    // Fewer rows cannot be dealt out evenly, and their states are cheap to merge on the host.
+    constexpr std::size_t few_rows = 64;
+    const bool by_columns = whole.rows < std::min(std::max(few_rows, group.size()), whole.columns);
+    const ranks::Share own = group.share_of(by_columns ? whole.columns : whole.rows);
+    group.agree(fmt::format("{}{}the precision {}\n", ranks::facts_of(arguments), engine->facts(),
+                            precision == Precision::f32 ? "f32" : "f64"));
+
+    shared_.resize(staging_.size());
+    std::vector<Argument> inputs(arguments.begin(), arguments.end());
+    for (std::size_t k = 0; k < inputs.size(); ++k) {
+      if (inputs[k].role != (by_columns ? Role::column : Role::row)) continue;
+      inputs[k].array = shared_[k].read(inputs[k].array, own);
+    }
+    const std::span outputs = std::span(shared_).subspan(inputs.size());
+    std::vector<ArrayRef> parts;
+    for (std::size_t k = 0; k < results.size(); ++k) {
+      const ArrayRef all =
+          outputs[k].open(detail::with_width(results[k], engine->results()[k].width));
+      parts.push_back(by_columns ? all : jobs::slice(all, own.first, own.end));
+    }
+    run_here(inputs, parts, by_columns ? ranks::Share{0, whole.rows} : own,
+             by_columns ? own : ranks::Share{0, whole.columns}, by_columns);
+    for (std::size_t k = 0; k < results.size(); ++k) {
+      if (!by_columns) outputs[k].gather(group);
+      outputs[k].close();
+    }
+  }
+
+  void run_here(std::span<const Argument> arguments, std::span<const ArrayRef> results,
+                ranks::Share rows, ranks::Share columns, bool merges_ranks) {
+    if (rows.size() == 0) return;
+    adopt_elements(arguments, results);
+    for (std::size_t k = 0; k < arguments.size(); ++k) bring_in(arguments, k);
+    const std::span placed = merges_ranks ? results.first(0) : results;
+    for (std::size_t k = 0; k < placed.size(); ++k) place_result(placed[k], k);
+    engine->run({static_cast<std::int64_t>(rows.size()),
+                 static_cast<std::int64_t>(columns.size()),
+                 arguments,
+                 memory_,
+                 scalars_,
+                 {static_cast<std::int64_t>(rows.first), static_cast<std::int64_t>(columns.first)},
+                 results.subspan(placed.size())});
+
+    for (std::size_t k = 0; k < placed.size(); ++k) bring_back(placed[k], k);
+    if (std::exchange(has_met_other_stream_, false)) device.synchronize();
+  }
+
   bool needs_copy(const ArrayRef& array) const {
     return array.device == nullptr && device.backend().target().language != Language::llvm;
   }
@@ -158,10 +209,12 @@ class Plan::State {
   std::vector<backend::Buffer> mapped_;
   std::vector<const void*> memory_;
   std::vector<graph::Value> scalars_;
+  std::vector<ranks::SharedArray> shared_;
   bool has_met_other_stream_ = false;
 };
 
 const Device& Plan::device() const { return state_->device; }
+const Communicator& Plan::communicator() const { return state_->communicator; }
 Precision Plan::precision() const { return state_->precision; }
 std::span<const ResultShape> Plan::results() const { return state_->engine->results(); }
 
@@ -170,7 +223,7 @@ std::size_t Plan::rows(std::span<const Argument> arguments) const {
 }
 
 void Plan::run(std::span<const Argument> arguments, std::span<const ArrayRef> results) const {
-  state_->run(arguments, results);
+  communicator().together([&] { state_->run(arguments, results); });
 }
 
 }  // namespace inlace::dynamic
@@ -179,8 +232,10 @@ namespace inlace::jobs {
 
 dynamic::Plan make_plan(Domain domain, std::span<const dynamic::Argument> arguments,
                         const Options& options, const MakeEngine& make_engine) {
-  return dynamic::Plan(std::make_shared<dynamic::Plan::State>(
-      domain, arguments, resolved(options, arguments), make_engine));
+  return dynamic::Plan(ranks::prepare(options.communicator, [&] {
+    return std::make_shared<dynamic::Plan::State>(domain, arguments, resolved(options, arguments),
+                                                  make_engine);
+  }));
 }
 
 }  // namespace inlace::jobs

@@ -23,4 +23,9 @@ struct Reduced {
 Reduced reduce(const dynamic::Definition& definition, const std::vector<dynamic::Values>& terms,
                math::Bool counts);
 
+/// What a leaf of such a fold stands for: a field, and whether it is the other state's.
+inline std::pair<std::size_t, bool> field_of(const graph::Node& leaf) {
+  return {leaf.payload / 2, leaf.payload % 2 == 1};
+}
+
 }  // namespace inlace::jobs

@@ -55,6 +55,13 @@ std::size_t bytes_of(const ArrayRef& array) {
   return array.length * array.width * kernels::bytes_of(array.element);
 }
 
+ArrayRef slice(ArrayRef array, std::size_t first, std::size_t end) {
+  array.data =
+      static_cast<const char*>(array.data) + first * array.width * kernels::bytes_of(array.element);
+  array.length = end - first;
+  return array;
+}
+
 Options resolved(Options options, std::span<const Argument> arguments) {
   const auto holds = [&](Element element) {
     return std::ranges::any_of(arguments, [&](const Argument& argument) {
@@ -67,7 +74,7 @@ Options resolved(Options options, std::span<const Argument> arguments) {
     if (!options.device && argument.array.device != nullptr)
       options.device = *argument.array.device;
   }
-  if (!options.device) options.device = Device::preferred(*options.precision);
+  if (!options.device) options.device = options.communicator.device({}, *options.precision);
   return options;
 }
 

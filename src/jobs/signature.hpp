@@ -23,6 +23,8 @@ enum class Domain {
 };
 
 std::size_t bytes_of(const dynamic::ArrayRef& array);
+/// Records `first` up to `end` of an array.
+dynamic::ArrayRef slice(dynamic::ArrayRef array, std::size_t first, std::size_t end);
 
 /// The options with the device and the precision that these arguments imply.
 Options resolved(Options options, std::span<const dynamic::Argument> arguments);

@@ -82,11 +82,10 @@ struct Pair {
 };
 
 Pair call(const dynamic::Definition& definition, std::span<const Argument> arguments,
-          std::vector<Values> values, const std::optional<Geometry>& geometry) {
+          std::vector<Values> values, const TracedJob& traced) {
   const std::vector<Real> variables = make_variables(definition, arguments, values);
-  math::Bool counts = geometry ? geometry->record(values) : true;
-  if (definition.skip_self && geometry) {
-    // A neighbour list reorders the points, so the skeleton cannot tell where the diagonal is.
+  math::Bool counts = traced.geometry ? traced.geometry->record(values) : true;
+  if (definition.skip_self && !traced.job.skips_diagonal) {
     counts = counts && math::Int(leaf(Op::axis, Type::integer, kernels::row_axis)) !=
                            math::Int(leaf(Op::axis, Type::integer, kernels::column_axis));
   }
@@ -144,14 +143,17 @@ Real as_real(math::Traced value) {
 }
 
 TracedJob trace(const dynamic::Definition& definition, std::span<const Argument> arguments,
-                graph::Arithmetic arithmetic) {
+                graph::Arithmetic arithmetic, bool runs_in_parts) {
+  // A skeleton cannot tell where the diagonal is in a part, or once a list has reordered the
+  // points.
+  const bool hides_diagonal = runs_in_parts || definition.cutoff;
   TracedJob traced{
-      {.arithmetic = arithmetic, .skips_diagonal = definition.skip_self && !definition.cutoff}};
+      {.arithmetic = arithmetic, .skips_diagonal = definition.skip_self && !hides_diagonal}};
   const graph::Recording recording(traced.job.graph);
   const std::vector<Values> values = receive(traced.job, arguments);
   if (definition.cutoff)
     traced.geometry.emplace(*definition.cutoff, definition, arguments, arithmetic.precision);
-  auto [results, counts] = call(definition, arguments, values, traced.geometry);
+  auto [results, counts] = call(definition, arguments, values, traced);
   if (definition.reducer != dynamic::Reducer::none) {
     Reduced reduced = reduce(definition, results, counts);
     traced.job.fold = std::move(reduced.fold);

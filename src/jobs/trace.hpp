@@ -29,6 +29,6 @@ math::Real as_real(math::Traced value);
 
 /// Calls the definition's function once, on traced values. Throws InputError.
 TracedJob trace(const dynamic::Definition& definition, std::span<const dynamic::Argument> arguments,
-                graph::Arithmetic arithmetic);
+                graph::Arithmetic arithmetic, bool runs_in_parts = false);
 
 }  // namespace inlace::jobs

@@ -1,5 +1,6 @@
 #include "kernels/pairing.hpp"
 
+#include "graph/recording.hpp"
 #include "graph/simplify.hpp"
 
 namespace inlace::kernels {
@@ -35,6 +36,22 @@ Job listed(Job job) {
   };
   fold.add = graph::rewrite(graph, fold.add, through_order);
   job.results = graph::rewrite(graph, job.results, through_order);
+  return job;
+}
+
+Job as_part(Job job, std::size_t first_scalar) {
+  graph::Graph& graph = job.graph;
+  const auto from_origin = [&](Node node, NodeId original) {
+    if (node.op == Op::axis && node.payload <= column_axis) {
+      const NodeId first = graph.leaf(Op::scalar, Type::integer, first_scalar + node.payload);
+      return graph::node_of(graph::integer(original) + graph::integer(first));
+    }
+    const NodeId index = graph[original].slots[0];
+    if (node.is_load() && graph[index].op == Op::axis) node.slots[0] = index;
+    return graph.add(node);
+  };
+  if (job.fold) job.fold->add = graph::rewrite(graph, job.fold->add, from_origin);
+  job.results = graph::rewrite(graph, job.results, from_origin);
   return job;
 }
 

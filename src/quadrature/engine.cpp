@@ -1,6 +1,6 @@
 #include "jobs/engine.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
@@ -11,6 +11,7 @@
 #include "jobs/literal_watch.hpp"
 #include "kernels/real_buffer.hpp"
 #include "quadrature/passes.hpp"
+#include "ranks/facts.hpp"
 
 namespace inlace::product_rule {
 namespace {
@@ -89,7 +90,7 @@ class QuadratureEngine final : public jobs::Engine {
       : setting_(setting),
         traced_(trace(quadrature, arguments, setting.arithmetic)),
         estimates_error_(quadrature.estimates_error),
-        scalars_(places_.scalars()) {
+        scalars_(places_.scalars() + 1) {
     kernels::Job& job = traced_.job;
     jobs::watch_literals(job);
     for (const dynamic::Axis& axis : quadrature.axes) {
@@ -97,6 +98,11 @@ class QuadratureEngine final : public jobs::Engine {
       typical_.nodes.push_back(static_cast<double>(axis.rule.size()));
     }
     check_node_count(typical_);
+    if (setting.group != nullptr) {
+      facts_ = fmt::format("{}rules of {} nodes\n", ranks::facts_of(job.graph),
+                           fmt::join(typical_.nodes, " x "));
+      job = kernels::as_part(std::move(job), places_.scalars());
+    }
     // While each axis still shows, products can be regrouped by it.
     const bool is_cpu = setting.backend.target().language == Language::llvm;
     job.fold->add = graph::optimize(job.graph, job.fold->add, job.arithmetic,
@@ -104,6 +110,8 @@ class QuadratureEngine final : public jobs::Engine {
   }
 
   std::span<const dynamic::ResultShape> results() const override { return traced_.results; }
+
+  const std::string& facts() const override { return facts_; }
 
   void store_as(std::span<const dynamic::Element> elements) override {
     passes_.clear();
@@ -123,6 +131,7 @@ class QuadratureEngine final : public jobs::Engine {
     Passes& passes = passes_.try_emplace(rows, traced_, typical_, setting_).first->second;
 
     std::ranges::copy(run.scalars, scalars_.begin());
+    scalars_.back() = graph::Value::of(run.origin.row);
     arrays_.assign(run.memory.begin(), run.memory.end());
     arrays_.resize(places_.table(0));
     const std::span results = run.memory.subspan(places_.arguments);
@@ -154,6 +163,7 @@ class QuadratureEngine final : public jobs::Engine {
   Traced traced_;
   const Places& places_ = traced_.places;
   bool estimates_error_;
+  std::string facts_;
   /// Without their limits.
   std::vector<dynamic::Axis> axes_;
   Extent typical_;

@@ -110,7 +110,8 @@ class [[nodiscard]] QuadratureJob {
   auto plan(Wanted /*wanted*/ = {}) const {
     constexpr auto role = dynamic::Role::row;
     const auto call = std::apply(
-        [](const auto&... inputs) { return detail::make_call(role, inputs...); }, inputs_);
+        [&](const auto&... inputs) { return detail::first_call(options_, role, inputs...); },
+        inputs_);
     using Call = std::remove_const_t<decltype(call)>;
     const auto evaluate = [&](std::span<const math::Real> variables,
                               std::span<const dynamic::Values> arguments) {

@@ -110,14 +110,14 @@ class ListOf final : public NeighborList {
     steps_.run(in_, Steps::COMPARE, set.size);
   }
 
-  [[noreturn]] void throw_not_finite(std::string_view noun) {
+  [[noreturn]] void throw_not_finite(std::string_view noun, std::int64_t first) {
     std::vector<Point> points(in_.size);
     backend_.download(points.data(), in_.taken, points.size() * sizeof(Point));
     const auto bad = std::ranges::find_if(points, [](const Point& point) {
       return std::ranges::any_of(point.at, [](Real x) { return !std::isfinite(x); });
     });
     throw InputError(fmt::format("the position of {} {} (counting from 0) is not finite", noun,
-                                 bad - points.begin()));
+                                 first + (bad - points.begin())));
   }
 
   void sort(Set& set, const Points& points, std::string_view noun) {
@@ -132,7 +132,7 @@ class ListOf final : public NeighborList {
     ++in_.stamp;
     steps_.run(in_, Steps::TAKE, set.size);
     alarm_->request();
-    if (alarm_->wait() == in_.stamp) throw_not_finite(noun);
+    if (alarm_->wait() == in_.stamp) throw_not_finite(noun, points.first);
 
     for (std::int64_t nodes = 1; nodes < set.leaves(); nodes *= 2) {
       find_boxes(nodes);

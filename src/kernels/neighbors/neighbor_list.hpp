@@ -22,6 +22,8 @@ struct Points {
   };
   std::array<Axis, 3> axes;
   std::int64_t size = 0;
+  /// What messages call the first of them.
+  std::int64_t first = 0;
 
   bool operator==(const Points&) const = default;
 };

@@ -1,0 +1,1 @@
+target_sources(inlace PRIVATE communicator.cpp facts.cpp group.cpp share.cpp)

@@ -1,0 +1,39 @@
+#include "inlace/communicator.hpp"
+
+#include <fmt/core.h>
+
+#include "backend/platforms.hpp"
+#include "inlace/error.hpp"
+#include "ranks/group.hpp"
+
+namespace inlace {
+
+Communicator::Communicator(Link link) {
+  if (link.rank < 0 || link.rank >= link.size || link.rank_on_host < 0 || !link.all_gather) {
+    throw InputError(fmt::format(
+        "a communicator needs an all_gather and a rank from 0 to its size; this is rank {} of {}",
+        link.rank, link.size));
+  }
+  if (link.size > 1) group_ = std::make_shared<ranks::Group>(std::move(link));
+}
+
+int Communicator::rank() const { return group_ ? group_->link().rank : 0; }
+int Communicator::size() const { return group_ ? group_->link().size : 1; }
+
+Device Communicator::device(std::string_view id, Precision precision) const {
+  return backend::device_in_turn(id, precision, group_ ? group_->link().rank_on_host : 0);
+}
+
+void Communicator::enter() const {
+  if (group_) group_->enter();
+}
+
+void Communicator::leave() const {
+  if (group_) group_->leave(nullptr);
+}
+
+void Communicator::fail() const {
+  if (group_) group_->leave(std::current_exception());
+}
+
+}  // namespace inlace

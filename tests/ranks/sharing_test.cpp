@@ -1,0 +1,226 @@
+// Ranks compare only the first 4 KiB of their arrays. So these tests can spoil, on each rank, the
+// later data that it should not read, or mark it with the rank, to see who has done what.
+
+#include <numeric>
+
+#include "ranks/each_rank.hpp"
+#include "ranks/group.hpp"
+
+namespace inlace {
+namespace {
+
+using dynamic::Reducer;
+using dynamic::Role;
+using math::Int;
+using math::Real;
+using testing::DoubleNear;
+using testing::NanSensitiveDoubleNear;
+using testing::Pointwise;
+
+constexpr std::size_t compared_doubles = 512;
+
+/// NaN beyond the compared start, except in this rank's share of `records` records.
+std::vector<double> only_own(std::vector<double> all, std::size_t records,
+                             const Communicator& ranks) {
+  const auto [first, end] = ranks.group()->share_of(records);
+  for (std::size_t k = compared_doubles; k < all.size(); ++k) {
+    const std::size_t record = k / (all.size() / records);
+    if (record < first || record >= end) all[k] = NAN;
+  }
+  return all;
+}
+
+/// All results of a job over points in a plane, in a row. The term has many ties, and reads both
+/// indices, so a share that counted from its own start would show.
+std::vector<double> pair_results(dynamic::Definition definition, std::size_t rows,
+                                 std::size_t columns, const Options& options) {
+  const std::vector<double> points = scattered(2 * std::max(rows, columns));
+  const auto side = [&](Role role, std::size_t length) {
+    return dynamic::Argument{role, {points.data(), dynamic::Element::f64, length, 2}};
+  };
+  const auto index = [](Role role, std::size_t length) {
+    return dynamic::Argument{role, {.element = dynamic::Element::position, .length = length}};
+  };
+  const std::array arguments{side(Role::row, rows), side(Role::column, columns),
+                             index(Role::row, rows), index(Role::column, columns)};
+  const bool has_ties = definition.gradient_by.empty();
+  definition.function = [&](std::span<const dynamic::Values> v) {
+    const Real product = Real(v[0][0]) * Real(v[1][1]) - Real(v[0][1]) * Real(v[1][0]);
+    const Real term =
+        (has_ties ? floor(4 * product) : product) + Real((Int(v[2][0]) + 2 * Int(v[3][0])) % 7);
+    return std::vector<dynamic::Values>{{term}};
+  };
+  const dynamic::Plan plan(definition, arguments, options);
+  std::vector<std::vector<double>> reals;
+  std::vector<std::int64_t> integers;
+  std::vector<dynamic::ArrayRef> room;
+  for (const auto [is_integer, width] : plan.results()) {
+    if (is_integer) integers.resize(rows * width);
+    room.push_back(is_integer ? detail::refer_to(integers)
+                              : detail::refer_to(reals.emplace_back(rows * width)));
+  }
+  plan.run(arguments, room);
+  std::vector<double> all(integers.begin(), integers.end());
+  for (const std::vector<double>& result : reals)
+    all.insert(all.end(), result.begin(), result.end());
+  return all;
+}
+
+class SharedPairs : public EveryDevice {
+ protected:
+  /// Sums of a few hundred terms below 10, in two orders.
+  static void expect_as_alone(const dynamic::Definition& definition, std::size_t rows,
+                              std::size_t columns) {
+    const Tuning one_shape{
+        .skeleton = definition.cutoff ? Tuning::Skeleton::automatic : Tuning::Skeleton::by_columns,
+        .unroll = 1};
+    const std::vector<double> alone =
+        pair_results(definition, rows, columns, {"cpu", {}, false, one_shape});
+    each_rank([&](const Communicator& ranks) {
+      EXPECT_THAT(pair_results(definition, rows, columns, {device(), {}, false, one_shape, ranks}),
+                  Pointwise(NanSensitiveDoubleNear(1e-11), alone))
+          << "reducer " << static_cast<int>(definition.reducer) << ", " << rows << " x " << columns;
+    });
+  }
+};
+// PoCL takes a second for each of these kernels. SharedArrays runs there.
+INLACE_ON_DEVICES(SharedPairs, "cpu", "cuda");
+
+TEST_P(SharedPairs, EveryReducerByRowsAndByColumns) {
+  for (const Reducer reducer : {Reducer::sum, Reducer::min, Reducer::max, Reducer::argmin,
+                                Reducer::argmax, Reducer::logsumexp, Reducer::k_smallest}) {
+    for (const auto& [rows, columns] :
+         {std::pair(101, 211), {5, 211}, {1, 2}, {2, 1}, {3, 0}, {0, 4}}) {
+      expect_as_alone({.reducer = reducer, .k = 3}, rows, columns);
+    }
+  }
+}
+
+TEST_P(SharedPairs, Gradients) {
+  for (const Reducer reducer : {Reducer::sum, Reducer::max, Reducer::logsumexp}) {
+    for (const int rows : {101, 5})
+      expect_as_alone({.reducer = reducer, .gradient_by = {0}}, rows, 211);
+  }
+}
+
+TEST_P(SharedPairs, SkipSelf) {
+  for (const int size : {1, 2, 101})
+    expect_as_alone({.reducer = Reducer::sum, .skip_self = true}, size, size);
+}
+
+TEST_P(SharedPairs, PeriodicCutoff) {
+  const Cutoff cutoff{0.2, {1, 1}};
+  expect_as_alone(
+      {.reducer = Reducer::sum, .skip_self = true, .gradient_by = {0}, .cutoff = cutoff}, 401, 401);
+  for (const int rows : {101, 5})
+    expect_as_alone({.reducer = Reducer::argmin, .cutoff = cutoff}, rows, 401);
+}
+
+class SharedArrays : public EveryDevice {};
+INLACE_ON_EVERY_DEVICE(SharedArrays);
+
+TEST_P(SharedArrays, ARankReadsOnlyItsRowsOrItsColumns) {
+  const std::vector<double> many = scattered(3001);
+  const std::vector<double> few{2, 3};
+  const double total = std::accumulate(many.begin(), many.end(), 0.0);
+  std::vector<double> fivefold;
+  std::ranges::transform(many, std::back_inserter(fivefold), [](double x) { return 5 * x; });
+  each_rank([&](const Communicator& ranks) {
+    const Array<double> large(device(), only_own(many, many.size(), ranks));
+    const Array<double> small(device(), few);
+    const auto plan =
+        pairs(shared_by(ranks, device()), std::multiplies(), rows(large), cols(small)).plan(Sum());
+    EXPECT_THAT(plan(rows(large), cols(small)).to_host(), Pointwise(DoubleNear(1e-14), fivefold));
+    EXPECT_THAT(plan(rows(small), cols(large)).to_host(),
+                Pointwise(DoubleNear(1e-10), {2 * total, 3 * total}));
+  });
+}
+
+TEST(Shared, AMapInPlaceShowsWhoTookEachRow) {
+  each_rank([](const Communicator& ranks) {
+    std::vector<double> marks(compared_doubles + 1);
+    marks.back() = ranks.rank();
+    std::vector<double> x(1000, 10);
+    const auto mark = [](auto value, auto table) { return value + table[table.size() - 1]; };
+    map_plan(shared_by(ranks), mark, x, lookup(marks)).into(x, x, lookup(marks));
+    EXPECT_TRUE(std::ranges::is_sorted(x));
+    for (int rank = 0; rank < ranks.size(); ++rank) {
+      EXPECT_NEAR(std::ranges::count(x, 10 + rank), 1000.0 / ranks.size(), 1);
+    }
+  });
+}
+
+TEST(Shared, FloatSumsKeepTheirCompensationAcrossRanks) {
+  // Each rank's sum rounds in float, and the large terms cancel only once all are merged.
+  const std::vector<float> terms{1e8, 1, 1, 1, 1, -1e8};
+  each_rank([&](const Communicator& ranks) {
+    Options options = shared_by(ranks);
+    options.tuning = {.skeleton = Tuning::Skeleton::by_rows, .splits = 3};
+    EXPECT_EQ(reduce(options, std::identity(), terms).sum(), 4);
+  });
+}
+
+TEST(Shared, SweepOfAProductRule) {
+  const std::vector<double> powers = scattered(1201);
+  std::vector<double> expected;
+  for (std::size_t k = 0; k < powers.size(); ++k)
+    expected.push_back(std::expm1(powers[k]) / powers[k] + k / 2.0);
+  each_rank([&](const Communicator& ranks) {
+    const auto f = [](auto x, auto a, auto k) { return exp(a * x) + x * k; };
+    const auto [values, errors] =
+        quadrature(shared_by(ranks), f, axes(over(Rule::legendre(16))),
+                   only_own(powers, powers.size(), ranks), indices(powers.size()))
+            .with_error();
+    EXPECT_THAT(values, Pointwise(DoubleNear(1e-11), expected));
+    EXPECT_THAT(errors, testing::Each(testing::Lt(1e-9)));
+  });
+}
+
+class SharedFits : public EveryDevice {};
+INLACE_ON_DEVICES(SharedFits, "cpu", "cuda");
+
+TEST_P(SharedFits, OneLinearFit) {
+  // Two points leave a rank without any, and 60,001 take the kernel for large fits.
+  for (const std::size_t points : {2, 3001, 60001}) {
+    const std::vector<double> y = scattered(points, 1e6);
+    const std::vector<double> x = scattered(points);
+    const Fit alone = fit(polynomial_model(2), x, y, {.compute = {.device = "cpu"}});
+    each_rank([&](const Communicator& ranks) {
+      const Fit shared = fit(polynomial_model(2), Array<double>(device(), x),
+                             only_own(y, points, ranks), {.compute = shared_by(ranks, device())});
+      EXPECT_THAT(shared.params, Pointwise(DoubleNear(1e-14), alone.params));
+      EXPECT_THAT(shared.sd, Pointwise(NanSensitiveDoubleNear(1e-14), alone.sd));
+      EXPECT_EQ(shared.points, points);
+    });
+  }
+}
+
+TEST_P(SharedFits, ABatchAndOneNonlinearFit) {
+  constexpr std::size_t fits = 301;
+  const std::vector<double> t{0, 1, 2, 3, 4, 5};
+  const std::vector<double> noise = scattered(fits * t.size());
+  std::vector<double> times;
+  std::vector<double> y;
+  for (std::size_t k = 0; k < noise.size(); ++k) {
+    y.push_back(std::exp(-times.emplace_back(t[k % t.size()]) / 2) + noise[k] / 100);
+  }
+  const auto decay = [](auto time, auto tau) { return exp(-time / tau); };
+  const std::vector<double> start{1};
+  const Fits alone = fit_batch(decay, t, y, start, {.compute = {.device = device()}});
+  const Fit whole = fit(decay, times, y, {.start = start, .compute = {.device = device()}});
+  each_rank([&](const Communicator& ranks) {
+    const FitOptions options{.start = start, .compute = shared_by(ranks, device())};
+    const Fits shared =
+        fit_batch(decay, t, Array<double>(device(), only_own(y, fits, ranks)), start, options);
+    EXPECT_THAT(shared.params, Pointwise(DoubleNear(1e-12), alone.params));
+    EXPECT_THAT(shared.rss, Pointwise(DoubleNear(1e-15), alone.rss));
+    EXPECT_TRUE(std::ranges::all_of(shared.reports, &FitReport::converged));
+    EXPECT_THAT(fit_batch(decay, t, std::span(y).first(t.size()), start, options).params,
+                Pointwise(DoubleNear(1e-12), {alone.params[0]}));
+    EXPECT_NEAR(fit(decay, times, only_own(y, y.size(), ranks), options).params[0], whole.params[0],
+                1e-12);
+  });
+}
+
+}  // namespace
+}  // namespace inlace
