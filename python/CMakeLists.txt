@@ -7,7 +7,7 @@ find_package(nanobind CONFIG REQUIRED)
 set(package ${PROJECT_BINARY_DIR}/python/inlace)
 nanobind_add_module(_native NB_SUPPRESS_WARNINGS
   native/callables.cpp native/fit.cpp native/gbis.cpp native/integrate.cpp native/jobs.cpp
-  native/memory.cpp native/module.cpp native/tracing.cpp)
+  native/memory.cpp native/module.cpp native/ranks.cpp native/tracing.cpp)
 target_link_libraries(_native PRIVATE inlace::inlace)
 target_compile_definitions(_native PRIVATE INLACE_VERSION="${PROJECT_VERSION}")
 set_target_properties(_native nanobind-static PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
@@ -25,7 +25,7 @@ if(INLACE_BUILD_TESTS)
     -m pytest --junit-xml=${PROJECT_BINARY_DIR}/test-reports/python.xml)
   get_directory_property(caches DIRECTORY ../tests DEFINITION inlace_test_environment)
   set_tests_properties(python PROPERTIES
-    ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;${caches}")
+    ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;${caches};INLACE_MPIRUN_OPTIONS=${inlace_mpirun_options}")
 endif()
 
 if(SKBUILD)

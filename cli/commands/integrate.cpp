@@ -66,7 +66,7 @@ class Integrate : public Command {
         sweep_ ? io::read_table(*sweep_) : std::optional<io::Table>();
     const IntegralText text(formula_, overs_, job_.code, sweep ? &*sweep : nullptr);
     IntegrationOptions options = options_for(text);
-    options.compute = {device, job_.code.precision(), job_.code.fast};
+    options.compute = job_.on(device);
 
     const auto start = std::chrono::steady_clock::now();
     const IntegralResults results{text.variables(), sweep.has_value(), !rules_.empty(),

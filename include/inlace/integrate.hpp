@@ -44,8 +44,8 @@ class IntegrationPlan {
 
   template <class... Inputs>
   auto operator()(const Inputs&... inputs) const {
-    std::vector<Integration> results =
-        plan_.run(detail::make_call(dynamic::Role::row, inputs...).arguments, options);
+    std::vector<Integration> results = plan_.run(
+        detail::first_call(options.compute, dynamic::Role::row, inputs...).arguments, options);
     if constexpr (IsBatch) {
       return results;
     } else {
@@ -98,7 +98,7 @@ auto region_of(const Range<> (&ranges)[sizeof...(K)], std::index_sequence<K...> 
 template <class Function, class... Ranges, class... Inputs>
 auto integration_plan(const IntegrationOptions& options, Function function,
                       const Region<Ranges...>& region, const Inputs&... inputs) {
-  const auto call = detail::make_call(dynamic::Role::row, inputs...);
+  const auto call = detail::first_call(options.compute, dynamic::Role::row, inputs...);
   constexpr std::index_sequence_for<Ranges...> each_axis;
   dynamic::IntegralDefinition definition{
       [=](std::span<const math::Real> variables, std::span<const dynamic::Values> arguments) {

@@ -14,6 +14,7 @@ from ._arrays import Place, to_host
 from ._devices import Options, choose_target
 from ._errors import InputError
 from ._job import Cutoff, Job, Rule, cached_job
+from ._ranks import collective
 
 Function = Callable[..., Any]
 
@@ -44,6 +45,7 @@ def _finish(job: Job, arguments: Arguments, options: Options, out: Any = None) -
     return tuple(results) if job.program.returns_tuple or job.rule.gradient_by else results[0]
 
 
+@collective
 def map(function: Function, *arguments: Any, **options: Unpack[Options]) -> Any:
     """`function(a[i], b[i], ..., numbers...)` for each i along the first axis of the arrays.
 
@@ -57,11 +59,13 @@ def map(function: Function, *arguments: Any, **options: Unpack[Options]) -> Any:
     return _finish(cached_job(given.trace(function), tuple(given.slots), _MAP), given, options)
 
 
+@collective
 def map_plan(function: Function, *arguments: Any, **options: Unpack[Options]) -> Plan:
     """Keeps a map as a Plan. The arguments only show their kinds."""
     return Plan(function, Arguments(arguments, ROW), ROW, _MAP, options)
 
 
+@collective
 def reduce(
     function: Function, *arguments: Any, batch: int = 0, **options: Unpack[Options]
 ) -> Reduction:
@@ -73,6 +77,7 @@ def reduce(
     return Reduction(function, Arguments(arguments, COLUMN, _checked(batch)), options)
 
 
+@collective
 def pairs(function: Function, *arguments: Any, batch: int = 0, **options: Unpack[Options]) -> Pairs:
     """For each row i, reduces `function` over the columns j, as a method of the result says.
 
@@ -118,6 +123,7 @@ class Reduction:
         self._function, self._arguments, self._options = function, arguments, options
         self._rule = rule
 
+    @collective
     def _run(self, reducer: str, k: int = 0, gradient_by: tuple[int, ...] = ()) -> Any:
         given, rule = self._arguments, _reducing(self._rule, reducer, k, gradient_by)
         job = cached_job(given.trace(self._function), tuple(given.slots), rule)
@@ -152,6 +158,7 @@ class Reduction:
         smallest: Smallest = self._run("k_smallest", k)
         return smallest
 
+    @collective
     def plan(self, reducer: str, *, k: int = 0, gradient_by: int | Sequence[int] = ()) -> Plan:
         """Keeps the job as a Plan. `reducer` is the name of a method, such as "sum"."""
         rule = _reducing(self._rule, reducer, k, _positions(gradient_by))
@@ -172,6 +179,7 @@ class Pairs(Reduction):
         rule = Rule(skip_self=True, cutoff=self._rule.cutoff)
         return Pairs(self._function, self._arguments, self._options, rule)
 
+    @collective
     def cutoff(
         self, radius: float = math.inf, *, box: Any = (), skin: float | None = None
     ) -> Pairs:
@@ -228,6 +236,7 @@ class Plan:
         job.keeps_copies = True
         job.plan(choose_target(options, Place(arguments.arrays).device, job.precision))
 
+    @collective
     def __call__(self, *arguments: Any, out: Any = None) -> Any:
         given = Arguments(arguments, self._bare_role, self._batch)
         if given.slots != self._slots:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, TypedDict
 
 from . import _native
 from ._errors import InputError
+from ._ranks import communicator_of
 
 
 class Options(TypedDict, total=False):
@@ -17,6 +18,9 @@ class Options(TypedDict, total=False):
     """"f32" or "f64", or that dtype. By default f32 if every array of reals holds float32."""
     fast: bool
     """Allows hardware approximations and regrouping."""
+    comm: Any
+    """An mpi4py communicator whose ranks share the job. All make the same call with the same data,
+    and all get the result. A device without a number is chosen by rank within the host."""
 
 
 class DeviceInfo(NamedTuple):
@@ -48,9 +52,13 @@ class Target(NamedTuple):
     device: _native.Device
     precision: str
     fast: bool
+    ranks: _native.Communicator | None = None
 
     def native(self) -> _native.Options:
-        return _native.Options(self.device, _native.Precision[self.precision], self.fast)
+        options = _native.Options(self.device, _native.Precision[self.precision], self.fast)
+        if self.ranks is not None:
+            options.communicator = self.ranks
+        return options
 
 
 def choose_target(options: Options, home: _native.Device | None, precision: str) -> Target:
@@ -60,12 +68,15 @@ def choose_target(options: Options, home: _native.Device | None, precision: str)
             raise TypeError(f"got an unexpected keyword argument '{keyword}'")
     if (wanted := options.get("precision")) is not None:
         precision = _precision_named(wanted)
-    name = options.get("device")
+    name, comm = options.get("device"), options.get("comm")
+    ranks = None if comm is None else communicator_of(comm)
+    if ranks is not None and (home is None or name is not None):
+        name = ranks.device(str(name or ""), _native.Precision[precision])
     if home is None:
         home = open_device(str(name or _native.preferred_device(precision == "f32")))
     elif name is not None and open_device(str(name)).id != home.id:
         raise InputError(f"the arrays live on {home.id}, so the job cannot run on {name}")
-    return Target(home, precision, bool(options.get("fast")))
+    return Target(home, precision, bool(options.get("fast")), ranks)
 
 
 @functools.cache

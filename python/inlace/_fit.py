@@ -26,6 +26,7 @@ from ._fit_problem import (
     predictors_of,
 )
 from ._program import REAL
+from ._ranks import collective
 from ._records import Record
 from ._traced import Tape, Traced
 
@@ -115,6 +116,7 @@ class Fitter:
     def fitted_values(self, params: Sequence[float]) -> Any:
         return np.frombuffer(self._kept[0].fitted_values(self.data, params)).copy()
 
+    @collective
     def design_matrix(self, params: Sequence[float]) -> Any:
         matrix = np.frombuffer(self._kept[0].design_matrix(self.data, params))
         return matrix.reshape(-1, len(self.names)).copy()
@@ -129,10 +131,11 @@ def _room_for(*key: Any) -> list[_native.FitPlan]:
 def _warned(result: Fit) -> Fit:
     if not result.converged:
         message = f"the fit has not converged: {_native.describe(result.status)}"
-        warnings.warn(message, OptimizeWarning, stacklevel=3)
+        warnings.warn(message, OptimizeWarning, stacklevel=4)
     return result
 
 
+@collective
 def fit(
     model: Function,
     x: Any,
@@ -167,6 +170,7 @@ def _linear_fitter(basis: Function, problem: Problem, options: Any) -> Fitter:
     return Fitter(problem, model, None, None, options, terms)
 
 
+@collective
 def linear_fit(
     basis: Function, x: Any, y: Any, sigma: Any = None, **options: Unpack[FitOptions]
 ) -> Fit:
@@ -178,6 +182,7 @@ def linear_fit(
     return _warned(_linear_fitter(basis, Problem(x, y, sigma, (), False), options).run())
 
 
+@collective
 def design_matrix(basis: Function, x: Any, sigma: Any = None, **options: Unpack[Options]) -> Any:
     """A row `basis(x[i]) / sigma[i]` for each point, in float64."""
     first = Array(predictors_of(x)[0])
@@ -216,6 +221,7 @@ def _batch_plan(model: Model) -> _native.BatchPlan:
     return _native.BatchPlan(model.replay, model.names, model.native_options())
 
 
+@collective
 def fit_batch(
     model: Function,
     x: Any,

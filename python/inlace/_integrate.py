@@ -16,6 +16,7 @@ from ._devices import Options, Target, choose_target
 from ._errors import InputError, IntegrationWarning, TraceError
 from ._literals import loosened
 from ._program import REAL, Nodes, Program
+from ._ranks import collective
 from ._records import Record, member
 from ._traced import Tape, Traced
 
@@ -101,6 +102,7 @@ def _plan(
     )
 
 
+@collective
 def integrate(
     function: Function,
     region: Sequence[Any],
@@ -148,7 +150,7 @@ def integrate(
     if failures := [reason for reason in np.ravel(result.reason) if reason]:
         count = f"{len(failures)} of {np.size(result.reason)} integrals have"
         subject = count if np.ndim(result.reason) else "the integral has"
-        warnings.warn(f"{subject} not converged: {failures[0]}", IntegrationWarning, stacklevel=2)
+        warnings.warn(f"{subject} not converged: {failures[0]}", IntegrationWarning, stacklevel=3)
     return result
 
 

@@ -2,7 +2,7 @@
 
 import enum
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 version: str
 
@@ -18,10 +18,27 @@ class Device:
     def synchronize(self) -> None: ...
 
 class Options:
+    communicator: Communicator
     def __init__(self, device: Device, precision: Precision, fast: bool, /) -> None: ...
 
 def devices() -> list[tuple[str, str, bool, bool]]: ...
 def preferred_device(is_f32: bool, /) -> str: ...
+
+# ranks.cpp
+
+_T = TypeVar("_T")
+
+class Communicator:
+    def __init__(
+        self,
+        rank: int,
+        size: int,
+        rank_on_host: int,
+        all_gather: Callable[[memoryview, list[int], list[int]], None],
+        /,
+    ) -> None: ...
+    def together(self, work: Callable[[], _T], /) -> _T: ...
+    def device(self, id: str, precision: Precision, /) -> str: ...
 
 # memory.cpp
 

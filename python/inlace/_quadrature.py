@@ -12,6 +12,7 @@ from ._errors import InputError
 from ._integrate import Function, Integrand, replay_of
 from ._job import Job, Rule
 from ._program import Program
+from ._ranks import collective
 
 
 class _Scheme(NamedTuple):
@@ -66,6 +67,7 @@ def _run(integrand: Integrand, program: Program, scheme: _Scheme, options: Optio
     return tuple(blocks) if len(blocks) > 1 else blocks[0]
 
 
+@collective
 def quadrature(
     function: Function,
     axes: Sequence[tuple[Any, Any, Any]],
@@ -105,6 +107,7 @@ def quadrature(
     return _run(integrand, integrand.trace(function, len(axes)), scheme, options)
 
 
+@collective
 def momentum_integral(
     kernel: Function,
     k: Any,

@@ -13,6 +13,7 @@ from ._errors import InputError, OptimizeWarning, TraceError
 from ._fit import Fit, FitStatus, Fitter
 from ._fit_problem import Function, Problem, limits_of, parameter_names, per_parameter
 from ._program import Shape
+from ._ranks import collective
 
 
 class _Points:
@@ -101,11 +102,12 @@ def _covariance(result: Fit, is_absolute: bool) -> Any:
     if is_determined and (result.dof > 0 or is_absolute):
         return result.covariance
     warnings.warn(
-        "Covariance of the parameters could not be estimated", OptimizeWarning, stacklevel=3
+        "Covariance of the parameters could not be estimated", OptimizeWarning, stacklevel=4
     )
     return np.full_like(result.covariance, np.inf)
 
 
+@collective
 def curve_fit(
     f: Function,
     xdata: Any,
@@ -126,7 +128,7 @@ def curve_fit(
 
     Every `method` is the same trust region, derivatives are exact so `jac` is never called, and
     data are always checked. A 2-D sigma, a callable loss and the solvers' own tuning raise
-    InputError. It also takes `device`, `precision` and `fast`.
+    InputError. It also takes `device`, `precision`, `fast` and `comm`.
 
     >>> curve_fit(lambda x, a, b: a * x + b, [0, 1, 2, 3], [1, 3, 5, 7.5])[0]
     array([2.15, 0.9 ])

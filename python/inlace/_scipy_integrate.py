@@ -11,6 +11,7 @@ from . import _native
 from ._devices import Options
 from ._errors import InputError, IntegrationWarning, TraceError
 from ._integrate import Function, Integral, evaluate
+from ._ranks import collective
 
 _EPSILON = 1.49e-8
 _REGIONS_PER_INTERVAL = 100
@@ -47,7 +48,9 @@ def _integrate(
         return call
 
     limits = [[with_args(x) if callable(x) else float(x) for x in each] for each in ranges]
-    result = evaluate(with_args(function), limits, (), native, options, loosens=True)
+    # Ranks must trace the same function, whatever each has integrated before.
+    is_alone = options.get("comm") is None
+    result = evaluate(with_args(function), limits, (), native, options, loosens=is_alone)
     if np.ndim(result.value):
         raise TraceError("the function must return one number; inlace.integrate takes several")
     return result
@@ -56,7 +59,7 @@ def _integrate(
 def _warn_unless_converged(result: Integral) -> None:
     if not result.converged:
         message = f"the integral has not converged: {result.reason}"
-        warnings.warn(message, IntegrationWarning, stacklevel=3)
+        warnings.warn(message, IntegrationWarning, stacklevel=4)
 
 
 def _real(result: Integral) -> Integral:
@@ -103,6 +106,7 @@ def _weighted(
     return principal_value, 0, 1
 
 
+@collective
 def quad(
     func: Function,
     a: float,
@@ -147,6 +151,7 @@ def quad(
     return (*found, {"real": facts, "imag": facts}) if complex_func else (*found, *facts)
 
 
+@collective
 def nquad(
     func: Function,
     ranges: Sequence[Any],

@@ -15,6 +15,7 @@ from ._arrays import Array, Place, to_host
 from ._devices import Options, Target, choose_target
 from ._errors import InputError
 from ._job import copy_of
+from ._ranks import collective
 from ._records import Record, member
 
 __all__ = ["Energy", "Molecule", "Plan", "Result", "evaluate", "load"]
@@ -123,6 +124,7 @@ class Plan:
         forces = self.compute_forces()
         return Result(self._energy(), born_radii, forces)
 
+    @collective
     def set_positions(self, positions: Any) -> None:
         """Takes an array of shape (atoms, 3), and discards the results of the phases."""
         old, self._state = self._state, None
@@ -190,6 +192,7 @@ class Plan:
             raise InputError("the stream has changed since set_positions(): call it again")
         return plan, target, place
 
+    @collective
     def _phase(self, phase: str, given: Any, name: str) -> None:
         plan, target, place = self._resume()
         if given is None:

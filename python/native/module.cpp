@@ -19,8 +19,10 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
     set_error("InputError", error);
   } catch (const DeviceError& error) {
     set_error("DeviceError", error);
-  } catch (const Error& error) {
+  } catch (const InternalError& error) {
     set_error("InternalError", error);
+  } catch (const Error& error) {
+    set_error("Error", error);
   }
 }
 
@@ -50,9 +52,11 @@ void bind_devices(nb::module_& module) {
       .def("synchronize", &Device::synchronize, nb::call_guard<Unlocked>());
 
   nb::class_<Options>(module, "Options")
-      .def("__init__", [](Options* self, const Device& device, Precision precision, bool fast) {
-        new (self) Options{.device = device, .precision = precision, .fast = fast};
-      });
+      .def("__init__",
+           [](Options* self, const Device& device, Precision precision, bool fast) {
+             new (self) Options{.device = device, .precision = precision, .fast = fast};
+           })
+      .def_rw("communicator", &Options::communicator);
 }
 
 }  // namespace
@@ -70,6 +74,7 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translate);
   module.attr("version") = INLACE_VERSION;
+  bind_ranks(module);
   bind_devices(module);
   bind_memory(module);
   bind_tracing(module);

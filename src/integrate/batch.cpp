@@ -35,7 +35,9 @@ Batch::Batch(const dynamic::IntegralDefinition& definition,
       gauss_(integrand_, arguments, options),
       lattice_(integrand_, arguments, options) {}
 
-std::vector<Integration> Batch::run(std::size_t rows, const Goal& goal) {
+std::vector<Integration> Batch::run(const Goal& goal, std::size_t end, std::size_t first,
+                                    std::size_t step) {
+  const std::size_t rows = (end - first + step - 1) / step;
   const std::size_t window =
       std::clamp<std::size_t>(most_task_nodes / integrand_.graph.size(), 1, most_tasks);
   const std::vector<double> unknown(integrand_.components(), Estimate().value);
@@ -48,8 +50,8 @@ std::vector<Integration> Batch::run(std::size_t rows, const Goal& goal) {
     const std::size_t running = tasks.size();
     tasks.resize(std::min(window, running + rows - started));
     for_each_task(running, tasks.size(), [&](std::size_t k) {
-      tasks[k] =
-          std::make_unique<Task>(integrand_, arguments_, started + k - running, goal, lattice_);
+      tasks[k] = std::make_unique<Task>(integrand_, arguments_,
+                                        first + (started + k - running) * step, goal, lattice_);
     });
     started += tasks.size() - running;
 
@@ -67,7 +69,7 @@ std::vector<Integration> Batch::run(std::size_t rows, const Goal& goal) {
     for_each_task(0, served, [&](std::size_t k) {
       if (!tasks[k]->is_finished()) tasks[k]->end_round();
       if (!tasks[k]->is_finished()) return;
-      results[tasks[k]->row()] = tasks[k]->result();
+      results[(tasks[k]->row() - first) / step] = tasks[k]->result();
     });
 
     progress.evaluations = 0;
@@ -79,7 +81,8 @@ std::vector<Integration> Batch::run(std::size_t rows, const Goal& goal) {
     if (goal.options.progress && !goal.options.progress(progress)) break;
   }
 
-  for (const std::unique_ptr<Task>& task : tasks) results[task->row()] = task->result();
+  for (const std::unique_ptr<Task>& task : tasks)
+    results[(task->row() - first) / step] = task->result();
   std::fill(results.begin() + static_cast<std::ptrdiff_t>(started), results.end(),
             Integration{.value = unknown.front(),
                         .error = infinity,

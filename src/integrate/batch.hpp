@@ -19,8 +19,10 @@ class Batch {
 
   const Integrand& integrand() const { return integrand_; }
 
-  /// The integrals go on side by side, and share the launches of each round.
-  std::vector<Integration> run(std::size_t rows, const Goal& goal);
+  /// The integrals go on side by side, and share the launches of each round. They are those of the
+  /// rows `first`, `first + step`, ... below `end`.
+  std::vector<Integration> run(const Goal& goal, std::size_t end, std::size_t first = 0,
+                               std::size_t step = 1);
 
  private:
   const SharedArguments& arguments_;

@@ -2,13 +2,16 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <mutex>
 
 #include "inlace/dynamic_integration.hpp"
 #include "inlace/error.hpp"
 #include "integrate/batch.hpp"
+#include "integrate/sharing.hpp"
 #include "integrate/task.hpp"
 #include "jobs/signature.hpp"
+#include "ranks/facts.hpp"
 
 namespace inlace {
 
@@ -65,22 +68,34 @@ class IntegrationPlan::State {
         definition_(checked(std::move(definition))),
         kinds_(arguments.begin(), arguments.end()),
         signature_(jobs::Domain::nodes, arguments, *options.device),
-        plain_(definition_, kinds_, arguments_, Infinities::kept, options) {}
+        plain_(batch_for(Infinities::kept, false)),
+        facts_(options.communicator.size() > 1 ? ranks::facts_of(integrand().graph) : "") {}
 
   std::vector<Integration> run(std::span<const Argument> arguments,
                                const IntegrationOptions& wanted) {
     const std::size_t rows = signature_.measure(arguments).rows;
+    ranks::Group* group = options.communicator.group();
+    if (group != nullptr)
+      group->agree(ranks::facts_of(arguments) + facts_ + integration::facts_of(wanted));
+    // With enough integrals each rank has its own. Otherwise all take the same steps, and their
+    // kernels' plans share the cells or the samples.
+    const bool shares_launches = group != nullptr && rows < group->size();
+    const IntegrationOptions in_step =
+        shares_launches ? integration::cancelling_together(wanted, *group) : IntegrationOptions();
     const std::size_t dimensions = integrand().dimensions();
-    const integration::Goal goal(wanted, dimensions, integrand().components(), *options.precision);
+    const integration::Goal goal(shares_launches ? in_step : wanted, dimensions,
+                                 integrand().components(), *options.precision);
 
     const std::lock_guard lock(mutex_);
     arguments_.assign(arguments, *options.device);
     // Cubature on a line reaches infinity by a SingularEnd, which keeps every digit of x.
-    if ((dimensions == 1 && !integration::samples(wanted, dimensions)) || are_limits_finite(rows)) {
-      return plain_.run(rows, goal);
-    }
-    if (!folded_) folded_.emplace(definition_, kinds_, arguments_, Infinities::folded, options);
-    return folded_->run(rows, goal);
+    const bool is_plain =
+        (dimensions == 1 && !integration::samples(wanted, dimensions)) || are_limits_finite(rows);
+    integration::Batch& batch =
+        batch_for(is_plain ? Infinities::kept : Infinities::folded, shares_launches);
+    if (group == nullptr || shares_launches) return batch.run(goal, rows);
+    return integration::gather_in_turn(*group, batch.run(goal, rows, group->rank(), group->size()),
+                                       rows);
   }
 
   const integration::Integrand& integrand() const { return plain_.integrand(); }
@@ -88,6 +103,15 @@ class IntegrationPlan::State {
   const Options options;
 
  private:
+  integration::Batch& batch_for(Infinities infinities, bool shares_launches) {
+    Options for_kernels = options;
+    if (!shares_launches) for_kernels.communicator = {};
+    return batches_
+        .try_emplace({infinities, shares_launches}, definition_, kinds_, arguments_, infinities,
+                     for_kernels)
+        .first->second;
+  }
+
   bool are_limits_finite(std::size_t rows) const {
     for (std::size_t row = 0; row < rows; ++row) {
       const integration::Probe probe(integrand(), arguments_, row);
@@ -102,13 +126,16 @@ class IntegrationPlan::State {
   const jobs::Signature signature_;
   std::mutex mutex_;
   integration::SharedArguments arguments_;
-  integration::Batch plain_;
-  std::optional<integration::Batch> folded_;
+  std::map<std::pair<Infinities, bool>, integration::Batch> batches_;
+  const integration::Batch& plain_;
+  const std::string facts_;
 };
 
 IntegrationPlan::IntegrationPlan(IntegralDefinition definition, std::span<const Argument> arguments,
                                  const Options& options)
-    : state_(std::make_shared<State>(std::move(definition), arguments, options)) {}
+    : state_(ranks::prepare(options.communicator, [&] {
+        return std::make_shared<State>(std::move(definition), arguments, options);
+      })) {}
 
 const Device& IntegrationPlan::device() const { return *state_->options.device; }
 Precision IntegrationPlan::precision() const { return *state_->options.precision; }
@@ -116,7 +143,7 @@ std::span<const ResultShape> IntegrationPlan::results() const { return state_->i
 
 std::vector<Integration> IntegrationPlan::run(std::span<const Argument> arguments,
                                               const IntegrationOptions& options) const {
-  return state_->run(arguments, options);
+  return state_->options.communicator.together([&] { return state_->run(arguments, options); });
 }
 
 }  // namespace dynamic

@@ -62,6 +62,15 @@ TEST_F(Mpirun, TheCommandPrintsOneWholeTable) {
   EXPECT_THAT(outcome.err, testing::MatchesRegex("[^\n]* as the first of 3 ranks[^\n]*\n"));
 }
 
+TEST_F(Mpirun, TheCommandSharesASweep) {
+  const std::string words = "integrate 'sqrt(u + y)' --over u=0:1 --sweep t.csv";
+  const Outcome outcome = mpirun("-n 2 inlace " + words);
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_EQ(outcome.out, output(words));
+  expect_end(fmt::format("-n 1 inlace {0} : -n 1 inlace {0} --seed 7", words), 2,
+             "it has the seed 7, where rank 0 has the seed 0");
+}
+
 TEST_F(Mpirun, OnlyTheFirstRankWrites) {
   const std::string words = "fit t.csv 'a*x + b' --y y --by g";
   const Outcome outcome = mpirun(fmt::format(
@@ -97,9 +106,7 @@ TEST(RankDevices, AreDealtOutByRankWithinTheHost) {
   // PoCL shows as many devices as this names, and reads it once in a process.
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const std::vector<DeviceInfo> all = devices();
-  if (std::ranges::any_of(all, &DeviceInfo::is_gpu) || all.size() != 2) {
-    if (std::getenv("POCL_DEVICES") == nullptr) GTEST_SKIP() << "it needs PoCL as the only OpenCL";
-  }
+  if (!all.front().name.starts_with("pthread")) GTEST_SKIP() << "it needs PoCL, and no GPU";
   const auto print_devices = [] {
     for (int k = 0; k < 3; ++k) {
       const Communicator ranks({7, 8, k, [](auto...) {}});

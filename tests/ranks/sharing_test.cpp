@@ -176,6 +176,63 @@ TEST(Shared, SweepOfAProductRule) {
   });
 }
 
+class SharedIntegrals : public EveryDevice {
+ protected:
+  static void expect_same(const Integration& shared, const Integration& alone) {
+    EXPECT_EQ(shared.status, alone.status);
+    EXPECT_EQ(shared.evaluations, alone.evaluations);
+    EXPECT_THAT(shared.values, Pointwise(NanSensitiveDoubleNear(1e-13), alone.values));
+    EXPECT_THAT(shared.errors, Pointwise(DoubleNear(1e-13), alone.errors));
+    EXPECT_EQ(shared.location, alone.location);
+    EXPECT_EQ(shared.map.edges.size(), alone.map.edges.size());
+  }
+};
+INLACE_ON_DEVICES(SharedIntegrals, "cpu", "cuda");
+
+TEST_P(SharedIntegrals, ASweepIsDealtOutAndOneIntegralSharesItsCells) {
+  const auto f = [](auto x, auto a) { return sqrt(x + a); };
+  for (const std::vector<double>& shifts : {std::vector<double>{0, 1, 2, 3, -0.5, 5, 6}, {0}, {}}) {
+    const std::vector<Integration> alone = integrate({.compute = {device()}}, f, {0, 1}, shifts);
+    each_rank([&](const Communicator& ranks) {
+      std::size_t own = 0;
+      const auto progress = [&](const IntegrationProgress& now) {
+        return (own = now.integrals) > 0;
+      };
+      const std::vector<Integration> shared = integrate(
+          {.progress = progress, .compute = shared_by(ranks, device())}, f, {0, 1}, shifts);
+      EXPECT_NEAR(own, static_cast<double>(shifts.size()) / ranks.size(), 0.9);
+      ASSERT_EQ(shared.size(), alone.size());
+      for (std::size_t k = 0; k < alone.size(); ++k) expect_same(shared[k], alone[k]);
+    });
+  }
+}
+
+TEST_P(SharedIntegrals, MonteCarloSamples) {
+  const auto f = [](auto x, auto y, auto z) { return exp(-x * y * z); };
+  for (const auto method : {IntegrationMethod::qmc, IntegrationMethod::vegas}) {
+    IntegrationOptions options{.rtol = 1e-6, .method = method, .compute = {device()}};
+    const Integration alone = integrate(options, f, {{0, 1}, {0, 1}, {0, 1}});
+    each_rank([&](const Communicator& ranks) {
+      // The bytes that this rank has contributed, beyond what meetings take.
+      std::size_t sent = 0;
+      Communicator::Link link = ranks.group()->link();
+      link.all_gather = [&, inner = link.all_gather](auto bytes, auto counts, auto offsets) {
+        if (counts[ranks.rank()] > 100) sent += counts[ranks.rank()];
+        inner(bytes, counts, offsets);
+      };
+      IntegrationOptions shared = options;
+      shared.compute.communicator = Communicator(link);
+      expect_same(integrate(shared, f, {{0, 1}, {0, 1}, {0, 1}}), alone);
+      EXPECT_GT(sent, 0);
+
+      shared.rtol = 1e-15;
+      shared.progress = [&](const IntegrationProgress&) { return ranks.rank() != 1; };
+      EXPECT_EQ(integrate(shared, f, {{0, 1}, {0, 1}, {0, 1}}).status,
+                IntegrationStatus::cancelled);
+    });
+  }
+}
+
 class SharedFits : public EveryDevice {};
 INLACE_ON_DEVICES(SharedFits, "cpu", "cuda");
 

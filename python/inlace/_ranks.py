@@ -1,0 +1,51 @@
+"""Sharing jobs among the ranks of an mpi4py communicator."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeVar
+
+from . import _native
+from ._errors import InputError
+
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
+
+# By identity, since a Comm has no hash. Holding it keeps its identity from being reused.
+_known: dict[int, tuple[Any, _native.Communicator]] = {}
+
+
+def communicator_of(comm: Any) -> _native.Communicator:
+    """The first call for a `comm` is collective."""
+    if id(comm) not in _known:
+        _known[id(comm)] = comm, _connect(comm)
+    return _known[id(comm)][1]
+
+
+def _connect(comm: Any) -> _native.Communicator:
+    if not hasattr(comm, "Allgatherv") or not comm or comm.Is_inter():
+        raise InputError(f"comm is an mpi4py communicator such as MPI.COMM_WORLD, and not {comm!r}")
+    from mpi4py import MPI
+
+    host = comm.Split_type(MPI.COMM_TYPE_SHARED)
+    rank_on_host = host.Get_rank()
+    host.Free()
+
+    def all_gather(memory: memoryview, counts: list[int], offsets: list[int]) -> None:
+        comm.Allgatherv(MPI.IN_PLACE, [memory, counts, offsets, MPI.BYTE])
+
+    return _native.Communicator(comm.Get_rank(), comm.Get_size(), rank_on_host, all_gather)
+
+
+def collective(function: Callable[_P, _T]) -> Callable[_P, _T]:
+    """Lets an exception on one rank reach all, for a function that takes Options as keywords or a
+    method of an object that keeps them as `_options`."""
+    is_method = "." in function.__qualname__
+
+    @functools.wraps(function)
+    def on_all_ranks(*arguments: _P.args, **keywords: _P.kwargs) -> _T:
+        options: Any = getattr(arguments[0], "_options") if is_method else keywords  # noqa: B009
+        if (comm := options.get("comm")) is None:
+            return function(*arguments, **keywords)
+        return communicator_of(comm).together(functools.partial(function, *arguments, **keywords))
+
+    return on_all_ranks
