@@ -32,6 +32,9 @@ constexpr std::array exp2_f64{0.6931471805599453,    0.24022650695910097,   0.05
 // (2 atanh(s) - 2s) / s^3 as a series in s^2, which is at most 0.0295.
 constexpr std::array atanh_series{2. / 3,  2. / 5,  2. / 7,  2. / 9,  2. / 11,
                                   2. / 13, 2. / 15, 2. / 17, 2. / 19, 2. / 21};
+// The same interpolated, for an absolute error of 2.6e-16 in the logarithm.
+constexpr std::array atanh_short{0.6666666666666208,  0.40000000011206505, 0.2857142413832416,
+                                 0.22222862280108716, 0.18140193802865992, 0.16621817152858928};
 
 struct Format {
   int mantissa_bits;
@@ -106,20 +109,19 @@ Real scaled_exp(Real x, double shift, const Format& format) {
   return scale(exp_near_zero(r, format), n - (0 - shift), format);
 }
 
+/// normal = 2^n mantissa, with the mantissa between sqrt(1/2) and sqrt(2).
+struct LogParts {
+  Real n;
+  Real mantissa;
+};
+
 /// `offset` is whole() plus the bias of the exponent.
-Real log_of_normal(Real normal, Real offset, const Format& format) {
-  // normal = 2^n (1 + f), with 1 + f between sqrt(1/2) and sqrt(2).
+LogParts reduced(Real normal, Real offset, const Format& format) {
   const Real exponent_bits = primitive("bits_down", normal * std::numbers::sqrt2);
   const Real n = primitive("bits_add", exponent_bits, format.whole()) - offset;
   // In this order no step spells a NaN, whose bits the interpreter would not keep.
   const Real rebias = primitive("bits_sub", 1, primitive("bits_up", exponent_bits));
-  const Real f = primitive("bits_add", normal, rebias) - 1;
-
-  // log(1 + f) = 2 atanh(s), and 2s = f - s f keeps the leading term exact.
-  const Real s = f / (f + 2);
-  const Real s2 = s * s;
-  const Real tail = mul_add(s2, polynomial(s2, format.atanh), -f);
-  return mul_add(n, format.ln2_high, f + mul_add(s, tail, n * format.ln2_low));
+  return {n, primitive("bits_add", normal, rebias)};
 }
 
 /// Beyond this, x^2 + 1 rounds to x^2 in either precision.
@@ -151,16 +153,31 @@ Real log(Real x, Precision precision) {
   const math::Bool is_subnormal = x < std::exp2(1 - format.bias);
   const Real normal = x * select(is_subnormal, format.whole(), 1.0);
   const Real offset = format.whole() + format.bias;
-  const Real finite =
-      log_of_normal(normal, select(is_subnormal, offset + format.mantissa_bits, offset), format);
+  const auto [n, mantissa] =
+      reduced(normal, select(is_subnormal, offset + format.mantissa_bits, offset), format);
+  const Real f = mantissa - 1;
+
+  // log(1 + f) = 2 atanh(s), and 2s = f - s f keeps the leading term exact.
+  const Real s = f / (f + 2);
+  const Real s2 = s * s;
+  const Real tail = mul_add(s2, polynomial(s2, format.atanh), -f);
+  const Real finite = mul_add(n, format.ln2_high, f + mul_add(s, tail, n * format.ln2_low));
+
   const Real positive = select(x < HUGE_VAL, finite, x);
   return select(x > 0, positive, select(x == 0, -HUGE_VAL, NAN));
 }
 
 Real normal_log(Real x, Precision precision) {
   const Format format = format_of(precision);
-  // Multiplying by 0 passes a NaN on.
-  return log_of_normal(x, mul_add(x, 0, format.whole() + format.bias), format);
+  const auto [n, mantissa] = reduced(x, format.whole() + format.bias, format);
+  const Real s = (mantissa - 1) / (mantissa + 1);
+  const Real s2 = s * s;
+  // A look-up waits for this, so the two halves of the series run side by side.
+  const std::span series(atanh_short);
+  const Real tail =
+      mul_add(s2 * s2 * s2, polynomial(s2, series.last(3)), polynomial(s2, series.first(3)));
+  const Real nan_if_x_is = x - x;  // NOLINT(misc-redundant-expression)
+  return mul_add(s * s2, tail, mul_add(n, ln2, nan_if_x_is) + (s + s));
 }
 
 Real log1p(Real x, Precision precision) {

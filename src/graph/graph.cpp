@@ -7,10 +7,11 @@
 #include "graph/operations.hpp"
 
 namespace inlace::graph {
+namespace {
 
-std::span<const NodeId> Node::operands() const { return {slots.data(), operation(op).arity}; }
+constexpr NodeId no_node = ~NodeId{0};
 
-std::size_t Graph::Hash::operator()(const Node& node) const {
+std::size_t hash_of(const Node& node) {
   const std::array<std::uint32_t, 6> words{static_cast<std::uint32_t>(node.op),
                                            node.slots[0],
                                            node.slots[1],
@@ -20,10 +21,28 @@ std::size_t Graph::Hash::operator()(const Node& node) const {
   return std::hash<std::string_view>()({reinterpret_cast<const char*>(words.data()), sizeof words});
 }
 
+}  // namespace
+
+std::span<const NodeId> Node::operands() const { return {slots.data(), operation(op).arity}; }
+
+NodeId& Graph::place_of(const Node& node) {
+  for (std::size_t place = hash_of(node);; ++place) {
+    NodeId& id = ids_[place & (ids_.size() - 1)];
+    if (id == no_node || entries_[id].node == node) return id;
+  }
+}
+
 NodeId Graph::add(const Node& node) {
-  const auto [place, is_new] = ids_.try_emplace(node, static_cast<NodeId>(entries_.size()));
-  if (is_new) entries_.push_back(analyse(node));
-  return place->second;
+  if (2 * size() >= ids_.size()) {
+    ids_.assign(std::max<std::size_t>(2 * ids_.size(), 64), no_node);
+    for (NodeId id = 0; id < size(); ++id) place_of(entries_[id].node) = id;
+  }
+  NodeId& id = place_of(node);
+  if (id == no_node) {
+    entries_.push_back(analyse(node));
+    id = static_cast<NodeId>(size() - 1);
+  }
+  return id;
 }
 
 NodeId Graph::read(const std::shared_ptr<const Table>& table, NodeId record,

@@ -142,14 +142,15 @@ class Graph {
     Dependence dependence;
     bool is_sum_of_squares;
   };
-  struct Hash {
-    std::size_t operator()(const Node& node) const;
-  };
 
   Entry analyse(const Node& node) const;
+  /// The place in `ids_` that holds the node, or would.
+  NodeId& place_of(const Node& node);
 
   std::vector<Entry> entries_;
-  std::unordered_map<Node, NodeId, Hash> ids_;
+  /// By hash, with linear probing, and at most half full. With a node-based map, adding to a large
+  /// graph and copying it took longer than all the passes.
+  Nodes ids_;
   std::vector<std::shared_ptr<const Table>> tables_;
 };
 

@@ -197,7 +197,7 @@ std::vector<Operation> powers_and_logarithms() {
     CMATH(expm1).cost(30).slopes([](Real x, Real) { return exp(x); }).sleef("_u10"),
     CMATH(log).is(Op::log).cost(25).slopes([](Real x, Real) { return 1 / x; })
         .expansion<expansions::log>(),
-    // For tables' axes: the operand is NaN, or finite and at least 1.
+    // For tables' axes: the operand is NaN, or finite and at least 1, and the error is absolute.
     on_reals("normal_log", [](auto x) { return std::log(x); }).cost(20)
         .slopes([](Real x, Real) { return 1 / x; }).expansion<expansions::normal_log>(),
     CMATH(log2).is(Op::log2).cost(25).slopes([](Real x, Real) { return (1 / ln2) / x; })

@@ -12,6 +12,8 @@ namespace {
 
 /// The cost of the vectors that one step interleaves to hide latency.
 constexpr std::int64_t largest_step = 256;
+/// A look-up is one long chain, so two vectors pay even where they spill, until compiling is slow.
+constexpr std::int64_t largest_doubled_cost = 12000;
 /// About 20 microseconds, below which handing work to another thread does not pay.
 constexpr double smallest_group_cost = 5e5;
 /// About 0.2 s, since a job can be interrupted only between groups.
@@ -45,8 +47,12 @@ class CpuChooser : Division {
       throw InputError(fmt::format("this processor has no {}-bit vectors", bits));
     }
     const std::int64_t fields = state_bytes() / field_bytes;
+    const bool waits_for_tables =
+        !stages.job.graph.tables().empty() && stages.cost <= largest_doubled_cost;
+    const std::int64_t vectors = std::max<std::int64_t>(
+        largest_step / (stages.usual_cost + 4 * fields), waits_for_tables ? 2 : 1);
     Shape shape{
-        .unroll = unroll(largest_step / (stages.usual_cost + 4 * fields), stages.job.fold ? 4 : 2),
+        .unroll = unroll(vectors, stages.job.fold ? 4 : 2),
         .has_unguarded_loop = stages.cost <= largest_copied_cost,
         .vector_lanes = bits / (stages.job.arithmetic.precision == Precision::f32 ? 32 : 64)};
     if (stages.job.pairing != Pairing::every) {
