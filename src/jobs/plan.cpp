@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 #include <mutex>
 #include <optional>
 
 #include "backend/buffer.hpp"
+#include "backend/parallel_copy.hpp"
 #include "inlace/array.hpp"
 #include "inlace/detail/records.hpp"
 #include "inlace/dynamic.hpp"
@@ -178,7 +178,7 @@ class Plan::State {
       return detail::download(device, host, written, jobs::bytes_of(result));
     }
     device.synchronize();
-    std::memcpy(host, written, jobs::bytes_of(result));
+    backend::copy_in_parallel(host, written, jobs::bytes_of(result));
   }
 
   void bring_in(std::span<const Argument> arguments, std::size_t position) {

@@ -1,26 +1,13 @@
 #include "backend/cuda/pinned_relay.hpp"
 
-#include <tbb/blocked_range.h>
-#include <tbb/parallel_for.h>
-#include <tbb/task_arena.h>
-
 #include <algorithm>
-#include <cstring>
+
+#include "backend/parallel_copy.hpp"
 
 namespace inlace::backend::cuda {
 namespace {
 
 constexpr std::size_t piece_bytes = 8 << 20;
-
-/// Isolated, or a waiting thread could take up a task of the caller's that needs the lock it holds.
-void copy_in_parallel(void* to, const void* from, std::size_t bytes) {
-  const auto copy = [&](const tbb::blocked_range<std::size_t>& part) {
-    std::memcpy(static_cast<char*>(to) + part.begin(),
-                static_cast<const char*>(from) + part.begin(), part.size());
-  };
-  tbb::this_task_arena::isolate(
-      [&] { tbb::parallel_for(tbb::blocked_range<std::size_t>(0, bytes, 512 << 10), copy); });
-}
 
 }  // namespace
 
