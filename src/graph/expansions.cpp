@@ -32,7 +32,7 @@ constexpr std::array exp2_f64{0.6931471805599453,    0.24022650695910097,   0.05
 // (2 atanh(s) - 2s) / s^3 as a series in s^2, which is at most 0.0295.
 constexpr std::array atanh_series{2. / 3,  2. / 5,  2. / 7,  2. / 9,  2. / 11,
                                   2. / 13, 2. / 15, 2. / 17, 2. / 19, 2. / 21};
-// The same interpolated, for an absolute error of 2.6e-16 in the logarithm.
+// The same interpolated, for an absolute error of 2.4e-16 in the logarithm.
 constexpr std::array atanh_short{0.6666666666666208,  0.40000000011206505, 0.2857142413832416,
                                  0.22222862280108716, 0.18140193802865992, 0.16621817152858928};
 
@@ -227,7 +227,7 @@ Real tanh(Real x, Precision precision) {
   const Real t = head + tail;
   const Real t_error = (tail - (t - head)) + mul_add(power, r_high, (power - 1) - head);
   const Real divisor = t + 2;
-  const Real divisor_error = (t - (divisor - 2)) + t_error;
+  const Real divisor_error = select(t > 2, 2 - (divisor - t), t - (divisor - 2)) + t_error;
 
   const Real reciprocal = 1 / divisor;
   const Real quotient = t * reciprocal;
