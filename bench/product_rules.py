@@ -39,7 +39,9 @@ def distance(ours: Timed, peer: Timed) -> float:
     return max(distances)
 
 
-def row(title: str, device: str, ours: Timed, name: str, peer: Timed, floor: float | None) -> Comparison:
+def row(
+    title: str, device: str, ours: Timed, name: str, peer: Timed, floor: float | None
+) -> Comparison:
     """The peer is the reference, so its own error shows as 0."""
     errors = (distance(ours, peer), 0.0)
     return Comparison(title, device, name, ours.seconds, peer.seconds, floor, errors)

@@ -62,7 +62,7 @@ Grid Grid::linear(std::size_t n, double first, double last) {
 }
 
 Grid Grid::logarithmic(std::size_t n, double first, double last, double bias) {
-  if (!(bias > 0 && std::isfinite(std::exp(bias)))) {
+  if (bias <= 0 || !std::isfinite(std::exp(bias))) {
     throw InputError(
         fmt::format("the bias of a logarithmic grid is between 0 and 709, not {}", bias));
   }

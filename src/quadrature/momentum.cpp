@@ -82,7 +82,7 @@ class FrequencyRules {
  private:
   /// Zero for the integral.
   std::size_t order_for(double k, double temperature) const {
-    if (!(k > 0 && temperature >= 0 && std::isfinite(k + temperature))) {
+    if (k <= 0 || temperature < 0 || !std::isfinite(k + temperature)) {
       throw InputError(
           fmt::format("k must be positive and the temperature not negative, but they are {} and {}",
                       k, temperature));
@@ -121,7 +121,7 @@ dynamic::Quadrature dynamic::momentum_quadrature(const MomentumSpace& space, int
                                  angles, angles + 1 + (is_thermal ? 1 : 0),
                                  is_thermal ? " with the frequency" : "", space.dimensions));
   }
-  if (!(space.x_extent > 0 && std::isfinite(space.x_extent))) {
+  if (space.x_extent <= 0 || !std::isfinite(space.x_extent)) {
     throw InputError(fmt::format("x_extent must be positive and finite, not {}", space.x_extent));
   }
   const auto cutoff = [reach = std::sqrt(space.x_extent)](auto /*earlier*/, auto arguments) {

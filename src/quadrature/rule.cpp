@@ -111,7 +111,7 @@ Rule Rule::legendre(std::size_t n) { return jacobi(n, 0, 0); }
 
 Rule Rule::jacobi(std::size_t n, double alpha, double beta) {
   check_order("Gauss", n, highest_gauss_order);
-  if (!(alpha > -1 && beta > -1 && std::isfinite(alpha + beta))) {
+  if (alpha <= -1 || beta <= -1 || !std::isfinite(alpha + beta)) {
     throw InputError(fmt::format(
         "the exponents of a Jacobi rule must be finite and above -1, not {} and {}", alpha, beta));
   }
@@ -161,6 +161,7 @@ Rule Rule::parse(std::string_view text) {
   const auto* spelling = std::ranges::find(spellings, name, &Spelling::name);
   if (spelling == spellings.end()) {
     std::vector<std::string> known;
+    known.reserve(spellings.size());
     for (const Spelling& each : spellings)
       known.push_back(fmt::format("{}:{}", each.name, each.usage));
     throw InputError(
