@@ -148,6 +148,7 @@ BlindSpots::Unseen BlindSpots::unseen(std::size_t component, const VegasMap& map
   }
 
   std::vector<std::pair<double, double>> densities_and_sizes;
+  densities_and_sizes.reserve(even_points_.size());
   for (const auto& [point, sizes] : even_points_) {
     densities_and_sizes.emplace_back(density_at(map, point), sizes[component]);
   }

@@ -143,7 +143,7 @@ void assess(Cell& cell, Probe& probe, const Goal& goal) {
     Part& part = cell.parts[k];
     const Part former = part;
     const Moments moments{&cell.moments[k * Moments::size(dimensions)]};
-    part.tail = part.predicted = 0;
+    part.tail = 0;
     for (std::size_t axis = 0; axis < dimensions; ++axis) part.tail += Spectrum(cell, k, axis).tail;
     if (cell.former_orders.empty() && former.tail > 0) {
       const double latest = std::clamp(part.tail / former.tail, 0.2, 4.0);
@@ -158,17 +158,13 @@ void assess(Cell& cell, Probe& probe, const Goal& goal) {
       const bool has_risen =
           !cell.former_orders.empty() && cell.former_orders[axis] < spectrum.order;
       safe += error;
-      if (dimensions <= 3) continue;
-      part.predicted += spectrum.predicted_error();
-      confirmed += has_risen ? std::min(error, spectrum.predicted_error()) : error;
+      confirmed += has_risen ? std::min(error, 4 * spectrum.predicted_error()) : error;
     }
     part.estimate = {moments.mean() * volume, safe, moments.mean_size() * volume};
     if (!cell.former_orders.empty()) {
-      // The change is the former rule's error. This one's is given half the predicted gain in
-      // digits.
-      const double gain = std::sqrt(std::min(1.0, part.predicted / former.predicted));
+      // The change is the former rule's error, and stands for this one's in case the decay lies.
       const double change = std::abs(part.estimate.value - former.estimate.value);
-      part.estimate.error = std::min(safe, confirmed + gain * change);
+      part.estimate.error = std::min(safe, confirmed + change);
     }
     part.estimate.error += 2 * goal.epsilon * part.estimate.mass;
   }

@@ -23,9 +23,8 @@ struct Part {
   bool is_opaque = false;
   /// The part of the error by which f32 is seen to differ from f64.
   double lost_in_float = 0;
-  /// The size of the highest Legendre coefficients, and the error that their decay predicts.
+  /// The size of the highest Legendre coefficients.
   double tail = 0;
-  double predicted = 0;
   /// The factor by which a halving has lately cut the tail. Near 1, most is yet to come.
   double shrinkage = 0.5;
 };

@@ -180,10 +180,7 @@ std::vector<Cubature::Errors> Cubature::tally() {
 }
 
 void Cubature::give_up() {
-  std::vector<double> tolerances;
-  for (const Estimate& estimate : standing_.estimates) {
-    tolerances.push_back(goal_.tolerance(tolerances.size(), estimate));
-  }
+  const std::vector<double> tolerances = goal_.tolerances(standing_.estimates);
   const Cell& cell = *std::ranges::max_element(
       cells_, {}, [&](const Cell& each) { return worst_part(each, tolerances).share; });
   const Part& part = cell.parts[worst_part(cell, tolerances).component];
@@ -218,11 +215,8 @@ void Cubature::refine_worst(std::span<const double> allowances) {
   }
   cells_.resize(kept);
 
-  std::vector<double> targets;
-  for (const Estimate& estimate : standing_.estimates) {
-    targets.push_back(goal_.tolerance(targets.size(), estimate) /
-                      static_cast<double>(chosen.size()) / 2);
-  }
+  std::vector<double> targets = goal_.tolerances(standing_.estimates);
+  for (double& target : targets) target /= 2 * static_cast<double>(chosen.size());
   for (Cell& cell : chosen) refine(std::move(cell), targets);
 }
 

@@ -19,7 +19,7 @@ std::vector<double> per_component(const Tolerance& tolerance, std::string_view n
                                  each.size(), components, components == 1 ? "" : "s"));
   }
   for (const double number : each) {
-    if (!(number >= 0 && number < infinity)) {
+    if (number < 0 || !std::isfinite(number)) {
       throw InputError(fmt::format("{} must be finite and not negative, and is {}", name, number));
     }
   }
@@ -73,6 +73,12 @@ double Goal::tolerance(std::size_t component, const Estimate& estimate) const {
   // Float has so few digits that a wider allowance would swallow integrals that it can resolve.
   const double rounding = (precision == Precision::f32 ? 32 : 256) * epsilon * estimate.mass;
   return std::max({atol_[component], rtol_[component] * size, size <= rounding ? rounding : 0});
+}
+
+std::vector<double> Goal::tolerances(std::span<const Estimate> estimates) const {
+  std::vector<double> each(estimates.size());
+  for (std::size_t k = 0; k < each.size(); ++k) each[k] = tolerance(k, estimates[k]);
+  return each;
 }
 
 double Goal::excess(std::span<const Estimate> estimates) const {

@@ -36,6 +36,7 @@ class Goal {
        Precision precision);
 
   double tolerance(std::size_t component, const Estimate& estimate) const;
+  std::vector<double> tolerances(std::span<const Estimate> estimates) const;
   /// The largest error, in tolerances. It is infinite if there is a NaN.
   double excess(std::span<const Estimate> estimates) const;
 

@@ -218,6 +218,7 @@ void Sampler::look_towards(const BlindSpots::Unseen& unseen) {
   const std::vector<double> as_it_is(map_bins, 1.0 / map_bins);
   for (std::size_t axis = 0; axis < map_.edges.size(); ++axis) {
     std::vector<Interval> extras;
+    extras.reserve(unseen.places.size());
     for (const Box& place : unseen.places) extras.push_back(place[axis]);
     map_.edges[axis] =
         redrawn(map_.edges[axis], as_it_is,

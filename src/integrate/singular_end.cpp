@@ -31,12 +31,10 @@ class Ladder {
     // Round numbers are often roots. Near any end but these, only they are exact.
     if (is_infinite_ || end == 0) distance *= 0.7236067977;
     const double nearest = 1024 * epsilon_of(Precision::f64) * (is_infinite_ ? 0 : std::abs(end));
-    for (; distance > std::max(nearest, tiniest) && distance < 1 / tiniest;
-         distance *= is_infinite_ ? rung_ratio : 1 / rung_ratio) {
-      if (!take(is_infinite_ ? std::copysign(distance, end)
+    while (distance > std::max(nearest, tiniest) && distance < 1 / tiniest &&
+           take(is_infinite_ ? std::copysign(distance, end)
                              : end + std::copysign(distance, from - end))) {
-        break;
-      }
+      distance *= is_infinite_ ? rung_ratio : 1 / rung_ratio;
     }
     samples_.resize(samples_.size() - noisy_);
   }
@@ -44,8 +42,8 @@ class Ladder {
   std::shared_ptr<const SingularEnd> sum(Precision precision) {
     if (samples_.size() < 3 && !is_zero_beyond_) return nullptr;
     std::vector<SingularEnd::Rung> rungs(samples_.size());
-    std::vector<Estimate> beyond;
-    for (std::size_t k = 0; k < peaks_.size(); ++k) beyond.push_back(beyond_last(k));
+    std::vector<Estimate> beyond(peaks_.size());
+    for (std::size_t k = 0; k < beyond.size(); ++k) beyond[k] = beyond_last(k);
     for (std::size_t rung = samples_.size(); rung-- > 0;) {
       if (rung + 1 < samples_.size()) add_stretch(rung, beyond);
       const Sample& sample = samples_[rung];

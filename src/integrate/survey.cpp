@@ -93,7 +93,7 @@ std::optional<Point> search_for_nan(Probe& probe, Precision precision) {
     const auto suspect = std::ranges::find_if(bounds, &Bound::may_be_nan);
     if (suspect == bounds.end()) continue;
     const int axis = suspect->nan_axis;
-    const Point centre = centre_of(box);
+    Point centre = centre_of(box);
     const std::size_t component = suspect - bounds.begin();
     // Elsewhere a NaN may be a removable 0/0 or an overflow, which no rule need meet.
     if (std::isnan(probe.values_at(centre)[component]) &&

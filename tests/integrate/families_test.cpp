@@ -91,6 +91,14 @@ class Families : public EveryDevice {
     }
   }
 
+  /// Each costs a kernel, and what they try is mostly the host's work, so a GPU gets every sixth.
+  static std::vector<Family> chosen(const std::vector<Family>& families) {
+    std::vector<Family> some;
+    const std::size_t step = GetParam() == "cpu" ? 1 : 6;
+    for (std::size_t k = 0; k < families.size(); k += step) some.push_back(families[k]);
+    return some;
+  }
+
   static IntegrationOptions asking(double rtol, Precision precision = Precision::f64) {
     return {.rtol = rtol, .max_evaluations = 100'000'000, .compute = options(precision)};
   }
@@ -103,7 +111,7 @@ class Families : public EveryDevice {
 };
 
 TEST_P(Families, OnALineConvergeAndAreRight) {
-  for (const Family& family : families_on_a_line) {
+  for (const Family& family : chosen(families_on_a_line)) {
     Members members(family, 12, Precision::f64);
     // A loose tolerance is the harder test of honesty, since so few samples satisfy it.
     for (const double rtol : {1e-3, 1e-6, 1e-8, 1e-9, 1e-11}) {
@@ -114,7 +122,7 @@ TEST_P(Families, OnALineConvergeAndAreRight) {
 }
 
 TEST_P(Families, InSpaceConvergeAndAreRight) {
-  for (const Family& family : families_in_space) {
+  for (const Family& family : chosen(families_in_space)) {
     Members members(family, 2, Precision::f64);
     const bool is_promised = family.rtol != unpromised;
     members.check(is_promised ? asking(1e-2) : briefly(asking(1e-2)), is_promised);
@@ -123,14 +131,14 @@ TEST_P(Families, InSpaceConvergeAndAreRight) {
 }
 
 TEST_P(Families, WithoutAValueNeverConverge) {
-  for (const Family& family : families_without_a_value) {
+  for (const Family& family : chosen(families_without_a_value)) {
     Members members(family, family.limits.size() == 2 ? 8 : 2, Precision::f64);
     for (const double rtol : {1e-2, 1e-6}) members.check(briefly(asking(rtol)), false);
   }
 }
 
 TEST_P(Families, InFloatClaimNothingFalse) {
-  for (const Family& family : families_on_a_line) {
+  for (const Family& family : chosen(families_on_a_line)) {
     Members members(family, 12, Precision::f32);
     for (const double rtol : {1e-2, 1e-4, 1e-6})
       members.check(briefly(asking(rtol, Precision::f32)), false);
@@ -140,7 +148,7 @@ TEST_P(Families, InFloatClaimNothingFalse) {
 TEST_P(Families, SampledClaimNothingFalse) {
   for (const auto* families :
        {&families_on_a_line, &families_in_space, &families_without_a_value}) {
-    for (const Family& family : *families) {
+    for (const Family& family : chosen(*families)) {
       Members members(family, 1, Precision::f64);
       for (const IntegrationMethod method : {IntegrationMethod::qmc, IntegrationMethod::vegas}) {
         IntegrationOptions sampling = asking(1e-3);
