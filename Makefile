@@ -62,7 +62,7 @@ test: python
 python:
 	@scripts/packages.sh install $(PYTHON_PACKAGES)
 	@command -v $(PYTHON) >/dev/null || python3 -m venv --system-site-packages $(VENV)
-	@$(PYTHON) -m pip install --quiet --requirement python/requirements.txt
+	@$(PYTHON) -m pip install --quiet --no-compile --requirement python/requirements.txt
 
 python-test: python
 	@scripts/packages.sh install $(TEST_PACKAGES)

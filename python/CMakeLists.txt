@@ -24,8 +24,8 @@ if(INLACE_BUILD_TESTS)
   add_test(NAME python WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} COMMAND ${Python_EXECUTABLE}
     -m pytest --junit-xml=${PROJECT_BINARY_DIR}/test-reports/python.xml)
   get_directory_property(caches DIRECTORY ../tests DEFINITION inlace_test_environment)
-  set_tests_properties(python PROPERTIES
-    ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;${caches};INLACE_MPIRUN_OPTIONS=${inlace_mpirun_options}")
+  set_property(TEST python PROPERTY ENVIRONMENT ${caches} PYTHONPATH=${PROJECT_BINARY_DIR}/python
+    INLACE_MPIRUN_OPTIONS=${inlace_mpirun_options})
 endif()
 
 if(SKBUILD)

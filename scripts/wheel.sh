@@ -8,6 +8,6 @@ trap 'rm -rf "$work"' EXIT
 
 python3 -m venv "$work/tools"
 PATH=$work/tools/bin:$PATH
-pip install --quiet auditwheel patchelf
+pip install --quiet --no-compile auditwheel patchelf
 pip wheel --quiet --no-deps --wheel-dir "$work/plain" "$1"
 auditwheel repair --wheel-dir "$2" "$work"/plain/*.whl

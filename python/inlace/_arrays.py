@@ -90,6 +90,9 @@ class NumPy:
         array = np.empty(shape, _NUMPY_DTYPES[element])
         return array, _native.write_to(array, None)
 
+    def mark_changed(self, array: Any) -> None:
+        """Tells the library that we write to the caller's array."""
+
     def finished(self, array: Any, place: "Place") -> Any:
         return array if array.ndim else array[()]
 
@@ -122,6 +125,10 @@ class PyTorch(NumPy):
         if array.dtype is not self.dtypes[element]:
             array = array.to(self.dtypes[element])
         return (array.resolve_neg() if array.is_neg() else array).contiguous()
+
+    def mark_changed(self, array: Any) -> None:
+        # Autograd may have saved it, and notices only operations in place.
+        array.view(-1)[:0].zero_()
 
     def has_tangent(self, array: Any) -> bool:
         return self.unpack_dual(array)[1] is not None
@@ -326,6 +333,7 @@ class Place:
                 f"out must be a contiguous, writable {type(library).__name__} array of "
                 f"{DTYPE_NAMES[element]} with shape {shape}, where the arguments live"
             )
+        library.mark_changed(out)
         return _native.write_to(library.lend(out, None), self.device)
 
     def settle(self) -> None:

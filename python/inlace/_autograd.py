@@ -52,8 +52,8 @@ def run(job: Job, arguments: Arguments, options: Options) -> Sequence[Any]:
     by_role = zip(arguments.slots, arguments.values)
     refuse([array for slot, array in by_role if slot[0] == LOOKUP], "a lookup")
 
-    place = Place(sorted(arguments.arrays, key=lambda array: type(array.library) is not PyTorch))
-    values = [_as_tensor(x, place) if type(x) is Array else x for x in arguments.values]
+    gpu = Place(arguments.arrays).gpu
+    values = [_as_tensor(x, gpu) if type(x) is Array else x for x in arguments.values]
     if not job.is_flat:
         results: Sequence[Any] = _function().apply(job, arguments.batch, options, *values)
         return results
@@ -67,10 +67,10 @@ def run(job: Job, arguments: Arguments, options: Options) -> Sequence[Any]:
     return [result.view(shape) for result in _function().apply(flat, 0, options, *values)]
 
 
-def _as_tensor(array: Array, place: Place) -> Any:
+def _as_tensor(array: Array, gpu: int | None) -> Any:
     """As a tensor, autograd keeps an array for the backward pass and notices if it changes."""
     if type(array.library) is PyTorch:
-        return array.data.to(place.like.device)
+        return array.data if gpu is None or array.gpu is not None else array.data.cuda(gpu)
     torch = sys.modules["torch"]
     return (
         torch.tensor(array.data)

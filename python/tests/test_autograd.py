@@ -99,3 +99,11 @@ def test_no_gradient_is_dropped_unnoticed(torch):
             call()
     with torch.autograd.forward_ad.dual_level(), pytest.raises(InputError, match="forward-mode"):
         inlace.map(np.exp, torch.autograd.forward_ad.make_dual(x.detach(), x.detach()))
+
+
+def test_autograd_notices_that_out_was_overwritten(torch):
+    x, weights = torch.ones(2, requires_grad=True), torch.ones(2)
+    total = (x * weights).sum()
+    inlace.map_plan(np.exp, weights)(weights, out=weights)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        total.backward()

@@ -173,6 +173,8 @@ def test_another_thread_runs_and_interrupts_a_job_of_hours(back_end, request):
         return job.max()
 
     work(100)
+    # A process that a shell starts in the background ignores the signal.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
         work(length)

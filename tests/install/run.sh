@@ -12,9 +12,9 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 
-export TMPDIR=$work INLACE_CACHE_DIR=$work/kernels PIP_CACHE_DIR=$work/pip PIP_NO_COMPILE=0
+export TMPDIR=$work INLACE_CACHE_DIR=$work/kernels PIP_CACHE_DIR=$work/pip
 export PIP_DISABLE_PIP_VERSION_CHECK=1 CMAKE_GENERATOR="Unix Makefiles"
-export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$work
+export CXX=c++ CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$work
 export CMAKE_BUILD_PARALLEL_LEVEL=${JOBS:-$(nproc)}
 strictness=-DINLACE_WARNINGS_AS_ERRORS=${INLACE_WARNINGS_AS_ERRORS:-OFF}
 
@@ -27,7 +27,8 @@ git -C repository add --all
 git -C repository -c user.name=test -c user.email=test@localhost commit --quiet --message snapshot
 
 consume() {
-  local folder=$(mktemp -d)
+  local folder
+  folder=$(mktemp -d)
   echo "== a project with $*"
   cmake -S "$here/consumer" -B "$folder" --log-level=WARNING -DCMAKE_CXX_COMPILER="$1" "${@:2}" >/dev/null
   cmake --build "$folder" >/dev/null
@@ -53,7 +54,7 @@ fetch_content() {
 try_python() {
   echo "== pip install $2"
   python3 -m venv "$1"
-  "$1/bin/pip" install --quiet "$2"
+  "$1/bin/pip" install --quiet --no-compile "$2"
   env --ignore-environment PATH="$work/$1/bin" INLACE_CACHE_DIR="$work/$1/kernels" \
     LD_LIBRARY_PATH="$work/driver" OCL_ICD_VENDORS="$work/driver" python "$here/installed.py" "${@:3}"
 }
