@@ -6,6 +6,7 @@
 namespace inlace {
 namespace {
 
+// NOLINTBEGIN(bugprone-command-processor): the shell is how users start mpirun
 class Mpirun : public ProgramFixture {
  protected:
   void SetUp() override {
@@ -39,6 +40,7 @@ class Mpirun : public ProgramFixture {
     EXPECT_EQ(outcome.err.find("inlace: "), outcome.err.rfind("inlace: ")) << outcome.err;
   }
 };
+// NOLINTEND(bugprone-command-processor)
 
 TEST_F(Mpirun, TheLibrarysTestsPassOnTwoAndThreeProcesses) {
   for (const int size : {2, 3}) {

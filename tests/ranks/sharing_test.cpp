@@ -162,9 +162,9 @@ TEST(Shared, FloatSumsKeepTheirCompensationAcrossRanks) {
 
 TEST(Shared, SweepOfAProductRule) {
   const std::vector<double> powers = scattered(1201);
-  std::vector<double> expected;
+  std::vector<double> expected(powers.size());
   for (std::size_t k = 0; k < powers.size(); ++k)
-    expected.push_back(std::expm1(powers[k]) / powers[k] + k / 2.0);
+    expected[k] = std::expm1(powers[k]) / powers[k] + k / 2.0;
   each_rank([&](const Communicator& ranks) {
     const auto f = [](auto x, auto a, auto k) { return exp(a * x) + x * k; };
     const auto [values, errors] =
@@ -257,9 +257,9 @@ TEST_P(SharedFits, ABatchAndOneNonlinearFit) {
   const std::vector<double> t{0, 1, 2, 3, 4, 5};
   const std::vector<double> noise = scattered(fits * t.size());
   std::vector<double> times;
-  std::vector<double> y;
+  std::vector<double> y(noise.size());
   for (std::size_t k = 0; k < noise.size(); ++k) {
-    y.push_back(std::exp(-times.emplace_back(t[k % t.size()]) / 2) + noise[k] / 100);
+    y[k] = std::exp(-times.emplace_back(t[k % t.size()]) / 2) + noise[k] / 100;
   }
   const auto decay = [](auto time, auto tau) { return exp(-time / tau); };
   const std::vector<double> start{1};
