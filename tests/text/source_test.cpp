@@ -123,6 +123,8 @@ TEST(Source, KnowsTheFunctionsOfCudaAndOpenCl) {
       {"float3 v = make_float3(x, y, 1); v += 2 * v; v.z = 0; return dot(v, -v);",
        -9 * (x * x + y * y)},
       {"float4 v = (float4)((float2)(x, y), 3, 4); return length(fabs(v) - v) + v.s3;", 9},
+      {"const float a[2] = {3, x}; return __ldg(a) + __ldg(&a[1]);", 3 + x},
+      {R"(if (y < 0) printf("negative"); printf("%f, %f", x, y++); return y;)", y + 1},
       {"float constant = 2, local = 3, real = 4; return constant * local * real;", 24}};
   for (const auto& [body, expected] : cases) {
     const Source source("float f(float x, float y) {" + body + "}");
@@ -197,7 +199,9 @@ TEST(Source, GivesNanWhereCWouldBeUndefined) {
   for (const std::string body :
        {"float a[2] = {5, 7}; return a[(int)x];", "float v; if (x < 2) v = 7; return v;",
         "return 7 / (2 - (int)x);", "return 7 | 0 << (int)(x * 20);",
-        "float v = 7, *p = x < 2 ? &v : NULL; return *p;"}) {
+        "float v = 7, *p = x < 2 ? &v : NULL; return *p;",
+        "if (x < 0) return 5; else if (x < 2) return 7;", "switch ((int)x) { case 1: return 7; }",
+        "assert(x < 2); return 7;", "if (x > 1) assert(false); return 7;"}) {
     Interpreted f(Source("float f(float x, float y) {" + body + "}")["f"]);
     EXPECT_EQ(f(1, 0), 7) << body;
     EXPECT_TRUE(std::isnan(f(2, 0))) << body;

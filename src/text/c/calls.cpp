@@ -208,8 +208,10 @@ Value Evaluator::run(Frame& frame, const Values& arguments, std::string_view whe
 
   execute(*function.body);
   if (machine_.flow.is_live && frame.result.place) {
-    machine_.require(false, function.closing_brace, [&] {
-      return fmt::format("'{}' can reach its end without returning a value", function.name);
+    // After `if (x > 0) return a; else if (x <= 0) return b;` only a NaN gets here.
+    machine_.fault_if(true);
+    machine_.require(!frame.returns.empty(), function.closing_brace, [&] {
+      return fmt::format("'{}' reaches its end without returning a value", function.name);
     });
   }
   machine_.join(frame.returns);

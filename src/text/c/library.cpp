@@ -36,6 +36,7 @@ auto mix(auto a, auto b, auto t) { return a + (b - a) * t; }
 auto lerp(auto a, auto b, auto t) { return mix(a, b, t); }
 auto select(auto if_false, auto if_true, bool condition) { return condition ? if_true : if_false; }
 auto pown(auto x, int n) { return pow(x, n); }
+auto ldg(auto pointer) { return *pointer; }
 long labs(long n) { return abs(n); }
 long llabs(long n) { return abs(n); }
 long lround(double x) { return round(x); }
@@ -153,6 +154,16 @@ std::optional<Value> Evaluator::call_builtin(const Expression& call, Values argu
     const Value first = read(arguments[0], where);
     assign(arguments[0], arguments[1], where);
     assign(arguments[1], first, where);
+    return Value{types::nothing()};
+  }
+  if (where == "assert" && arguments.size() == 1) {
+    const math::Bool holds(convert(arguments[0], types::boolean(), where).number().value);
+    // An assert(false) usually stands where the arguments should never lead.
+    if (surely(machine_.is_taken(machine_.flow))) {
+      machine_.require(holds, where, [] { return "this assertion always fails"; });
+    } else {
+      machine_.fault_if(!holds);
+    }
     return Value{types::nothing()};
   }
   const std::string_view name = plain_name(where);

@@ -209,8 +209,12 @@ Bool Machine::is_taken(const Flow& some) const {
 
 bool Machine::fault_unless(Bool condition) {
   if (known(condition)) return surely(condition);
-  flow.cells.set(fault_cell, {Bool(flow.cells[fault_cell].value) || !condition, Bool(true)});
+  fault_if(!condition);
   return true;
+}
+
+void Machine::fault_if(Bool condition) {
+  flow.cells.set(fault_cell, {Bool(flow.cells[fault_cell].value) || condition, Bool(true)});
 }
 
 void Machine::charge(std::size_t steps, std::string_view where) {

@@ -88,6 +88,8 @@ class Machine {
   }
   /// Returns false, and does nothing, if the condition is sure to fail.
   bool fault_unless(math::Bool condition);
+  /// Makes the results NaN where the flow gets here and the condition holds.
+  void fault_if(math::Bool condition);
 
   /// Counts work, and throws a Mistake when there has been too much.
   void charge(std::size_t steps, std::string_view where);

@@ -21,6 +21,8 @@ class Preprocessor {
     // Without these, files often hide their helpers or stop with #error.
     macros_.define(scan("__CUDACC__ 1"));
     macros_.define(scan("cl_khr_fp64 1"));
+    // Nothing is printed, but the arguments may have effects.
+    macros_.define(scan("printf(format, ...) __VA_ARGS__"));
   }
 
   void read(std::string_view text) {
