@@ -28,6 +28,12 @@ using testing::ElementsAre;
 using testing::IsEmpty;
 using testing::UnorderedElementsAre;
 
+TEST(Operations, NoRowHidesAnother) {
+  for (const Operation& row : operations()) {
+    EXPECT_EQ(find_operation(row.name, row.operand), &row) << row.name;
+  }
+}
+
 constexpr std::uint64_t rows = 0;
 constexpr std::uint64_t columns = 1;
 
