@@ -15,6 +15,9 @@
 
 namespace inlace {
 
+/// The factorisations are unrolled, and grow with the cube of their number.
+inline constexpr std::size_t most_batch_parameters = 24;
+
 /// Arrays of any element type, on the host or on a device. It owns nothing.
 struct BatchData {
   /// `y` holds the points of all fits, one fit after the other. So do `sigma` and each of `x`,

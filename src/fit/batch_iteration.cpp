@@ -117,8 +117,9 @@ class Solver {
     for (std::size_t k = 0; k < problem.start.size(); ++k) {
       if (options_.fixed.empty() || !options_.fixed[k]) free_.push_back(k);
     }
-    inspect_points();
-    const double epsilon = problem.precision == Precision::f32 ? FLT_EPSILON : DBL_EPSILON;
+    const bool is_float = problem.precision == Precision::f32;
+    const double epsilon = is_float ? FLT_EPSILON : DBL_EPSILON;
+    inspect_points(std::sqrt((is_float ? FLT_MIN : DBL_MIN) / epsilon));
     rounding_ = epsilon * (2 + sqrt(Real(problem.points)) / 4);
     cutoff_ = rotates() ? square(16 * rounding_) : 16 * rounding_;
     if (options_.rank_cutoff) {
@@ -135,7 +136,7 @@ class Solver {
     const Bool has_enough = used_points_ >= std::max<std::size_t>(free_.size(), 1);
     Reals start;
     for (const std::size_t k : free_) start.push_back(problem_.start[k]);
-    const Progress first{.goes_on = has_valid_points_ && has_enough && is_inside,
+    const Progress first{.goes_on = has_valid_points_ && has_enough && is_inside && is_in_range_,
                          .is_stalled = false,
                          .damping = first_damping,
                          .growth = 2,
@@ -161,17 +162,22 @@ class Solver {
     return point.sigma ? weighting_of(*point.sigma, options_.zero_sigma) : Weighting{1, true, true};
   }
 
-  void inspect_points() {
+  /// The squares of data below `smallest` underflow, and then any start looks like a perfect fit.
+  void inspect_points(double smallest) {
     const auto inspect = [&](Int k, const State& state) -> State {
       const Point point = problem_.point(k);
       const auto [weight, is_used, is_valid] = weighting(point);
       Bool is_finite = is_valid_observation(options_.loss, point.y);
       for (const Real x : point.x) is_finite = is_finite && isfinite(x);
-      return {Bool(state[0]) && is_valid && (is_finite || !is_used), Int(state[1]) + Int(is_used)};
+      return {Bool(state[0]) && is_valid && (is_finite || !is_used), Int(state[1]) + Int(is_used),
+              fmax(Real(state[2]), select(is_used, fabs(weight * point.y), 0.0))};
     };
-    const State found = math::detail::repeat(problem_.points, {Bool(true), Int(0)}, inspect);
+    const State found =
+        math::detail::repeat(problem_.points, {Bool(true), Int(0), Real(0)}, inspect);
     has_valid_points_ = Bool(found[0]);
     used_points_ = Int(found[1]);
+    const Real largest(found[2]);
+    is_in_range_ = largest == 0 || largest >= smallest;
   }
 
   /// The slopes by the free parameters, and then the value.
@@ -301,13 +307,14 @@ class Solver {
   std::vector<dynamic::Values> results(const Progress& last, Int refusal) const {
     const Verdict verdict = judge(last.best, last.sums);
     Bools is_dependent;
-    Bool is_singular = false;
     Int rank = 0;
     for (std::size_t j = 0; j < free_.size(); ++j) {
       is_dependent.push_back(!verdict.is_held[j] && !(verdict.factor(j, j) > 0));
-      is_singular = is_singular || is_dependent[j];
       rank += Int(verdict.factor(j, j) > 0);
     }
+    // A variance is also infinite where the squares of a slope have all but underflowed.
+    const Reals variances = verdict.factor.variances(verdict.squares, is_dependent);
+    const Bool is_singular = !isfinite(total(variances));
     const Bool is_done =
         verdict.is_converged() || (last.is_stalled && verdict.is_converged(stall_allowance));
     const Int status =
@@ -317,7 +324,6 @@ class Solver {
     const bool is_absolute = options_.absolute_sigma || options_.loss == Loss::poisson;
     const Int dof = used_points_ - rank;
     const Real unit = is_absolute ? 1 : sqrt(select(dof > 0, last.sums.objective / dof, NAN));
-    const Reals variances = verdict.factor.variances(verdict.squares, is_dependent);
     Reals params = problem_.start;
     Reals sd(params.size());
     for (std::size_t j = 0; j < free_.size(); ++j) {
@@ -344,6 +350,7 @@ class Solver {
   /// The parameters that are not fixed.
   std::vector<std::size_t> free_;
   Bool has_valid_points_ = true;
+  Bool is_in_range_ = true;
   Int used_points_;
   /// The relative error of a sum over the points.
   Real rounding_;

@@ -17,10 +17,10 @@ namespace batch = fitting::batch;
 class BatchPlan::State {
  public:
   State(Model fitted, FitOptions options) : model(std::move(fitted)), options_(std::move(options)) {
-    if (model.parameters < 1 || model.parameters > most_parameters) {
+    if (model.parameters < 1 || model.parameters > most_batch_parameters) {
       throw InputError(fmt::format(
           "the fits of a batch have 1 to {} parameters, and this model has {}; fit them one by one",
-          most_parameters, model.parameters));
+          most_batch_parameters, model.parameters));
     }
     fitting::check_fit_options(model, options_, false);
     for (std::size_t k = 0; k < model.parameters; ++k) {
@@ -54,8 +54,6 @@ class BatchPlan::State {
     Precision precision;
   };
 
-  /// The factorisations are unrolled, and grow with the cube of this.
-  static constexpr std::size_t most_parameters = 24;
   static constexpr std::size_t chunk_bytes = 256 << 20;
 
   void run_here(const batch::Layout& layout, const Outputs& whole, ranks::Share fits,

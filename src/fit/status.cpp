@@ -19,7 +19,7 @@ std::string_view describe(FitStatus status) {
     case FitStatus::start_outside_bounds:
       return "the start is outside its bounds";
     case FitStatus::not_finite_at_start:
-      return "the model or a derivative is not finite at the start";
+      return "the model or a derivative is not finite at the start, or its square is out of range";
   }
   return "unknown status";
 }

@@ -253,6 +253,20 @@ TEST(BatchesOnCpu, NeitherAStallNorASpentBudgetIsConvergence) {
   EXPECT_EQ(hurried.iterations, 3);
 }
 
+TEST(BatchesOnCpu, UnderflowIsNotConvergence) {
+  // y = 2 x, in three units of y, and then in a tiny unit of x.
+  const std::vector<float> x{1, 2, 1, 2, 1, 2, 1e-20F, 2e-20F};
+  const std::vector<float> y{2e-12F, 4e-12F, 2e-25F, 4e-25F, 0, 0, 2e-3F, 4e-3F};
+  const Fits fits =
+      BatchPlan(make_model([](auto t, auto slope) { return slope * t; }), {.compute = {"cpu"}})
+          .run({.points = fit_data(x, y), .points_per_fit = 2});
+  EXPECT_TRUE(fits.reports[0].converged());
+  EXPECT_NEAR(fits.params[0], 2e-12, 1e-17);
+  EXPECT_EQ(fits.reports[1].status, FitStatus::not_finite_at_start);
+  EXPECT_TRUE(fits.reports[2].converged());
+  EXPECT_FALSE(fits.reports[3].converged());
+}
+
 TEST(BatchesOnCpu, MoreDataThanAChunkComeOutInOrder) {
   // Each fit has 64 bytes of results, so these take two chunks.
   constexpr std::size_t count = 5'000'000;
