@@ -35,6 +35,11 @@ void gather_groups(const std::vector<Label>& cells, Groups& groups) {
   groups.labels = std::move(labels);
 }
 
+Fit unstarted(const Model& model, FitStatus status) {
+  const std::vector<double> unknown(model.parameters, NAN);
+  return {.params = unknown, .sd = unknown, .rss = NAN, .status = status};
+}
+
 std::vector<Fit> fit_in_batch(const Model& model, const FitData& data, FitOptions options,
                               const Groups& groups) {
   for (std::size_t k = 0; k < model.parameters; ++k) {
@@ -49,6 +54,10 @@ std::vector<Fit> fit_in_batch(const Model& model, const FitData& data, FitOption
   std::vector<Fit> fits;
   for (std::size_t k = 0; k < groups.size(); ++k, params += width, sd += width) {
     const FitReport& report = batch.reports[k];
+    if (std::isnan(batch.rss[k])) {
+      fits.push_back(unstarted(model, report.status));
+      continue;
+    }
     fits.push_back(
         {.params = {params, params + width},
          .sd = {sd, sd + width},
@@ -56,34 +65,42 @@ std::vector<Fit> fit_in_batch(const Model& model, const FitData& data, FitOption
          .rss = batch.rss[k],
          .points = static_cast<std::size_t>(report.points),
          .rank = static_cast<std::size_t>(report.rank),
-         .dof = static_cast<std::size_t>(std::max(report.points - report.rank, 0)),
+         .dof = static_cast<std::size_t>(report.points - report.rank),
          .iterations = report.iterations,
          .status = report.status});
   }
   return fits;
 }
 
-Fit fit_singly(const FitPlan& plan, FitData data, const Groups& groups, std::size_t group,
-               std::size_t parameters) {
+Fit fit_singly(const FitPlan& plan, FitData data, const Groups& groups, std::size_t group) {
   const auto narrow = [&](dynamic::ArrayRef& array) {
     array = jobs::slice(array, groups.offsets[group], groups.offsets[group + 1]);
   };
   std::ranges::for_each(data.x, narrow);
   narrow(data.y);
   if (data.sigma) narrow(*data.sigma);
-  try {
-    Fit fit = plan(data);
-    // As in a batch, since a table of many fits has no other way to flag it.
-    if (std::ranges::count(fit.states, ParameterState::undetermined) > 0) {
-      fit.status = FitStatus::singular;
-    }
-    fit.states.clear();
-    fit.covariance.clear();
-    return fit;
-  } catch (const FitError& error) {
-    const std::vector<double> unknown(parameters, NAN);
-    return {.params = unknown, .sd = unknown, .rss = NAN, .status = error.status()};
+  Fit fit = plan(data);
+  // As in a batch, since a table of many fits has no other way to flag it.
+  if (std::ranges::count(fit.states, ParameterState::undetermined) > 0) {
+    fit.status = FitStatus::singular;
   }
+  fit.states.clear();
+  fit.covariance.clear();
+  return fit;
+}
+
+/// A single fit gets further from a poor start and copes with any units, but is too slow for a
+/// whole file of failures. Of bad data it can only say where they are.
+std::vector<std::size_t> worth_a_second_try(const std::vector<Fit>& fits) {
+  constexpr std::size_t most_second_tries = 256;
+  std::vector<std::size_t> chosen;
+  for (std::size_t k = 0; k < fits.size() && chosen.size() < most_second_tries; ++k) {
+    const bool is_hopeless =
+        fits[k].status == FitStatus::bad_data || fits[k].status == FitStatus::too_few_points;
+    if (fits[k].converged() || (is_hopeless && chosen.size() >= most_named_groups)) continue;
+    chosen.push_back(k);
+  }
+  return chosen;
 }
 
 }  // namespace
@@ -114,32 +131,42 @@ std::string Groups::label(std::size_t group) const {
   return std::visit([&](const auto& all) { return fmt::format("{}", all[group]); }, labels);
 }
 
-std::vector<Fit> fit_groups(const FitPlan& plan, const Model& model, const FitData& data,
-                            const FitOptions& options, const Groups& groups) {
+GroupFits fit_groups(const FitPlan& plan, const Model& model, const FitData& data,
+                     const FitOptions& options, const Groups& groups) {
   if (groups.size() == 0) throw InputError("the table has no rows");
   // A batch gives a whole fit to one thread.
-  constexpr std::size_t most_batched_parameters = 24;
   constexpr std::size_t most_batched_points = 2048;
-  const bool is_small = model.parameters <= most_batched_parameters &&
+  const bool is_small = model.parameters <= most_batch_parameters &&
                         groups.order.size() <= most_batched_points * groups.size();
   // Singly, a linear fit is one pass, has the more precise sums, and finds its own start.
   constexpr std::size_t most_single_linear_fits = 1000;
   const bool is_better_singly = plan.is_linear() && (groups.size() <= most_single_linear_fits ||
                                                      options.loss != Loss::squares);
-  const bool is_batched = is_small && !is_better_singly;
-  std::vector<Fit> fits =
-      is_batched ? fit_in_batch(model, data, options, groups) : std::vector<Fit>(groups.size());
 
-  // A single fit gets further from a poor start, but is too slow for a whole file of failures.
-  constexpr std::size_t most_second_tries = 256;
-  std::size_t second_tries = 0;
-  for (std::size_t k = 0; k < fits.size(); ++k) {
-    const bool gave_up = !fits[k].converged() && std::isfinite(fits[k].rss);
-    if (!is_batched || (gave_up && second_tries++ < most_second_tries)) {
-      fits[k] = fit_singly(plan, data, groups, k, model.parameters);
+  GroupFits result;
+  std::vector<std::size_t> singles;
+  if (is_small && !is_better_singly) {
+    result.fits = fit_in_batch(model, data, options, groups);
+    singles = worth_a_second_try(result.fits);
+  } else {
+    result.fits.assign(groups.size(), unstarted(model, FitStatus::bad_data));
+    singles.resize(groups.size());
+    std::iota(singles.begin(), singles.end(), 0);
+  }
+  for (const std::size_t k : singles) {
+    Fit& best = result.fits[k];
+    try {
+      Fit fit = fit_singly(plan, data, groups, k);
+      if (fit.converged() || !(best.rss < fit.rss)) best = std::move(fit);
+    } catch (const FitError& error) {
+      // All groups have the same start.
+      if (error.status() == FitStatus::start_outside_bounds) throw;
+      if (!std::isnan(best.rss)) continue;
+      best = unstarted(model, error.status());
+      if (result.refusals.size() < most_named_groups) result.refusals[k] = error.what();
     }
   }
-  return fits;
+  return result;
 }
 
 }  // namespace inlace::cli

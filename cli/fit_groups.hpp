@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <variant>
 #include <vector>
@@ -26,9 +27,19 @@ struct Groups {
   std::vector<std::int64_t> offsets;
 };
 
-/// `plan` is for the other arguments, and `data` has its rows in the groups' order. The fits have
-/// no covariance, condition or states.
-std::vector<Fit> fit_groups(const FitPlan& plan, const Model& model, const FitData& data,
-                            const FitOptions& options, const Groups& groups);
+/// Of the groups that fail, so many are named in warnings.
+inline constexpr std::size_t most_named_groups = 10;
+
+struct GroupFits {
+  /// They have no covariance, condition or states.
+  std::vector<Fit> fits;
+  /// What kept the first groups that did not start from starting. Rows count within the group.
+  std::map<std::size_t, std::string> refusals;
+};
+
+/// `plan` is for the other arguments, and `data` has its rows in the groups' order. Throws
+/// InputError for what is not the fault of a group.
+GroupFits fit_groups(const FitPlan& plan, const Model& model, const FitData& data,
+                     const FitOptions& options, const Groups& groups);
 
 }  // namespace inlace::cli

@@ -141,7 +141,8 @@ OptionList SolverOptions::describe() {
       {"--bounds NAME=LO:HI,...", &bounds, "Limits of parameters; either may be inf or left out"},
       {"--fix NAME[=VALUE],...", &fixed, "Parameters that are held, by default at their start"},
       {"--loss L", &loss, "What is minimised", keys_of(losses)},
-      {"--loss-scale K", &loss_scale, "The residual, in sigmas, where a robust loss sets in"},
+      {"--loss-scale K", &loss_scale,
+       "The residual, in sigmas, where a robust loss sets in; default 1"},
       {"--zero-sigma WHAT", &zero_sigma, "What becomes of a point whose sigma is 0",
        keys_of(zero_sigmas)},
       {"--absolute-sigma", &absolute_sigma, "Believe the sigmas: do not scale errors by rss/dof"},
@@ -157,9 +158,14 @@ FitOptions SolverOptions::for_parameters(const Names& names, const Constants& co
                      .bounds = std::vector<Bounds>(names.size()),
                      .fixed = std::vector<bool>(names.size()),
                      .loss = losses.at(loss),
-                     .loss_scale = parse_real("--loss-scale", loss_scale),
                      .zero_sigma = zero_sigmas.at(zero_sigma),
                      .absolute_sigma = absolute_sigma};
+  if (loss_scale) {
+    if (options.loss == Loss::squares || options.loss == Loss::poisson) {
+      throw InputError("--loss-scale needs a robust loss, such as --loss huber");
+    }
+    options.loss_scale = parse_real("--loss-scale", *loss_scale);
+  }
   if (rank_cutoff) options.rank_cutoff = parse_real("--rank-cutoff", *rank_cutoff);
   if (tolerance) options.tolerance = parse_real("--tolerance", *tolerance);
   if (max_iterations) {

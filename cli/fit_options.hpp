@@ -40,7 +40,7 @@ struct SolverOptions {
   std::vector<std::string> bounds;
   std::vector<std::string> fixed;
   std::string loss = "squares";
-  std::string loss_scale = "1";
+  std::optional<std::string> loss_scale;
   std::string zero_sigma = "error";
   bool absolute_sigma = false;
   std::optional<std::string> rank_cutoff;

@@ -9,7 +9,7 @@ namespace {
 
 std::vector<double> column_or_formula(const std::string& text, const io::Table& table,
                                       const CodeOptions& code) {
-  if (table.has(text)) return table.column(text);
+  if (const std::string name = table.respelled(text); table.has(name)) return table.column(name);
   // Groups and plots need the numbers on the host.
   JobOptions on_host{.code = code, .device = "cpu"};
   on_host.code.precision_name = "f64";

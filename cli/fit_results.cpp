@@ -76,12 +76,14 @@ void warn_of_fit(const Fit& fit, const Names& names) {
 }
 
 void warn_of_groups(const FitResults& results, const Groups& groups) {
-  constexpr std::size_t most_named = 10;
   std::size_t named = 0;
-  for (std::size_t k = 0; k < groups.size() && named < most_named; ++k) {
+  for (std::size_t k = 0; k < groups.size() && named < most_named_groups; ++k) {
     if (results.fits[k].converged()) continue;
-    fmt::print(stderr, "warning: {} {}: {}\n", groups.column, groups.label(k),
-               describe(results.fits[k].status));
+    const auto refusal = results.refusals.find(k);
+    const bool is_refused = refusal != results.refusals.end();
+    fmt::print(stderr, "warning: {}{} {}: {}\n", is_refused ? "among the rows of " : "",
+               groups.column, groups.label(k),
+               is_refused ? refusal->second : describe(results.fits[k].status));
     ++named;
   }
   if (named == 0) return;

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -17,6 +19,8 @@ struct FitResults {
   Names names;
   std::optional<Groups> groups;
   std::vector<Fit> fits;
+  /// As in GroupFits.
+  std::map<std::size_t, std::string> refusals;
 
   std::size_t failures() const;
 };

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <chrono>
+#include <utility>
 
 #include "command.hpp"
 #include "fit_plot.hpp"
@@ -36,7 +37,7 @@ class FitCommand : public Command {
     options.compute = job_.on(device);
 
     FitResults results{bound.model.names};
-    if (by_) results.groups.emplace(table, *by_);
+    if (by_) results.groups.emplace(table, table.respelled(*by_));
     const std::optional<Groups>& groups = results.groups;
     if (plot_) check_plot(*plot_, groups ? groups->size() : 1);
     const FitPoints points({bound.predictors, y_, sigma_}, table,
@@ -45,8 +46,13 @@ class FitCommand : public Command {
     const auto start = std::chrono::steady_clock::now();
     const FitPlan plan(bound.model, points.data(), options);
     if (!plan.is_linear()) require_starts(bound, options, table);
-    results.fits = groups ? fit_groups(plan, bound.model, points.data(), options, *groups)
-                          : std::vector{plan(points.data())};
+    if (groups) {
+      auto [fits, refusals] = fit_groups(plan, bound.model, points.data(), options, *groups);
+      results.fits = std::move(fits);
+      results.refusals = std::move(refusals);
+    } else {
+      results.fits = {plan(points.data())};
+    }
     const auto elapsed = std::chrono::steady_clock::now() - start;
 
     report_fits(results, job_, device.info());

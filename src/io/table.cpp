@@ -45,6 +45,15 @@ void Table::add_unreadable_column(std::string name, std::string error) {
   columns_.push_back({.error = std::move(error)});
 }
 
+void Table::add_heading(std::string heading, std::string name) {
+  names_by_heading_.emplace(std::move(heading), std::move(name));
+}
+
+std::string Table::respelled(const std::string& text) const {
+  const auto found = names_by_heading_.find(text);
+  return found == names_by_heading_.end() ? text : found->second;
+}
+
 bool Table::has(std::string_view name) const {
   return std::find(names_.begin(), names_.end(), name) != names_.end();
 }

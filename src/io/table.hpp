@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <map>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -21,6 +22,9 @@ class Table {
   void add_column(std::string name, std::vector<double> values);
   void add_unreadable_column(std::string name, std::string error);
 
+  /// Remembers how the file spells the column `name`.
+  void add_heading(std::string heading, std::string name);
+
   void set_labels(std::vector<std::string> labels) { labels_ = std::move(labels); }
 
   /// The path, for messages.
@@ -30,6 +34,8 @@ class Table {
   /// In the file's order, as a formula spells them. Unreadable columns are among them.
   const std::vector<std::string>& names() const { return names_; }
   bool has(std::string_view name) const;
+  /// The name of the column whose heading is `text`, and any other text unchanged.
+  std::string respelled(const std::string& text) const;
 
   /// The table owns the values. Throws InputError if there is no such column, or with the file,
   /// line, column and text of the column's first bad or empty cell.
@@ -50,6 +56,7 @@ class Table {
   std::size_t rows_;
   std::vector<std::string> names_;
   std::vector<Column> columns_;
+  std::map<std::string, std::string> names_by_heading_;
   std::vector<std::string> labels_;
 };
 

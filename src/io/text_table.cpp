@@ -82,6 +82,7 @@ class TableBuilder {
     const DecimalMarks marks = assumed_marks();
     Table table(source_, rows_);
     for (Column& column : columns_) {
+      table.add_heading(column.heading, column.name);
       if (const auto bad = first_bad_cell(column, marks)) {
         table.add_unreadable_column(
             column.name, fmt::format("{}, column '{}': {}", place(source_, bad->line), column.name,
@@ -96,6 +97,7 @@ class TableBuilder {
 
  private:
   struct Column {
+    std::string heading;
     std::string name;
     std::size_t position;
     std::optional<std::size_t> namesake;  // the position of a later column with this name
@@ -116,7 +118,9 @@ class TableBuilder {
       const auto [entry, is_new] =
           index_by_name.emplace(formula_name(headings[position], position), columns_.size());
       if (is_new) {
-        columns_.push_back({.name = entry->first, .position = position});
+        columns_.push_back({.heading = std::string(headings[position]),
+                            .name = entry->first,
+                            .position = position});
       } else {
         columns_[entry->second].namesake = position;
       }
@@ -139,7 +143,8 @@ class TableBuilder {
     }
     for (Column& column : columns_) {
       column.numbers.add(cells[column.position], row_line_);
-      if (column.name == label_column_ && !column.namesake) {
+      const bool is_label = column.name == label_column_ || column.heading == label_column_;
+      if (is_label && !column.namesake) {
         labels_.emplace_back(cells[column.position]);
       }
     }

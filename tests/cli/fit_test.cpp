@@ -82,8 +82,9 @@ TEST_F(FitCommand, ABadGroupFailsAlone) {
     expect_near(fits[0]["parameters"]["b"], is_linear ? 1 : 2);
     expect_near(fits[1]["parameters"]["b"], is_linear ? std::log2(3) : 3);
     EXPECT_EQ(fits[1]["converged"], true);
+    EXPECT_EQ(fits[3]["dof"], 0);
     EXPECT_THAT(outcome.err, testing::HasSubstr("well short: there are fewer points"));
-    EXPECT_THAT(outcome.err, testing::HasSubstr("well bad: a value or a sigma is not valid"));
+    EXPECT_THAT(outcome.err, testing::HasSubstr("rows of well bad: y is NaN in row 1 "));
     EXPECT_THAT(read("out.csv"),
                 testing::StartsWith("well,a,a_sd,b,b_sd,rss,dof,converged\n'=A<1>,"));
   }
@@ -91,6 +92,21 @@ TEST_F(FitCommand, ABadGroupFailsAlone) {
   const auto fits = json("fit runs.csv mean --y y --by run")["fits"];
   EXPECT_EQ(fits[1]["group"], -2);
   expect_near(fits[0]["parameters"]["mean"], 2);
+}
+
+TEST_F(FitCommand, GroupsBeyondTheRangeOfABatchAreFittedSingly) {
+  folder.write("far.csv", "run,u,t,y\n1,1e200,1,8\n1,1e200,2,2\n2,1e-200,1,8\n2,1e-200,2,2\n");
+  const auto fits = json("fit far.csv 'u*a/b^t' --y 'u*y' --start a=30,b=3 --by run")["fits"];
+  expect_near(fits[0]["parameters"]["b"], 4);
+  expect_near(fits[1]["parameters"]["b"], 4);
+}
+
+TEST_F(FitCommand, TakesHeadingsAsTheFileHasThem) {
+  folder.write("lab.csv", "Well no.,Time (s),y,y-1\nA,0,0,1\nA,1,0,3\n");
+  const auto fits =
+      json("fit lab.csv --basis poly --terms 2 --x 'Time (s)' --y y-1 --by 'Well no.'")["fits"];
+  EXPECT_EQ(fits[0]["group"], "A");
+  expect_near(fits[0]["parameters"]["b1"], 2);
 }
 
 TEST_F(FitCommand, PlotsEachPointAndKeepsTextAsText) {
@@ -112,6 +128,9 @@ TEST_F(FitCommand, RefusesBadInput) {
   expect_refusal("fit line.csv 'a*x' --y y --fix a", "the value is missing");
   expect_refusal("fit line.csv 'x^p' --y y --start p=3 --bounds p=0:2",
                  "start of p, 3, is outside");
+  expect_refusal("fit wells.csv 'a/b^t' --y y --start a=5,b=3 --bounds b=0:2 --by well",
+                 "start of b, 3, is outside");
+  expect_refusal("fit line.csv 'a*x' --y y --loss-scale 2", "needs a robust loss");
   expect_refusal("fit line.csv 'a*x' --y y --sigma x", "sigma is 0 in row 0 ");
   expect_refusal("fit wells.csv 'a*y' --y t", "y is NaN in row 7 ");
   expect_refusal("fit line.csv 'x*s' --y y", "no parameter to fit");
