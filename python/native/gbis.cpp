@@ -29,8 +29,8 @@ void bind_gbis_plan(nb::module_& module, const char* name) {
   const auto result = []<class Record>(const View<Record>& (Plan::*member)() const) {
     return [member](const Plan& plan) {
       const View<Record>& view = (plan.*member)();
-      return Memory{view.data(), element, view.size() * (sizeof(Record) / sizeof(T)),
-                    view.device()};
+      const std::size_t width = std::is_same_v<Record, T> ? 1 : 3;
+      return Memory{view.data(), element, view.size() * width, view.device()};
     };
   };
   const auto phase = [](void (Plan::*plain)(), void (Plan::*from)(const View<T>&)) {
@@ -98,6 +98,7 @@ auto load_molecule(const std::string& path, const std::string& coordinates, bool
     return molecule::load(path, {coordinates, radii});
   });
   std::vector<std::string> warnings;
+  warnings.reserve(loaded.warnings.size());
   for (const molecule::Warning& warning : loaded.warnings) warnings.push_back(warning.message);
   return std::tuple(bytes_from(loaded.atoms), bytes_from(loaded.positions), warnings);
 }

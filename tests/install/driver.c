@@ -1,4 +1,4 @@
-// Just enough of libcuda.so.1 to list one GPU. run.sh adds the other entry points, which do nothing.
+// Just enough of libcuda.so.1 to list one GPU. run.sh adds the other entry points, as stubs.
 
 int cuDriverGetVersion(int* version) { return *version = 13000, 0; }
 int cuDeviceGetCount(int* count) { return *count = 1, 0; }
