@@ -96,7 +96,12 @@ class Arguments:
             self.slots.append((role, "position", ()))
             return self.values.append(source)
 
-        array = Array(source)
+        # One set often meets itself, and is then converted and lent once.
+        for array in self.arrays:
+            if array.source is source:
+                break
+        else:
+            array = Array(source)
         if may_be_number and not array.shape:
             if array.gpu is None and not getattr(array.data, "requires_grad", False):
                 return self._add_number(source.item() if hasattr(source, "item") else float(source))
@@ -134,14 +139,16 @@ class Arguments:
 
     def read(self, place: Place) -> list[Any]:
         """What the native module takes."""
-        return [
-            place.read(x)
-            if type(x) is Array
-            else _native.positions(x.length)
-            if type(x) is Indices
-            else x
-            for x in self.values
-        ]
+        values, lent = [], {}
+        for x in self.values:
+            if type(x) is Array:
+                if x not in lent:
+                    lent[x] = place.read(x)
+                x = lent[x]
+            elif type(x) is Indices:
+                x = _native.positions(x.length)
+            values.append(x)
+        return values
 
 
 _NUMBERS = (float, int, np.floating, np.integer, np.bool_)

@@ -113,7 +113,7 @@ _NUMPY_DTYPES = {element: np.dtype(name) for element, name in DTYPE_NAMES.items(
 class PyTorch(NumPy):
     def __init__(self) -> None:
         self.torch = sys.modules["torch"]
-        self.unpack_dual = self.torch.autograd.forward_ad.unpack_dual
+        self.forward_ad = self.torch.autograd.forward_ad
         self.dtypes = {element: getattr(self.torch, name) for element, name in DTYPE_NAMES.items()}
 
     def adopt(self, source: Any) -> Any:
@@ -131,7 +131,8 @@ class PyTorch(NumPy):
         array.view(-1)[:0].zero_()
 
     def has_tangent(self, array: Any) -> bool:
-        return self.unpack_dual(array)[1] is not None
+        module = self.forward_ad
+        return bool(module._current_level >= 0 and module.unpack_dual(array)[1] is not None)
 
     def gpu(self, array: Any) -> int | None:
         return int(array.get_device()) if array.is_cuda else None
@@ -262,11 +263,11 @@ def to_host(source: Any) -> Any:
 class Array:
     """An argument's array, in a form that the native module can read."""
 
-    __slots__ = ("data", "element", "gpu", "library", "shape")
+    __slots__ = ("data", "element", "gpu", "library", "shape", "source")
 
     def __init__(self, source: Any, element: str | None = None) -> None:
         self.library = library = _LIBRARY_OF_TYPE.get(type(source)) or library_of(source)
-        source = library.adopt(source)
+        self.source, source = source, library.adopt(source)
         self.element: str = element or element_for(source.dtype)
         self.data = library.stored(source, self.element)
         self.shape: Shape = (*source.shape,)

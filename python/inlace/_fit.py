@@ -116,7 +116,6 @@ class Fitter:
     def fitted_values(self, params: Sequence[float]) -> Any:
         return np.frombuffer(self._kept[0].fitted_values(self.data, params)).copy()
 
-    @collective
     def design_matrix(self, params: Sequence[float]) -> Any:
         matrix = np.frombuffer(self._kept[0].design_matrix(self.data, params))
         return matrix.reshape(-1, len(self.names)).copy()

@@ -8,10 +8,11 @@ from inlace.math import norm2
 
 
 @pytest.fixture(params=["cpu", "cuda"])
-def leaves(request, torch, rng):
+def leaves(request, torch, rng, monkeypatch):
     """Makes a tensor that requires a gradient for each shape."""
     if request.param == "cuda":
         request.getfixturevalue("cuda")
+    monkeypatch.setenv("INLACE_DEVICE", request.param)
     return lambda *shapes: tuple(
         torch.tensor(rng.random(shape) + 0.5, device=request.param, requires_grad=True)
         for shape in shapes

@@ -162,23 +162,20 @@ def test_a_misspelt_option():
 
 
 @pytest.mark.parametrize("back_end", ["cpu", "cuda"])
-def test_another_thread_runs_and_interrupts_a_job_of_hours(back_end, request):
+def test_another_thread_runs_and_interrupts_a_long_job(back_end, request):
     if back_end == "cuda":
         request.getfixturevalue("cuda")
-    length = 20_000_000 if back_end == "cuda" else 1_000_000
+    few, x, y = np.linspace(0, 1, 100), np.linspace(0, 1, 10**7), np.linspace(0, 1, 5 * 10**5)
+    job = inlace.pairs(lambda a, b: np.sin(a * b), rows(few), cols(few), device=back_end)
+    plan, out = job.plan("max"), np.full_like(x, np.nan)
 
-    def work(count):
-        points = np.linspace(0, 1, count)
-        job = inlace.pairs(lambda a, b: np.sin(a * b), rows(points), cols(points), device=back_end)
-        return job.max()
-
-    work(100)
     # A process that a shell starts in the background ignores the signal.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
-        work(length)
-    assert_allclose(work(100), np.sin(np.linspace(0, 1, 100)), RTOL)
+        plan(rows(x), cols(y), out=out)
+    assert np.isnan(out).any()
+    assert_allclose(plan(rows(few), cols(few)), np.sin(few), RTOL)
 
 
 def test_importing_touches_no_driver_and_no_other_array_library():

@@ -12,7 +12,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 
-export TMPDIR=$work INLACE_CACHE_DIR=$work/kernels PIP_CACHE_DIR=$work/pip
+export TMPDIR=$work INLACE_CACHE_DIR=$work/kernels
 export PIP_DISABLE_PIP_VERSION_CHECK=1 CMAKE_GENERATOR="Unix Makefiles"
 export CXX=c++ CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$work
 export CMAKE_BUILD_PARALLEL_LEVEL=${JOBS:-$(nproc)}
@@ -44,7 +44,8 @@ find_package() {
 
 fetch_content() {
   local url=-DINLACE_URL=file://$work/repository
-  consume clang++-19 "$url"
+  # libstdc++ 12 uses a function that it has deprecated, and clang says so at length.
+  consume clang++-19 "$url" -DCMAKE_CXX_FLAGS=-Wno-deprecated-declarations
   git clone --quiet repository clone
   consume c++ "$url" "$strictness" -DCMAKE_BUILD_TYPE=Release \
     -DFETCHCONTENT_SOURCE_DIR_INLACE="$work/clone" -DFETCHCONTENT_BASE_DIR="$work/clone"
@@ -65,10 +66,10 @@ pip() {
     sed -E 's/"(.*)"/__attribute__((weak)) int \1(void) { return 0; }/' >rest.c
   cc -shared -fPIC -o driver/libcuda.so.1 "$here/driver.c" rest.c
 
-  # Pip keeps the wheel of a commit, so both ways share one build.
-  local url=git+file://$work/repository@$(git -C repository rev-parse HEAD)
-  SKBUILD_BUILD_DIR=build CMAKE_ARGS=$strictness try_python from-git "$url"
-  "$root/scripts/wheel.sh" "$url" dist 2>&1 | tail -1
+  export SKBUILD_BUILD_DIR=build CMAKE_ARGS=$strictness
+  try_python from-git "git+file://$work/repository"
+  git clone --quiet repository for-wheel
+  "$root/scripts/wheel.sh" ./for-wheel dist 2>&1 | tail -1
   try_python from-wheel "$(echo dist/*.whl)[cuda]" --wheel
 }
 
