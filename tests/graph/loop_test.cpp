@@ -132,6 +132,27 @@ TEST_P(LoopsOnDevice, RunPerRowPerColumnAndPerPair) {
   }
 }
 
+TEST_P(LoopsOnDevice, AFunctionThatIsWrittenInPiecesKeepsItsValues) {
+  // Values of each type stay alive from the first piece to the last, among branches and loops.
+  const auto function = [](auto x, auto root) {
+    using Number = decltype(x);
+    const auto is_large = x > 1.5;
+    std::vector<Number> terms{x};
+    for (int k = 1; k < 3000; ++k) {
+      const Number next = terms[k - 1] * 0.5 + terms[k / 2] * (0.25 + 1e-5 * k) + 0.1;
+      const Number rare = k % 500 == 0 ? root(next) : math::exp(math::sin(next));
+      terms.push_back(k % 100 == 0 ? math::select(is_large, rare, next) : next);
+    }
+    return terms.back() + terms[7] * math::lround(x);
+  };
+  const std::vector<double> x{0.3, 1.2, 1.7, 2.9};
+  const std::vector<double> values = map(
+      options(), [&](Real x) { return function(x, [](Real y) { return heron(y); }); }, x);
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    EXPECT_NEAR(values[i], function(x[i], [](double y) { return std::sqrt(y); }), 1e-13);
+  }
+}
+
 INLACE_ON_EVERY_DEVICE(LoopsOnDevice);
 
 }  // namespace

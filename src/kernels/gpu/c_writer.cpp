@@ -7,7 +7,7 @@
 
 #include "graph/loop.hpp"
 #include "graph/operations.hpp"
-#include "graph/schedule.hpp"
+#include "graph/pieces.hpp"
 #include "kernels/job.hpp"
 
 namespace inlace::kernels {
@@ -21,6 +21,8 @@ using graph::Type;
 /// A loop of no more turns and cost than this is unrolled, so that records stay in registers.
 constexpr std::int64_t most_unrolled_turns = 32;
 constexpr std::int64_t most_unrolled_cost = 4096;
+constexpr std::size_t longest_whole_function = 8000;
+constexpr std::size_t piece_length = 1000;
 
 CWriter::CWriter(const graph::Graph& graph, Style style, Input input)
     : graph_(graph), style_(std::move(style)), input_(std::move(input)) {}
@@ -53,28 +55,74 @@ std::string_view CWriter::type_name(Type type) const {
 
 std::vector<std::string> CWriter::compute(std::span<const NodeId> roots) {
   for (const Step& step : graph::schedule(graph_, roots, given_, style_.approximates)) {
-    if (step.kind == Step::Kind::compute) {
-      compute_node(step.node);
-    } else if (step.kind == Step::Kind::end) {
-      for (const NodeId id : step.settled) {
-        line(fmt::format("{} = {};", names_.at(id), names_.at(graph_[id].slots[step.side])));
-      }
-      --depth_;
-      line("}");
-    } else {
-      for (const NodeId id : step.escaping) {
-        line(fmt::format("{} {};", type_name(graph_[id].type), names_[id] = new_name()));
-      }
-      for (const NodeId id : step.settled)
-        assign(id, names_.at(graph_[id].slots[3 - step.side]), "");
-      line(fmt::format("if ({}{}) {{", step.kind == Step::Kind::if_true ? "" : "!",
-                       names_.at(step.node)));
-      ++depth_;
-    }
+    write_step(step);
   }
+  return names_of(roots);
+}
+
+std::vector<std::string> CWriter::compute_in_pieces(std::span<const NodeId> roots,
+                                                    std::string_view name,
+                                                    std::string_view parameters,
+                                                    std::string& definitions) {
+  if (graph::outline(graph_, roots, given_).size() <= longest_whole_function) return compute(roots);
+  const std::vector<Step> steps = graph::schedule(graph_, roots, given_, style_.approximates);
+  const graph::Pieces pieces = graph::cut_into_pieces(graph_, steps, roots, piece_length);
+  const std::string_view real = type_name(Type::real);
+  const std::string_view integer = type_name(Type::integer);
+  line(fmt::format("{} reals[{}];", real, pieces.real_slots + 1));
+  line(fmt::format("{} others[{}];", integer, pieces.other_slots + 1));
+  std::string arguments;
+  for (std::string_view rest = parameters; !rest.empty();) {
+    const std::string_view first = rest.substr(0, std::min(rest.find(','), rest.size() - 1) + 1);
+    arguments += first.substr(first.rfind(' ') + (arguments.empty() ? 1 : 0));
+    rest.remove_prefix(first.size());
+  }
+
+  std::size_t k = 0;
+  for (const std::size_t& end : pieces.ends) {
+    std::string caller = std::exchange(text_, {});
+    std::vector<std::pair<NodeId, std::string>> places;
+    for (; k < end; ++k) {
+      write_step(steps[k]);
+      for (const auto& [id, slot] : pieces.kept[k]) {
+        places.emplace_back(
+            id, fmt::format("{}[{}]", graph_[id].type == Type::real ? "reals" : "others", slot));
+        line(fmt::format("{} = {};", places.back().second, names_.at(id)));
+      }
+    }
+    for (const auto& [id, place] : places) names_[id] = place;
+    const std::string piece = fmt::format("{}{}", name, &end - pieces.ends.data());
+    definitions += fmt::format("PIECE void {}({}, {}* reals, {}* others) {{\n{}}}\n\n", piece,
+                               parameters, real, integer, std::exchange(text_, std::move(caller)));
+    line(fmt::format("{}({}, reals, others);", piece, arguments));
+  }
+  return names_of(roots);
+}
+
+std::vector<std::string> CWriter::names_of(std::span<const NodeId> ids) const {
   std::vector<std::string> expressions;
-  for (const NodeId id : roots) expressions.push_back(names_.at(id));
+  for (const NodeId id : ids) expressions.push_back(names_.at(id));
   return expressions;
+}
+
+void CWriter::write_step(const Step& step) {
+  if (step.kind == Step::Kind::compute) {
+    compute_node(step.node);
+  } else if (step.kind == Step::Kind::end) {
+    for (const NodeId id : step.settled) {
+      line(fmt::format("{} = {};", names_.at(id), names_.at(graph_[id].slots[step.side])));
+    }
+    --depth_;
+    line("}");
+  } else {
+    for (const NodeId id : step.escaping) {
+      line(fmt::format("{} {};", type_name(graph_[id].type), names_[id] = new_name()));
+    }
+    for (const NodeId id : step.settled) assign(id, names_.at(graph_[id].slots[3 - step.side]), "");
+    line(fmt::format("if ({}{}) {{", step.kind == Step::Kind::if_true ? "" : "!",
+                     names_.at(step.node)));
+    ++depth_;
+  }
 }
 
 void CWriter::compute_node(NodeId id) {

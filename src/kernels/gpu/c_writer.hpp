@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "graph/graph.hpp"
+#include "graph/schedule.hpp"
 #include "inlace/dynamic.hpp"
 #include "inlace/emit.hpp"
 
@@ -37,6 +37,12 @@ class CWriter {
   /// Appends the statements that compute the roots, and gives an expression for each.
   std::vector<std::string> compute(std::span<const graph::NodeId> roots);
 
+  /// The same as calls of `name0`, `name1`... if it is very long. They take `parameters`, which
+  /// must be all that the inputs and the given names need. `definitions` receives those functions.
+  std::vector<std::string> compute_in_pieces(std::span<const graph::NodeId> roots,
+                                             std::string_view name, std::string_view parameters,
+                                             std::string& definitions);
+
   void line(std::string_view statement);
   const std::string& text() const { return text_; }
 
@@ -47,6 +53,8 @@ class CWriter {
   std::string expression(const graph::Node& node) const;
   std::string literal(const graph::Node& node) const;
   std::string real_literal(double value) const;
+  void write_step(const graph::Step& step);
+  std::vector<std::string> names_of(std::span<const graph::NodeId> ids) const;
   void compute_node(graph::NodeId id);
   void write_loop(graph::NodeId id);
   void assign(graph::NodeId id, const std::string& value, std::string_view qualifier);

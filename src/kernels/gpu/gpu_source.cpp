@@ -164,9 +164,17 @@ class SourceWriter {
                     body.text()));
   }
 
+  /// Pieces would not see what the body has declared already.
+  std::vector<std::string> compute(CWriter& body, std::string_view name,
+                                   std::string_view parameters, const Nodes& fields) {
+    if (!body.text().empty()) return body.compute(fields);
+    return body.compute_in_pieces(fields, name, fmt::format("const Arguments* in{}", parameters),
+                                  text_);
+  }
+
   void write_returning(std::string_view type, std::string_view name, std::string_view parameters,
                        CWriter body, const Nodes& fields) {
-    const std::vector<std::string> values = body.compute(fields);
+    const std::vector<std::string> values = compute(body, name, parameters, fields);
     body.line(fmt::format("const {} result = {{{}}};", type, fmt::join(values, ", ")));
     body.line("return result;");
     write_function(type, name, parameters, body);
@@ -174,7 +182,7 @@ class SourceWriter {
 
   void write_filling(std::string_view name, std::string_view parameters, const Nodes& fields) {
     CWriter body = new_body();
-    const std::vector<std::string> values = body.compute(fields);
+    const std::vector<std::string> values = compute(body, name, parameters, fields);
     for (std::size_t k = 0; k < values.size(); ++k) {
       body.line(fmt::format("out->field{} = {};", k, values[k]));
     }

@@ -9,6 +9,7 @@ typedef unsigned long long natural;
 #define KERNEL extern "C" __global__ __launch_bounds__(GROUP_SIZE)
 #endif
 #define FUNCTION __device__ __forceinline__
+#define PIECE __device__ __noinline__
 #define GLOBAL
 #define LOCAL
 #define LOCAL_STORAGE __shared__

@@ -10,6 +10,7 @@ typedef ulong natural;
 
 #define KERNEL __kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))
 #define FUNCTION __attribute__((always_inline))
+#define PIECE __attribute__((noinline))
 #define GLOBAL __global
 #define LOCAL __local
 #define LOCAL_STORAGE __local
