@@ -6,6 +6,7 @@
 
 #include "graph/recording.hpp"
 #include "jobs/signature.hpp"
+#include "jobs/trace.hpp"
 #include "kernels/job.hpp"
 
 namespace inlace {
@@ -49,15 +50,13 @@ std::string_view name_of(Meaning meaning) {
   return std::array{"x", "y", "sigma", "start", "lower", "upper"}[static_cast<int>(meaning)];
 }
 
-/// The indices are in range by construction, and clamping them would cost as much as a model.
-math::Traced load(graph::Op op, std::size_t array, std::size_t component, dynamic::Element element,
-                  Int first, Int second) {
-  const graph::Load place{static_cast<std::uint32_t>(array), static_cast<std::uint32_t>(component)};
-  return graph::traced(graph::Recording::current().graph().add(
-      {op,
-       kernels::type_of(element),
-       {graph::node_of(first), op == graph::Op::load ? 0 : graph::node_of(second)},
-       std::bit_cast<std::uint64_t>(place)}));
+math::Traced own_element(std::size_t array, dynamic::Element element, Int row, Int component) {
+  const graph::Load place{static_cast<std::uint32_t>(array)};
+  return graph::traced(
+      graph::Recording::current().graph().add({graph::Op::load_at,
+                                               kernels::type_of(element),
+                                               {graph::node_of(row), graph::node_of(component)},
+                                               std::bit_cast<std::uint64_t>(place)}));
 }
 
 }  // namespace
@@ -184,13 +183,14 @@ Reals Layout::read(std::span<const dynamic::Values> values, std::size_t input, I
   if (sharing == Sharing::run) {
     const Int first = kind_.is_ragged ? row - number : row * number;
     record = dynamic::look_up(argument, first + k, element, width);
-  } else if (sharing == Sharing::record && meaning >= Meaning::start) {
+  } else if (sharing == Sharing::shared) {
+    record = jobs::record_at(argument, k, element, width);
+  } else if (meaning >= Meaning::start) {
     record = values[argument];
-  }
-  for (std::size_t c = record.size(); c < width; ++c) {
-    record.push_back(sharing == Sharing::shared
-                         ? load(graph::Op::load, argument, c, element, k, k)
-                         : load(graph::Op::load_at, argument, 0, element, row, k * width + c));
+  } else {
+    for (std::size_t c = 0; c < width; ++c) {
+      record.push_back(own_element(argument, element, row, k * width + c));
+    }
   }
   Reals reals;
   for (const math::Traced value : record) {

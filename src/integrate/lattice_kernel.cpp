@@ -4,6 +4,7 @@
 
 #include "inlace/math.hpp"
 #include "integrate/vegas_map.hpp"
+#include "jobs/trace.hpp"
 
 namespace inlace::integration {
 namespace {
@@ -74,8 +75,9 @@ std::vector<dynamic::Values> LatticeKernel::trace(
     const Real rank = select(is_held, Real(block[dimensions + 1]), 0.0) +
                       select(is_held, 1.0, double{map_bins}) * tent;
     const Real bin = min(floor(rank), map_bins - 1.0);
-    const dynamic::Values piece = dynamic::look_up(integrand_.arguments() + bins_at,
-                                                   Int(bin + axis * map_bins), bins_.element(), 3);
+    const math::Traced record = math::detail::apply("to_index", {bin + axis * map_bins});
+    const dynamic::Values piece =
+        jobs::record_at(integrand_.arguments() + bins_at, record, bins_.element(), 3);
     const Real part = rank - bin;
     const Real mean_slope = Real(piece[1]) + Real(piece[2]) * part;
     point.push_back(number(1) + number(2) * (Real(piece[0]) + mean_slope * part));
