@@ -93,6 +93,7 @@ double seconds_per_step(gbis::Plan<float>& plan, const std::vector<Vector>& firs
 
 gbis::Plan<double> evaluated_in_f64(const Molecule& molecule, gbis::Model model) {
   std::vector<inlace::math::Vec<double, 3>> positions;
+  positions.reserve(molecule.positions.size());
   for (const Vector& x : molecule.positions) positions.push_back({x[0], x[1], x[2]});
   gbis::Plan<double> plan(molecule.atoms, {.model = model});
   plan.evaluate(positions);
@@ -138,8 +139,8 @@ std::optional<long> gpu_mebibytes() {
       "nvidia-smi --query-gpu=memory.used --format=csv,noheader,nounits 2>/dev/null";
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> output(::popen(command, "r"), ::pclose);
   std::optional<long> total;
-  for (long used = 0; output && std::fscanf(output.get(), "%ld", &used) == 1;) {
-    total = total.value_or(0) + used;
+  for (std::array<char, 64> line{}; output && std::fgets(line.data(), line.size(), output.get());) {
+    total = total.value_or(0) + std::strtol(line.data(), nullptr, 10);
   }
   return total;
 }

@@ -171,6 +171,7 @@ class Cuba {
 Run time_inlace(const Workload& workload, const char* device, double target) {
   using inlace::dynamic::Values;
   std::vector<inlace::dynamic::Argument> arguments;
+  arguments.reserve(workload.parameters.size());
   for (const double parameter : workload.parameters) arguments.push_back({.number = parameter});
   const auto integrand = [&](std::span<const math::Real> x, std::span<const Values> numbers) {
     std::vector<math::Real> p;

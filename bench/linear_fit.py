@@ -18,7 +18,7 @@ Timed = tuple[float, Vector]
 """The seconds of one fit, and its coefficients."""
 
 
-def timed(fit: Callable[[], Vector]) -> Timed:
+def timed(fit: Callable[[], Any]) -> Timed:
     return median_seconds(fit), fit()
 
 
@@ -26,18 +26,18 @@ def numpy_lstsq(x: Vector, y: Vector) -> Timed:
     return timed(lambda: np.linalg.lstsq(chebvander(x, TERMS - 1), y, rcond=None)[0])
 
 
-def torch_qr(host_x: Vector, host_y: Vector) -> Timed:
+def torch_qr(x: Vector, y: Vector) -> Timed:
     """torch.linalg.lstsq fails in cuSOLVER at this size. This is the same QR, with less work."""
     import torch
 
-    x, y = torch.from_numpy(host_x).cuda(), torch.from_numpy(host_y).cuda()
+    device_x, device_y = torch.from_numpy(x).cuda(), torch.from_numpy(y).cuda()
 
     def fit() -> Any:
         # Column by column, which is the layout that the factorisation works in.
-        columns = x.new_empty((TERMS + 1, POINTS))
-        columns[0], columns[1], columns[TERMS] = 1, x, y
+        columns = device_x.new_empty((TERMS + 1, POINTS))
+        columns[0], columns[1], columns[TERMS] = 1, device_x, device_y
         for k in range(2, TERMS):
-            torch.addcmul(-columns[k - 2], x, columns[k - 1], value=2, out=columns[k])
+            torch.addcmul(-columns[k - 2], device_x, columns[k - 1], value=2, out=columns[k])
         factor = np.triu(torch.geqrf(columns.T)[0][:TERMS].cpu().numpy())
         return np.linalg.solve(factor[:, :TERMS], factor[:, TERMS])
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import batch_fits
-import gbis  # isort: skip (ruff takes it for src/gbis)
+import gbis
 import genz
 import linear_fit
 import pair_sums
@@ -49,7 +49,9 @@ def print_costs(setting: Setting) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("programs", type=Path, help="the folder of the built programs")
-    parser.add_argument("--only", choices=[*COMPARISONS, "million", "costs", "python"], action="append")
+    parser.add_argument(
+        "--only", choices=[*COMPARISONS, "million", "costs", "python"], action="append"
+    )
     arguments = parser.parse_args()
     parts = arguments.only or [*COMPARISONS, "million", "costs", "python"]
 

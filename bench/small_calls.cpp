@@ -65,6 +65,7 @@ int main(int count, char** arguments) try {
   std::vector<double> x(64);
   for (std::size_t k = 0; k < x.size(); ++k) x[k] = k / 64.0;
   std::vector<Point> p;
+  p.reserve(16);
   for (std::size_t k = 0; k < 16; ++k) p.push_back({x[3 * k], x[3 * k + 1], x[3 * k + 2]});
   const std::vector<double> q(x.begin(), x.begin() + 16);
   if (std::string_view(arguments[2]) == "host") {

@@ -83,6 +83,7 @@ Numbers component_of(const Numbers& records, std::size_t width, std::size_t comp
 std::vector<io::OutputColumn> columns_of(const Numbers& records, std::size_t width,
                                          const std::string& stem) {
   std::vector<io::OutputColumn> columns;
+  columns.reserve(width);
   for (std::size_t k = 0; k < width; ++k) {
     columns.push_back({stem + std::to_string(k), component_of(records, width, k)});
   }

@@ -48,6 +48,7 @@ inline std::vector<Node> chebyshev(int n) {
 
 inline std::vector<Node> azimuths(int n) {
   std::vector<Node> nodes;
+  nodes.reserve(n);
   for (int j = 0; j < n; ++j) nodes.push_back({2 * pi * j / n, 2 * pi / n});
   return nodes;
 }

@@ -34,6 +34,7 @@ class Integrate : public Command {
  public:
   Usage usage() override {
     std::vector<std::string> methods;
+    methods.reserve(std::size(integration_methods));
     for (const IntegrationMethod method : integration_methods)
       methods.emplace_back(name_of(method));
     const OptionList integral{

@@ -74,7 +74,7 @@ void Geometry::check_lengths() const {
   const auto& [radius, box, skin] = cutoff_;
   if (!(radius > 0))
     throw InputError(fmt::format("the cutoff is {}, and must be positive", radius));
-  if (skin && !(*skin >= 0 && std::isfinite(*skin))) {
+  if (skin && (*skin < 0 || !std::isfinite(*skin))) {
     throw InputError(fmt::format("the skin is {}, and must be finite and not negative", *skin));
   }
   if (box.size() != rows_.size()) {

@@ -65,6 +65,7 @@ std::vector<Ranked<Real>> merge_sorted(const std::vector<Ranked<Real>>& a,
                                        const std::vector<Ranked<Real>>& b) {
   const std::size_t k = a.size();
   std::vector<Ranked<Real>> merged;
+  merged.reserve(k);
   for (std::size_t n = 0; n < k; ++n) {
     merged.push_back(choose(precedes(Order::ascending, a[n], b[k - 1 - n]), a[n], b[k - 1 - n]));
   }

@@ -31,8 +31,4 @@ math::Real as_real(math::Traced value);
 TracedJob trace(const dynamic::Definition& definition, std::span<const dynamic::Argument> arguments,
                 graph::Arithmetic arithmetic, bool runs_in_parts = false);
 
-/// dynamic::look_up() for an index that is in range by construction, since clamping is not free.
-dynamic::Values record_at(std::size_t array, math::Traced index, dynamic::Element element,
-                          std::size_t width);
-
 }  // namespace inlace::jobs

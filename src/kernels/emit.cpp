@@ -67,6 +67,7 @@ std::string as_c(const graph::Graph& graph, const graph::Nodes& result,
 
   const std::string_view real = body.type_name(graph::Type::real);
   std::vector<std::string> parameters;
+  parameters.reserve(options.parameters.size());
   for (const std::string& name : options.parameters) {
     parameters.push_back(fmt::format("{} {}", real, name));
   }
@@ -90,6 +91,7 @@ std::string as_llvm(const graph::Graph& graph, const graph::Nodes& result,
   function.line("ret {} {}", real, writer.compute(result, {}, parameter).front());
 
   std::vector<std::string> parameters;
+  parameters.reserve(options.parameters.size());
   for (const std::string& name : options.parameters) {
     parameters.push_back(fmt::format("{} %{}", real, name));
   }
@@ -107,6 +109,7 @@ std::string emit(const std::function<math::Real(std::span<const math::Real>)>& f
   graph::Graph graph;
   const graph::Recording recording(graph);
   std::vector<math::Real> parameters;
+  parameters.reserve(options.parameters.size());
   for (std::size_t k = 0; k < options.parameters.size(); ++k) {
     parameters.push_back(graph::real(graph.leaf(graph::Op::scalar, graph::Type::real, k)));
   }

@@ -178,6 +178,7 @@ TEST_P(Batches, SpotsOfCountsInSinglePrecision) {
     return height * math::exp(-r2 / (2 * width * width)) + floor;
   };
   std::vector<std::array<float, 2>> pixels;
+  pixels.reserve(25);
   for (int k = 0; k < 25; ++k) pixels.push_back({float(k % 5), std::floor(float(k) / 5)});
   std::mt19937 random(3);
   std::vector<std::int32_t> counts;

@@ -173,7 +173,8 @@ TEST(Linear, FlagsWhatTheDataDoNotDetermine) {
 TEST(Linear, IsRecognisedFromTheGraph) {
   const Numbers x{1, 2, 3};
   const auto is_linear = [&](auto model, std::vector<bool> fixed = {}) {
-    return FitPlan(make_model(model), fit_data(x, x), on_cpu({.fixed = fixed})).is_linear();
+    return FitPlan(make_model(model), fit_data(x, x), on_cpu({.fixed = std::move(fixed)}))
+        .is_linear();
   };
   EXPECT_TRUE(is_linear([](auto t, auto a, auto b) { return exp(t) - select(t > 2, a, b) / t; }));
   EXPECT_TRUE(is_linear(decay, {false, true}));

@@ -28,7 +28,7 @@ double deviance(double model, double y) {
 
 /// The sum of `term(model, y)` for a model of two parameters.
 auto total_of(auto model, const Numbers& x, const Numbers& y,
-              std::function<double(double, double)> term = squared_misfit) {
+              const std::function<double(double, double)>& term = squared_misfit) {
   return [=](const Numbers& params) {
     long double total = 0;
     for (std::size_t k = 0; k < x.size(); ++k)

@@ -182,6 +182,7 @@ TEST_P(Plans, GiveNoNumberForDevicePositionsThatAreNotFiniteUnderACutoff) {
 TEST_P(Plans, TurnDevicePositionsThatAreNotFiniteIntoNanWithoutACutoff) {
   Plan<float> plan = plan_for<float>(sample, {.model = Model::obc2}, true);
   std::vector<math::Vec<float, 3>> positions;
+  positions.reserve(sample.positions.size());
   for (const Position& x : sample.positions) {
     positions.push_back(each(x, [](double value) { return static_cast<float>(value); }));
   }

@@ -99,7 +99,7 @@ struct Repeated {
 template <std::size_t Variables, class Function, class Define, class... Inputs>
 class [[nodiscard]] QuadratureJob {
  public:
-  QuadratureJob(Options options, Function function, Define define, Inputs&&... inputs)
+  QuadratureJob(Options options, Function function, const Define& define, Inputs&&... inputs)
       : options_(std::move(options)),
         function_(std::move(function)),
         define_(std::move(define)),

@@ -106,7 +106,9 @@ class LinkedObject final : public Program {
     unit_.addToLinkOrder(linker().libraries);
     check(linker().layer.add(unit_, llvm::MemoryBuffer::getMemBufferCopy(object)));
   }
-  ~LinkedObject() override { llvm::consumeError(linker().session.removeJITDylib(unit_)); }
+  ~LinkedObject() override {
+    llvm::consumeError(unit_.getExecutionSession().removeJITDylib(unit_));
+  }
   LinkedObject(const LinkedObject&) = delete;
   LinkedObject& operator=(const LinkedObject&) = delete;
 

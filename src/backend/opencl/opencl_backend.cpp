@@ -288,6 +288,7 @@ std::vector<DeviceInfo> opencl_devices() {
   if (all_devices().empty())
     throw Unavailable("no OpenCL driver is installed, or none has a device");
   std::vector<DeviceInfo> devices;
+  devices.reserve(all_devices().size());
   for (std::size_t index = 0; index < all_devices().size(); ++index) {
     devices.push_back(describe(index));
   }
