@@ -133,10 +133,6 @@ class Arguments:
             self.values[position] = self.arrays[self.arrays.index(old)] = Array(old.data, element)
             self.slots[position] = (role, element, shape)
 
-    def trace(self, function: Callable[..., Any]) -> Program:
-        tape = Tape(len(self.slots))
-        return tape.run(function, receive(tape, self.slots))
-
     def read(self, place: Place) -> list[Any]:
         """What the native module takes."""
         values, lent = [], {}
@@ -162,6 +158,11 @@ def receive(tape: Tape, slots: Sequence[Slot], first: int = 0) -> list[Any]:
         else Traced(tape, first + k, KINDS[element], shape)
         for k, (role, element, shape) in enumerate(slots)
     ]
+
+
+def trace(function: Callable[..., Any], slots: Sequence[Slot]) -> Program:
+    tape = Tape(len(slots))
+    return tape.run(function, receive(tape, slots))
 
 
 def precision_of(slots: Sequence[Slot]) -> str:

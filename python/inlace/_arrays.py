@@ -24,7 +24,7 @@ DTYPE_NAMES = {"f32": "float32", "f64": "float64", "i32": "int32", "i64": "int64
 
 # DLPack's numbers for CUDA's two default streams, which the driver takes too.
 _LEGACY_STREAM = 1
-_PER_THREAD_STREAM = 2
+PER_THREAD_STREAM = 2
 
 
 @functools.cache
@@ -72,6 +72,12 @@ class NumPy:
             return np.require(array, dtype, ["C", "A"])
         except (TypeError, ValueError) as error:
             raise InputError(f"an argument is not an array of numbers: {error}") from error
+
+    def form_of(self, source: Any) -> Any:
+        """All that adopt(), stored() and gpu() look at, or None if it needs more than those."""
+        if type(source) is not np.ndarray:
+            return None
+        return source.dtype, source.shape, source.flags.num
 
     def gpu(self, array: Any) -> int | None:
         """The number of the CUDA device that holds the array."""
@@ -126,6 +132,16 @@ class PyTorch(NumPy):
             array = array.to(self.dtypes[element])
         return (array.resolve_neg() if array.is_neg() else array).contiguous()
 
+    def form_of(self, source: Any) -> Any:
+        if (
+            self.forward_ad._current_level >= 0
+            or (source.requires_grad and self.torch.is_grad_enabled())
+            or source.layout is not self.torch.strided
+            or source.is_neg()
+        ):
+            return None
+        return source.dtype, source.shape, source.device, source.is_contiguous()
+
     def mark_changed(self, array: Any) -> None:
         # Autograd may have saved it, and notices only operations in place.
         array.view(-1)[:0].zero_()
@@ -175,6 +191,9 @@ class CuPy(NumPy):
             return array
         with array.device:
             return array.astype(_NUMPY_DTYPES[element], order="C")
+
+    def form_of(self, source: Any) -> Any:
+        return type(source), source.dtype, source.shape, source.device.id, source.flags.c_contiguous
 
     def gpu(self, array: Any) -> int | None:
         return int(array.device.id)
@@ -243,14 +262,14 @@ class Jax(NumPy):
 NUMPY = NumPy()
 _LIBRARIES = {"torch": PyTorch, "cupy": CuPy, "jax": Jax, "jaxlib": Jax}
 _the_one = functools.cache(lambda library: library())
-_LIBRARY_OF_TYPE: dict[type, NumPy] = {}
+LIBRARY_OF_TYPE: dict[type, NumPy] = {}
 
 
 def library_of(source: Any) -> NumPy:
-    if (found := _LIBRARY_OF_TYPE.get(type(source))) is None:
+    if (found := LIBRARY_OF_TYPE.get(type(source))) is None:
         packages = [base.__module__.partition(".")[0] for base in type(source).__mro__]
         found = next((_the_one(_LIBRARIES[x]) for x in packages if x in _LIBRARIES), NUMPY)
-        _LIBRARY_OF_TYPE[type(source)] = found
+        LIBRARY_OF_TYPE[type(source)] = found
     return found
 
 
@@ -266,7 +285,7 @@ class Array:
     __slots__ = ("data", "element", "gpu", "library", "shape", "source")
 
     def __init__(self, source: Any, element: str | None = None) -> None:
-        self.library = library = _LIBRARY_OF_TYPE.get(type(source)) or library_of(source)
+        self.library = library = LIBRARY_OF_TYPE.get(type(source)) or library_of(source)
         self.source, source = source, library.adopt(source)
         self.element: str = element or element_for(source.dtype)
         self.data = library.stored(source, self.element)
@@ -292,7 +311,7 @@ class Place:
                 if self.gpu is not None:
                     self.stream = self.library.stream(self.gpu)
                     # One number, but a stream per thread, and plans must not share scratch memory.
-                    thread = threading.get_ident() if self.stream == _PER_THREAD_STREAM else 0
+                    thread = threading.get_ident() if self.stream == PER_THREAD_STREAM else 0
                     self.device = open_device(f"cuda:{self.gpu}", self.stream, thread)
                     break
         self.must_wait = not self.library.is_mutable

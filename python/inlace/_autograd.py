@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from ._arguments import COLUMN, LOOKUP, NUMBER, PARAMETER, ROW, Arguments, Indices
+from ._arguments import COLUMN, LOOKUP, NUMBER, PARAMETER, ROW, Arguments, Indices, trace
 from ._arrays import Array, Place, PyTorch
 from ._devices import Options
 from ._errors import InputError
@@ -158,7 +158,7 @@ class _Backward:
                 arguments.add(self.values[row], COLUMN)
 
         has_columns = any(slot[0] == COLUMN for slot in arguments.slots)
-        program = arguments.trace(lambda *x: self._slopes(list(x), wanted, exchanged))
+        program = trace(lambda *x: self._slopes(list(x), wanted, exchanged), arguments.slots)
         rule = Rule("sum" if has_columns else "none", 0, rule.skip_self, cutoff)
         slopes = run(cached_job(program, tuple(arguments.slots), rule), arguments, self.options)
         found = {}

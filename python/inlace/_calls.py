@@ -8,8 +8,8 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Unpack
 
-from . import _autograd
-from ._arguments import COLUMN, NUMBER, PARAMETER, ROW, Arguments, Slot
+from . import _autograd, _routine
+from ._arguments import COLUMN, NUMBER, PARAMETER, ROW, Arguments, Slot, trace
 from ._arrays import Place, to_host
 from ._devices import Options, choose_target
 from ._errors import InputError
@@ -29,17 +29,44 @@ class Smallest(NamedTuple):
     indices: Any
 
 
-def _finish(job: Job, arguments: Arguments, options: Options, out: Any = None) -> Any:
-    if out is None:
-        results = _autograd.run(job, arguments, options)
-        if job.has_complex:
-            results = job.combined(results)
-    else:
-        holders = out if isinstance(out, tuple) else (out,)
-        if len(holders) != len(job.results):
-            raise InputError(f"there are {len(job.results)} results, and out has {len(holders)}")
-        _autograd.refuse(arguments.arrays, "a call with out=")
-        results = job.run(arguments, options, holders)
+def _take(given: Sequence[Any], bare_role: str, batch: int, rule: Rule) -> Arguments:
+    if operator.index(batch) < 0:
+        raise InputError(f"batch counts axes, and cannot be {batch}")
+    arguments = Arguments(given, bare_role, batch)
+    if bare_role == PARAMETER and not {ROW, COLUMN} <= arguments.groups.keys():
+        raise InputError("pairs needs rows and columns, as in pairs(f, rows(x), cols(y))")
+    if rule.cutoff is not None:
+        _match_positions(arguments, rule.cutoff)
+    return arguments
+
+
+def _call(
+    function: Function,
+    given: Sequence[Any],
+    bare_role: str,
+    batch: int,
+    rule: Rule,
+    options: Options,
+) -> Any:
+    """A plain call, which traces the function whichever way it goes."""
+    routine, form, values = _routine.look_up(given, bare_role, options)
+    if batch or rule.cutoff is not None:
+        form = None
+    elif routine is not None:
+        job = cached_job(trace(function, routine.slots), routine.slots, rule)
+        return _returned(job, routine.run(job, values))
+
+    arguments = _take(given, bare_role, batch, rule)
+    job = cached_job(trace(function, arguments.slots), tuple(arguments.slots), rule)
+    results = _autograd.run(job, arguments, options)
+    if form is not None:
+        _routine.remember(form, values, arguments, options)
+    return _returned(job, results)
+
+
+def _returned(job: Job, results: Sequence[Any], are_new: bool = True) -> Any:
+    if job.has_complex and are_new:
+        results = job.combined(results)
     if job.rule.reducer == "k_smallest":
         return Smallest(*results)
     return tuple(results) if job.program.returns_tuple or job.rule.gradient_by else results[0]
@@ -55,8 +82,7 @@ def map(function: Function, *arguments: Any, **options: Unpack[Options]) -> Any:
     >>> map(lambda t, tau: np.exp(-t / tau), [0.0, 1.0], 2.0)
     array([1.        , 0.60653066])
     """
-    given = Arguments(arguments, ROW)
-    return _finish(cached_job(given.trace(function), tuple(given.slots), _MAP), given, options)
+    return _call(function, arguments, ROW, 0, _MAP, options)
 
 
 @collective
@@ -65,7 +91,6 @@ def map_plan(function: Function, *arguments: Any, **options: Unpack[Options]) ->
     return Plan(function, Arguments(arguments, ROW), ROW, _MAP, options)
 
 
-@collective
 def reduce(
     function: Function, *arguments: Any, batch: int = 0, **options: Unpack[Options]
 ) -> Reduction:
@@ -74,10 +99,9 @@ def reduce(
     >>> float(reduce(lambda x, y: x * y, [1, 2], [3, 4]).sum())
     11.0
     """
-    return Reduction(function, Arguments(arguments, COLUMN, _checked(batch)), options)
+    return Reduction(function, arguments, batch, options)
 
 
-@collective
 def pairs(function: Function, *arguments: Any, batch: int = 0, **options: Unpack[Options]) -> Pairs:
     """For each row i, reduces `function` over the columns j, as a method of the result says.
 
@@ -88,16 +112,7 @@ def pairs(function: Function, *arguments: Any, batch: int = 0, **options: Unpack
     >>> pairs(lambda xi, xj: abs(xi - xj), rows([0.0, 5.0]), cols([1.0, 4.5])).argmin()
     array([0, 1])
     """
-    given = Arguments(arguments, PARAMETER, batch and _checked(batch))
-    if ROW not in given.groups or COLUMN not in given.groups:
-        raise InputError("pairs needs rows and columns, as in pairs(f, rows(x), cols(y))")
-    return Pairs(function, given, options)
-
-
-def _checked(batch: int) -> int:
-    if operator.index(batch) < 0:
-        raise InputError(f"batch counts axes, and cannot be {batch}")
-    return batch
+    return Pairs(function, arguments, batch, options)
 
 
 @functools.lru_cache(64)
@@ -118,16 +133,24 @@ class Reduction:
     _BARE_ROLE = COLUMN
 
     def __init__(
-        self, function: Function, arguments: Arguments, options: Options, rule: Rule = _MAP
+        self,
+        function: Function,
+        given: Sequence[Any],
+        batch: int,
+        options: Options,
+        rule: Rule = _MAP,
     ) -> None:
-        self._function, self._arguments, self._options = function, arguments, options
-        self._rule = rule
+        self._function, self._given, self._batch = function, given, batch
+        self._options, self._rule = options, rule
+
+    def _arguments(self) -> Arguments:
+        """Taken anew each time, since a converted array would not follow its source."""
+        return _take(self._given, self._BARE_ROLE, self._batch, self._rule)
 
     @collective
     def _run(self, reducer: str, k: int = 0, gradient_by: tuple[int, ...] = ()) -> Any:
-        given, rule = self._arguments, _reducing(self._rule, reducer, k, gradient_by)
-        job = cached_job(given.trace(self._function), tuple(given.slots), rule)
-        return _finish(job, given, self._options)
+        rule = _reducing(self._rule, reducer, k, gradient_by)
+        return _call(self._function, self._given, self._BARE_ROLE, self._batch, rule, self._options)
 
     def sum(self) -> Any:
         """The sum, whose rounding error does not grow with the number of terms."""
@@ -162,10 +185,10 @@ class Reduction:
     def plan(self, reducer: str, *, k: int = 0, gradient_by: int | Sequence[int] = ()) -> Plan:
         """Keeps the job as a Plan. `reducer` is the name of a method, such as "sum"."""
         rule = _reducing(self._rule, reducer, k, _positions(gradient_by))
-        return Plan(self._function, self._arguments, self._BARE_ROLE, rule, self._options)
+        return Plan(self._function, self._arguments(), self._BARE_ROLE, rule, self._options)
 
     def __repr__(self) -> str:
-        call = f"{_name_of(self._function)}({_describe(self._arguments.slots)})"
+        call = f"{_name_of(self._function)}({_describe(self._arguments().slots)})"
         return f"<inlace.{type(self).__name__} of {call}: call .sum(), .min() or the like>"
 
 
@@ -177,7 +200,7 @@ class Pairs(Reduction):
     def skip_self(self) -> Pairs:
         """Leaves out the pairs with i == j, for a set of points that meets itself."""
         rule = Rule(skip_self=True, cutoff=self._rule.cutoff)
-        return Pairs(self._function, self._arguments, self._options, rule)
+        return Pairs(self._function, self._given, self._batch, self._options, rule)
 
     @collective
     def cutoff(
@@ -191,12 +214,11 @@ class Pairs(Reduction):
         """
         if getattr(box, "requires_grad", False):
             raise InputError("there is no gradient by the box: detach it")
-        first = self._arguments.groups
+        first = self._arguments().groups
         sides = tuple(to_host(box).astype(float).ravel().tolist())
         cutoff = Cutoff(float(radius), sides, skin, first[ROW], first[COLUMN])
-        _match_positions(self._arguments, cutoff)
         rule = self._rule._replace(cutoff=cutoff)
-        return Pairs(self._function, self._arguments, self._options, rule)
+        return Pairs(self._function, self._given, self._batch, self._options, rule)
 
     def with_gradient(self, by: int | Sequence[int] = 0, reducer: str = "sum") -> tuple[Any, ...]:
         """The reduction, then its gradient by each row array among the function's parameters `by`.
@@ -231,29 +253,47 @@ class Plan:
         self, function: Function, arguments: Arguments, bare_role: str, rule: Rule, options: Options
     ) -> None:
         self._name, self._bare_role, self._batch = _name_of(function), bare_role, arguments.batch
-        self._slots, self._options = list(arguments.slots), options
-        self._job = job = Job(arguments.trace(function), tuple(arguments.slots), rule)
+        self._slots, self._options = tuple(arguments.slots), options
+        self._job = job = Job(trace(function, self._slots), self._slots, rule)
         job.keeps_copies = True
         job.plan(choose_target(options, Place(arguments.arrays).device, job.precision))
 
     @collective
     def __call__(self, *arguments: Any, out: Any = None) -> Any:
-        given = Arguments(arguments, self._bare_role, self._batch)
-        if given.slots != self._slots:
-            self._adapt(given)
-        return _finish(self._job, given, self._options, out)
+        job, options = self._job, self._options
+        if out is not None:
+            given, holders = self._take(arguments), out if isinstance(out, tuple) else (out,)
+            if len(holders) != (count := len(job.results)):
+                raise InputError(f"there are {count} results, and out has {len(holders)}")
+            _autograd.refuse(given.arrays, "a call with out=")
+            return _returned(job, job.run(given, options, holders), are_new=False)
 
-    def _adapt(self, given: Arguments) -> None:
+        routine, form, values = _routine.look_up(arguments, self._bare_role, options)
+        if self._batch:
+            form = None
+        elif routine is not None and routine.slots == self._slots:
+            return _returned(job, routine.run(job, values))
+        results = _autograd.run(job, given := self._take(arguments), options)
+        if form is not None and routine is None:
+            _routine.remember(form, values, given, options)
+        return _returned(job, results)
+
+    def _take(self, arguments: Sequence[Any]) -> Arguments:
         """Converts what loses nothing by it."""
+        given = Arguments(arguments, self._bare_role, self._batch)
+        if tuple(given.slots) == self._slots:
+            return given
         for k, (slot, (role, element, shape)) in enumerate(zip(given.slots, self._slots)):
             if slot[::2] == (role, shape) and element == "f64" and slot[1] != "position":
                 given.convert(k, element)
                 given.slots[k] = (role, element, shape)
-        if given.slots != self._slots:
+                given.values[k] = float(given.values[k]) if role == NUMBER else given.values[k]
+        if tuple(given.slots) != self._slots:
             raise InputError(
                 f"the plan was made for ({_describe(self._slots)}), and was given "
                 f"({_describe(given.slots)})"
             )
+        return given
 
     def __repr__(self) -> str:
         reducer = self._job.rule.reducer.replace("none", "map")

@@ -136,11 +136,13 @@ class Job:
         place.settle()
         if not self.keeps_copies and place.leaves_large_copies(target):
             self._plans.pop(target, None)
+        return self.finished(results, place) if out is None else results
 
-        if out is None:
-            for k, (kind, _) in enumerate(self.results):
-                result = place.library.finished(results[k], place)
-                results[k] = result != 0 if kind == BOOL else result
+    def finished(self, results: list[Any], place: Place) -> list[Any]:
+        """Makes new arrays fit to return."""
+        for k, (kind, _) in enumerate(self.results):
+            result = place.library.finished(results[k], place)
+            results[k] = result != 0 if kind == BOOL else result
         return results
 
 

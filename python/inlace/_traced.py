@@ -181,6 +181,10 @@ def _operator(name: str, is_reflected: bool = False) -> Callable[[Traced, Any], 
     return method
 
 
+_COMMON_LITERALS = {k / 2: (k / 2).hex() for k in range(-20, 21) if k}
+"""Formatting one takes longer than the rest of an operation. Zero has two spellings."""
+
+
 def _arithmetic(
     name: str, operation: str, is_reflected: bool = False
 ) -> Callable[[Traced, Any], Traced]:
@@ -196,7 +200,7 @@ def _arithmetic(
                 return general(self, other)
             value, shape = other.value, shape or other.shape
         elif isinstance(other, (float, int)):
-            value = float(other).hex()
+            value = _COMMON_LITERALS.get(other) or float(other).hex()
         else:
             return general(self, other)
         steps = tape.instructions

@@ -1,6 +1,7 @@
 """What passes for an array on the host, and what comes back."""
 
 import tracemalloc
+import weakref
 
 import inlace
 import numpy as np
@@ -109,3 +110,60 @@ def test_jax_arrays():
         assert_array_equal(found, expected)
     with pytest.raises(InputError, match="jax.jit"):
         jax.jit(lambda x: inlace.map(halve, x))(x)
+
+
+def test_a_repeated_call_notices_every_change(rng):
+    scale = 2.0
+
+    def check(x, y, shift):
+        for _ in range(3):
+            job = inlace.pairs(
+                lambda a, b, c: scale * a * b + c,
+                inlace.rows(x),
+                inlace.cols(y),
+                shift,
+                device="cpu",
+            )
+            expected = (scale * np.outer(x, y) + shift).sum(1)
+            np.testing.assert_allclose(job.sum(), expected, rtol=1e-6)
+
+    x, y = rng.random((2, 8))
+    check(x, x, 1.0)
+    check(x, y, 1.0)
+    scale = 3.0
+    x[:] = rng.random(8)
+    unaligned = np.frombuffer(b"\0" + x.tobytes(), offset=1)
+    for other in (x, x[:5], x[::-1], x.astype(">f8"), x.astype("f"), unaligned, list(x)):
+        check(other, y, 1.0)
+    for shift in (2, 2.5, np.array(3.5), np.array(4.5), 10**30):
+        check(x, y, shift)
+
+
+def test_a_repeated_call_notices_a_gradient_or_a_view(torch):
+    def doubled(x):
+        return inlace.map(lambda v: 2 * v, x, device="cpu")
+
+    x = torch.arange(4.0)
+    for other in (x, x, x, x._neg_view(), torch.arange(8.0)[::2]):
+        assert torch.equal(doubled(other), 2 * other)
+    x.requires_grad_()
+    with torch.no_grad():
+        assert not doubled(x).requires_grad
+    doubled(x).sum().backward()
+    assert x.grad.tolist() == [2] * 4
+
+
+def test_a_call_keeps_no_array_alive():
+    x = np.arange(3.0)
+    for _ in range(3):
+        inlace.map(lambda v: 2 * v, x, device="cpu")
+    reference = weakref.ref(x)
+    del x
+    assert reference() is None
+
+
+def test_a_reduction_reads_its_arrays_when_it_runs():
+    x = np.zeros(6)
+    job = inlace.reduce(lambda v: v, x[::2], device="cpu")
+    x += 1
+    assert job.sum() == 3
