@@ -34,3 +34,10 @@ if "--wheel" in sys.argv:
         paths = [path for path in loaded if f"/lib{name}" in path and "malloc" not in path]
         assert paths and all(path.startswith(sys.prefix) for path in paths), (name, paths)
     assert not any("LLVM" in path for path in loaded)
+
+    licenses = next(package.parent.glob("inlace-*.dist-info")) / "licenses"
+    libraries = [re.split(r"[-.]", path.name)[0] for path in package.parent.glob("inlace.libs/*")]
+    assert "libcsv" in libraries
+    for name in (*libraries, "llvm-19", "nanobind"):
+        assert (licenses / "bundled" / name).stat().st_size > 0
+    assert any((licenses / "common-licenses").glob("LGPL*"))
