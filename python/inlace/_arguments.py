@@ -103,7 +103,7 @@ class Arguments:
         else:
             array = Array(source)
         if may_be_number and not array.shape:
-            if array.gpu is None and not getattr(array.data, "requires_grad", False):
+            if array.gpu is None and not array.library.has_derivative(array.data):
                 return self._add_number(source.item() if hasattr(source, "item") else float(source))
             role, leading = PARAMETER, 0
         else:

@@ -17,7 +17,7 @@ from ._devices import Target, open_device
 from ._errors import InputError, TraceError
 from ._native import Device, Memory
 from ._program import Shape
-from ._traced import Traced
+from ._traced import Traced, has_tangent
 
 DTYPE_NAMES = {"f32": "float32", "f64": "float64", "i32": "int32", "i64": "int64", "bool": "int32"}
 """How each element is stored."""
@@ -96,6 +96,10 @@ class NumPy:
         array = np.empty(shape, _NUMPY_DTYPES[element])
         return array, _native.write_to(array, None)
 
+    def has_derivative(self, array: Any) -> bool:
+        """Whether taking only its value would lose something."""
+        return False
+
     def mark_changed(self, array: Any) -> None:
         """Tells the library that we write to the caller's array."""
 
@@ -146,9 +150,8 @@ class PyTorch(NumPy):
         # Autograd may have saved it, and notices only operations in place.
         array.view(-1)[:0].zero_()
 
-    def has_tangent(self, array: Any) -> bool:
-        module = self.forward_ad
-        return bool(module._current_level >= 0 and module.unpack_dual(array)[1] is not None)
+    def has_derivative(self, array: Any) -> bool:
+        return array.requires_grad or has_tangent(array)
 
     def gpu(self, array: Any) -> int | None:
         return int(array.get_device()) if array.is_cuda else None

@@ -19,7 +19,7 @@ from ._devices import Options
 from ._errors import InputError
 from ._job import Job, Rule, cached_job
 from ._program import REAL, Program
-from ._traced import Table, Traced, lifted
+from ._traced import Table, Traced, has_tangent, lifted
 from .math import variable
 
 _EXCHANGED = {ROW: COLUMN, COLUMN: ROW}
@@ -28,7 +28,7 @@ _EXCHANGED = {ROW: COLUMN, COLUMN: ROW}
 def _is_recorded(arrays: Iterable[Array]) -> bool:
     for array in arrays:
         if type(library := array.library) is PyTorch:
-            if library.has_tangent(array.data):
+            if has_tangent(array.data):
                 raise InputError("inlace has no forward-mode derivatives under torch.autograd")
             if array.data.requires_grad and library.torch.is_grad_enabled():
                 return True

@@ -134,20 +134,29 @@ def _piecewise(x: Any, conditions: Any, pieces: Any, *arguments: Any, **options:
     conditions = list(conditions) if isinstance(conditions, (list, tuple)) else [conditions]
     values = [piece(x, *arguments, **options) if callable(piece) else piece for piece in pieces]
     default = values.pop() if len(values) == len(conditions) + 1 else 0
-    return _select(conditions[::-1], values[::-1], default)
+    chosen = _select(conditions[::-1], values[::-1], default)
+    return chosen.converted(max(chosen.kind, chosen.tape.lift(x).kind))
 
 
 def _horner(coefficients: Any, x: Any) -> Any:
-    return functools.reduce(lambda total, coefficient: total * x + coefficient, coefficients)
+    first, *others = coefficients
+    if not others:
+        return first + 0 * x
+    return functools.reduce(lambda total, coefficient: total * x + coefficient, others, first)
 
 
-def _interp(x: Traced, xp: Any, fp: Any) -> Traced:
+def _interp(x: Traced, xp: Any, fp: Any, left: Any = None, right: Any = None) -> Traced:
     """Every segment is tested, so a long table is better an Interpolator."""
-    value = fp[-1] + 0 * where(np.isnan(x), x, 0.0)
+    # As lists of reals, since a pandas column is indexed by label and unsigned differences wrap.
+    xp, fp = ([1.0 * each for each in values] for values in (xp, fp))
+    if len(xp) != len(fp) or not xp:
+        raise TraceError(f"np.interp has {len(xp)} points and {len(fp)} values")
+    value = fp[-1] if right is None else where(x > xp[-1], right, fp[-1])
+    value = where(np.isnan(x), x, value)
     for k in reversed(range(len(xp) - 1)):
         share = (x - xp[k]) / (xp[k + 1] - xp[k])
         value = where(x < xp[k + 1], fp[k] + share * (fp[k + 1] - fp[k]), value)
-    return where(x < xp[0], fp[0], value)
+    return where(x < xp[0], fp[0] if left is None else left, value)
 
 
 def _filled(x: Traced, fill_value: Any, dtype: Any = None) -> Traced:
@@ -215,7 +224,7 @@ define(
         "logit": lambda x: _log(x / (1 - x)),
         "ndtr": lambda x: apply("erfc", (x * -math.sqrt(0.5),), REAL) / 2,
         "xlogy": on_traced(lambda x, y: where((x == 0) & ~np.isnan(y), 0, x * _log(y))),
-        "relu": lambda x: _clip(x, 0),
+        "relu": lambda x, inplace=False: _clip(x, 0),
         "where": where,
         "select": _select,
         "piecewise": _piecewise,

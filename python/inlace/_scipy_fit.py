@@ -1,5 +1,6 @@
 """scipy.optimize.curve_fit."""
 
+import functools
 import math
 import warnings
 from typing import Any
@@ -14,6 +15,17 @@ from ._fit import Fit, FitStatus, Fitter
 from ._fit_problem import Function, Problem, limits_of, parameter_names, per_parameter
 from ._program import Shape
 from ._ranks import collective
+
+_NOT_NEEDED = ("x_scale", "epsfcn", "diff_step", "col_deriv")
+"""Convergence does not depend on units, and derivatives are exact."""
+
+_CURVATURES: dict[str, Function] = {
+    "soft_l1": lambda z: (1 + z) ** -1.5,
+    "huber": lambda z: z <= 1,
+    "cauchy": lambda z: (1 - z) / (1 + z) ** 2,
+    "arctan": lambda z: (1 - 3 * z**2) / (1 + z**2) ** 2,
+}
+"""rho' + 2 z rho'' of each loss rho, where z is the square of a scaled residual."""
 
 
 class _Points:
@@ -74,7 +86,7 @@ def _fit_options(keywords: dict[str, Any]) -> Any:
     for name, value in keywords.items():
         if name in Options.__optional_keys__:
             options[name] = value
-        elif value is None or name == "x_scale":  # Convergence does not depend on units.
+        elif value is None or name in _NOT_NEEDED or (name == "verbose" and not value):
             continue
         elif name in ("maxfev", "max_nfev"):
             options |= {"max_iterations": int(value)} if value else {}
@@ -90,6 +102,40 @@ def _fit_options(keywords: dict[str, Any]) -> Any:
     return options
 
 
+class _Frame:
+    """Stands for a DataFrame, which cannot hold traced values, as far as picking columns goes."""
+
+    def __init__(self, names: list[Any], columns: Any) -> None:
+        self._columns = dict(zip(names, columns))
+        self.values = self.iloc = columns.T
+
+    def __getitem__(self, name: Any) -> Any:
+        return self._columns[name]
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self._columns:
+            raise AttributeError(f"xdata has no column {name!r}; a model can also use its .values")
+        return self._columns[name]
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        return np.asarray(self.values, dtype)
+
+    def __matmul__(self, other: Any) -> Any:
+        return self.values @ other
+
+
+def _taking_frames(f: Function, names: list[Any]) -> Function:
+    return functools.wraps(f)(lambda x, *params: f(_Frame(names, x), *params))
+
+
+def _deviations(sigma: Any) -> Any:
+    """Of a covariance matrix."""
+    matrix = to_host(sigma)
+    if matrix.ndim != 2 or not np.array_equal(matrix, np.diag(matrix.diagonal())):
+        raise InputError("inlace.curve_fit cannot honour correlated errors: sigma is not diagonal")
+    return np.sqrt(matrix.diagonal())
+
+
 def _feasible(lower: float, upper: float) -> float:
     """SciPy's default start."""
     if math.isfinite(lower):
@@ -97,10 +143,25 @@ def _feasible(lower: float, upper: float) -> float:
     return upper - 1 if math.isfinite(upper) else 1
 
 
-def _covariance(result: Fit, is_absolute: bool) -> Any:
+def _residuals(fitter: Fitter, result: Fit) -> Any:
+    y, sigma = fitter.problem.y, fitter.problem.sigma
+    differences = fitter.fitted_values(result.params.tolist()) - to_host(y.data)
+    return differences if sigma is None else differences / to_host(sigma.data)
+
+
+def _covariance(fitter: Fitter, result: Fit, options: Any) -> Any:
+    is_absolute = options["absolute_sigma"]
     is_determined = "undetermined" not in result.states and result.status != FitStatus.singular
     if is_determined and (result.dof > 0 or is_absolute):
-        return result.covariance
+        if (curvature := _CURVATURES.get(options.get("loss"))) is None:
+            return result.covariance
+        # SciPy weights a point by the curvature of the loss, and fit() by its slope.
+        z = (_residuals(fitter, result) / options.get("loss_scale", 1)) ** 2
+        weights = np.sqrt(np.maximum(curvature(z), np.finfo(float).eps))
+        jacobian = weights[:, None] * fitter.design_matrix(result.params.tolist())
+        lengths = np.linalg.norm(jacobian, axis=0)
+        root = np.linalg.pinv(jacobian / lengths) / lengths[:, None]
+        return root @ root.T * (1 if is_absolute else result.rss / result.dof)
     warnings.warn(
         "Covariance of the parameters could not be estimated", OptimizeWarning, stacklevel=4
     )
@@ -127,7 +188,7 @@ def curve_fit(
     """As scipy.optimize.curve_fit: (popt, pcov), in NumPy arrays, or RuntimeError.
 
     Every `method` is the same trust region, derivatives are exact so `jac` is never called, and
-    data are always checked. A 2-D sigma, a callable loss and the solvers' own tuning raise
+    data are always checked. Correlated errors, a callable loss and the solvers' own tuning raise
     InputError. It also takes `device`, `precision`, `fast` and `comm`.
 
     >>> curve_fit(lambda x, a, b: a * x + b, [0, 1, 2, 3], [1, 3, 5, 7.5])[0]
@@ -139,15 +200,19 @@ def curve_fit(
         raise InputError(f"nan_policy is None, 'raise' or 'omit', and not {nan_policy!r}")
     if np.shape(ydata) == (0,):
         raise InputError("ydata is empty")
-    if np.ndim(ydata) != 1 or np.ndim(sigma) > 1:
-        raise InputError("ydata has one axis, and sigma at most one: errors cannot be correlated")
+    if np.ndim(ydata) != 1:
+        raise InputError(f"ydata has shape {np.shape(ydata)}, and must have one axis: use ravel()")
+    if np.ndim(sigma) > 1:
+        sigma = _deviations(sigma)
     options = _fit_options(kwargs) | {"absolute_sigma": bool(absolute_sigma)}
     count = len(parameter_names(f, None if p0 is None else to_host(p0).size, 0))
     limits = [per_parameter(limit, count, "a bound") for limit in limits_of(bounds)]
-    start = list(map(_feasible, *limits)) if p0 is None else p0
+    start = list(map(_feasible, *limits)) if p0 is None else to_host(p0).ravel()
     if np.shape(sigma) == (1,):
         sigma = sigma[0]
 
+    if hasattr(xdata, "iloc") and xdata.ndim == 2:
+        f, xdata = _taking_frames(f, list(xdata.columns)), np.asarray(xdata).T
     points = _Points(xdata, len(ydata))
     x, y = points.table(), ydata
     if nan_policy == "omit":
@@ -169,12 +234,8 @@ def curve_fit(
     if any(state.endswith("bound") for state in result.states):
         # SciPy's covariance knows nothing of bounds.
         spread = Fitter(problem, f, result.params, None, options | {"max_iterations": 0}).run()
-    covariance = _covariance(spread, absolute_sigma)
+    covariance = _covariance(fitter, spread, options)
     if not full_output:
         return result.params, covariance
-    residuals = fitter.fitted_values(result.params.tolist()) - to_host(y)
-    facts = {
-        "nfev": result.iterations,
-        "fvec": residuals / (1 if sigma is None else to_host(sigma)),
-    }
+    facts = {"nfev": result.iterations, "fvec": _residuals(fitter, result)}
     return result.params, covariance, facts, message, 1

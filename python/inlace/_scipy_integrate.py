@@ -12,6 +12,7 @@ from ._devices import Options
 from ._errors import InputError, IntegrationWarning, TraceError
 from ._integrate import Function, Integral, evaluate
 from ._ranks import collective
+from ._traced import tape_of
 
 _EPSILON = 1.49e-8
 _REGIONS_PER_INTERVAL = 100
@@ -47,6 +48,8 @@ def _integrate(
 
         return call
 
+    if tape_of(ranges):
+        raise TraceError("an integral cannot start inside a traced function: nest them with nquad")
     limits = [[with_args(x) if callable(x) else float(x) for x in each] for each in ranges]
     # Ranks must trace the same function, whatever each has integrated before.
     is_alone = options.get("comm") is None

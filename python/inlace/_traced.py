@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -98,7 +99,7 @@ class Tape:
     def _lift_array(self, x: Any) -> Traced:
         if isinstance(x, Table):
             raise TraceError("a lookup is read by index, as in table[k]")
-        if getattr(x, "requires_grad", False):
+        if hasattr(x, "requires_grad") and (x.requires_grad or has_tangent(x)):
             raise TraceError(
                 "the function captures a tensor that requires a gradient, which would become a "
                 "constant: pass it as an argument, as in pairs(f, rows(x), cols(y), sigma)"
@@ -124,8 +125,14 @@ class Tape:
 
 _KEPT = (
     "a traced value was kept from another call: it is valid only during the call of the function "
-    "that received or computed it"
+    "that received or computed it. Jobs do not nest: write an integral of integrals with nquad"
 )
+
+
+def has_tangent(tensor: Any) -> bool:
+    """Under PyTorch's forward mode."""
+    module = sys.modules["torch"].autograd.forward_ad
+    return bool(module._current_level >= 0 and module.unpack_dual(tensor)[1] is not None)
 
 
 def tape_of(values: Sequence[Any]) -> Tape | None:
@@ -329,6 +336,8 @@ class Traced:
         name = function.__name__
         if "polynomial." in function.__module__:
             name = f"polynomial.{name}"
+        elif function.__module__.endswith("scimath"):  # Its sqrt(-1) is 1j.
+            name = f"emath.{name}"
         return function_named(name, f"np.{name}")(*arguments, **options)
 
     @classmethod
@@ -338,7 +347,12 @@ class Traced:
         name = function.__name__.removeprefix("special_").removeprefix("linalg_")
         if name.startswith("__"):
             return NotImplemented
-        return function_named(name, f"torch.{name}")(*arguments, **(options or {}))
+        if name in ("min", "max") and (len(arguments) > 1 or options):
+            raise TraceError(
+                f"torch.{name} traces with one argument: write torch.{name}imum or torch.a{name}"
+            )
+        given = {key: value for key, value in (options or {}).items() if value is not None}
+        return function_named(name, f"torch.{name}")(*arguments, **given)
 
     __add__, __radd__ = _arithmetic("add", "add"), _arithmetic("add", "add", True)
     __sub__, __rsub__ = _arithmetic("subtract", "sub"), _arithmetic("subtract", "sub", True)
@@ -372,7 +386,8 @@ class Traced:
     __bool__ = _refusal(
         "if, while, and, or, not, min() and max() cannot branch on a traced value, which has no "
         "value yet: write np.where(x > 0, a, b), &, |, ~, np.minimum or np.maximum, and "
-        "compare x itself, not np.asarray(x)"
+        "compare x itself, not np.asarray(x). If a library does this, as scipy.stats does, write "
+        "out its formula"
     )
     __float__ = __complex__ = _refusal(
         "a traced value has no value yet, so math.exp(x), float(x) and storing it in an array of "

@@ -52,7 +52,9 @@ def _mean(x: Traced, *axes: Any, **options: Any) -> Traced:
     return total / (x.size // total.size)
 
 
-def _norm(x: Traced, ord: float | None = None, *axes: Any, **options: Any) -> Any:
+def _norm(x: Traced, ord: Any = None, *axes: Any, p: Any = None, **options: Any) -> Any:
+    """`p` is PyTorch's name for the order."""
+    ord = next((order for order in (ord, p) if order not in (None, "fro")), None)
     if ord is not None and x.ndim > 1 and not isinstance(options.get("axis"), int):
         raise TraceError("of the norms of a matrix, only the default traces")
     if x.kind == COMPLEX:
@@ -129,6 +131,7 @@ define(
         "all": _reduction("and", BOOL, BOOL),
         "mean": _mean,
         "norm": _norm,
+        "vector_norm": _norm,
         "matmul": _matmul,
         "dot": _dot,
         "inner": lambda a, b: _dot(a, lifted(a, b)[1].T),

@@ -98,8 +98,13 @@ def test_no_gradient_is_dropped_unnoticed(torch):
             call()
         with torch.no_grad():
             call()
-    with torch.autograd.forward_ad.dual_level(), pytest.raises(InputError, match="forward-mode"):
-        inlace.map(np.exp, torch.autograd.forward_ad.make_dual(x.detach(), x.detach()))
+    with torch.autograd.forward_ad.dual_level():
+        dual = torch.autograd.forward_ad.make_dual(x.detach(), x.detach())
+        for arguments in ((dual, 2.0), (x.detach(), dual[0])):
+            with pytest.raises(InputError, match="forward-mode"):
+                inlace.map(np.multiply, *arguments)
+        with pytest.raises(TraceError, match="pass it as an argument"):
+            inlace.map(lambda v: v * dual[0], [1.0])
 
 
 def test_autograd_notices_that_out_was_overwritten(torch):

@@ -113,6 +113,9 @@ def bump(xy, height, width):
         (decay, T, Y, {"p0": (2, 2), "sigma": SIGMA, "absolute_sigma": True, "maxfev": 10_000}),
         (decay, T, Y, {"sigma": SIGMA, "method": "trf", "bounds": optimize.Bounds(0, [9, 9])}),
         (decay, T, Y, {"bounds": (0, [2.5, np.inf])}),
+        (decay, T, Y, {"p0": [[2, 2]], "sigma": np.diag(SIGMA**2), "epsfcn": 1e-14}),
+        (lambda d, a, tau: decay(d["t"], a, tau) * d.u, pd.DataFrame({"u": 1, "t": T}), Y, {}),
+        (lambda d, a, b: d @ np.array([a, b]), pd.DataFrame({"u": 1, "t": T}), Y, {}),
         (decay, np.where(T == 0, np.nan, T), Y, {"sigma": SIGMA, "nan_policy": "omit"}),
         (lambda t, *p: np.polyval(p, np.asarray(t)), T, Y, {"p0": np.ones(3)}),
         (lambda x, a, b: a * x[0] + b * x[1, :], (T, np.cos(T)), Y, {}),
@@ -138,6 +141,13 @@ def test_curve_fit_with_a_robust_loss_and_full_output():
     assert (type(message), flag) == (str, 1)
 
 
+@pytest.mark.parametrize("loss", ["soft_l1", "huber", "cauchy", "arctan"])
+def test_curve_fit_gives_scipys_covariance_under_a_robust_loss(loss):
+    keywords = {"p0": [3, 1.5], "sigma": SIGMA, "method": "trf", "loss": loss, "f_scale": 0.9}
+    expected = optimize.curve_fit(decay, T, Y, ftol=1e-14, xtol=1e-14, **keywords)[1]
+    assert_allclose(inlace.curve_fit(decay, T, Y, **keywords)[1], expected, 1e-4)
+
+
 def test_curve_fit_fails_as_scipy_does():
     with pytest.raises(RuntimeError, match="Optimal parameters not found"):
         inlace.curve_fit(decay, T, Y, p0=[50, 50], maxfev=1)
@@ -151,7 +161,7 @@ def test_curve_fit_fails_as_scipy_does():
 
 @pytest.mark.parametrize(
     "keywords",
-    [{"sigma": np.eye(T.size)}, {"epsfcn": 1e-3}, {"loss": np.sqrt}, {"method": "newton"}],
+    [{"sigma": np.eye(T.size) + 0.1}, {"verbose": 2}, {"loss": np.sqrt}, {"method": "newton"}],
 )
 def test_curve_fit_refuses_what_it_cannot_honour(keywords):
     with pytest.raises(InputError):

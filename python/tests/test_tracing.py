@@ -4,6 +4,7 @@ import math
 
 import inlace
 import numpy as np
+import pandas as pd
 import pytest
 from inlace import TraceError
 from numpy.testing import assert_allclose, assert_array_equal
@@ -130,13 +131,27 @@ def test_derivatives_nest():
     assert_allclose(inlace.map(lambda v: inlace.math.gradient(inlace.math.norm, v), v), v / 5, RTOL)
 
 
+def test_tables_and_polynomials():
+    by_label = pd.Series([4.0, 1.0, 2.0], index=[1, 0, -1])
+    functions = [
+        lambda v: np.interp(v, [0, 1, 2], by_label),
+        lambda v: np.interp(v, np.uint8([0, 1]), np.uint8([2, 1]), left=5, right=6),
+        lambda v: np.polyval([3.0], v),
+        lambda v: np.piecewise(v, [v > 0, v > 1], [1, 2]),
+    ]
+    check(functions, np.array([[-1, 0, 0.5], [1, 1.5, 3], [np.nan, 2, 0.25]]))
+
+
 def test_torch_spellings(torch, rng):
     def function(v):
         near = torch.where(v > 0.5, torch.exp(-v), v.sin()).clamp(min=0.2)
+        near = near + torch.norm(v) * torch.norm(v, p=1, dim=-1) + torch.nn.functional.relu(v - 0.5)
         return (torch.tensor(2.0) * near + torch.sigmoid(v)).sum(dim=-1) + torch.linalg.norm(v)
 
     v = torch.tensor(rng.random((4, 3)))
     assert_allclose(inlace.map(function, v), torch.stack([function(row) for row in v]), RTOL)
+    with pytest.raises(TraceError, match=r"torch\.amax"):  # Its [0] would pick an element.
+        inlace.map(lambda matrix: torch.max(matrix, 0)[0], v.reshape(2, 2, 3))
 
 
 def assign(x):
@@ -157,6 +172,8 @@ def assign(x):
         (lambda x: x / x.sum(), "one record at a time"),
         (len, "one record at a time"),
         (np.sort, "np.sort does not work"),
+        (np.emath.sqrt, "np.emath.sqrt does not work"),
+        (lambda x: inlace.quad(np.exp, 0, x), "nquad"),
         (special.j0, "j0 does not work"),
         (lambda x: np.asarray(x, dtype=float), "leave out dtype"),
         (lambda x: x * np.ones(100_000), "pass it as an argument"),
