@@ -256,6 +256,9 @@ def fit_batch(
     precision = precision_of([(ROW, array.element, ()) for array in problem.points])
     traced = problem.trace(model, names, place, options, precision)
     real = traced.target.precision
+    # A list arrives as float64, which not every device reads. A huge bound becomes infinite.
+    with np.errstate(over="ignore"):
+        per_fit = [Array(x.data, real) if x.gpu is None else x for x in per_fit]
     kinds = (((fits, count), real), ((fits, count), real), ((fits,), real), ((fits, 4), "i32"))
     results, holders = zip(*[place.empty(*kind) for kind in kinds])
     data = problem.data(place)
