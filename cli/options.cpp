@@ -49,10 +49,7 @@ std::vector<NamedFunction> CodeOptions::functions() const {
   return all;
 }
 
-Constants CodeOptions::constants() const {
-  return {settings, precision(),
-          source_files.empty() ? std::vector<NamedFunction>() : source().functions()};
-}
+Constants CodeOptions::constants() const { return {settings, precision(), functions()}; }
 
 OptionList JobOptions::describe() {
   OptionList options = code.describe();
