@@ -9,7 +9,8 @@
 #   make lint         checks format and lints C++ and Python
 #   make sanitize     runs the CUDA tests under compute-sanitizer, on a GPU
 #   make bench        times inlace beside the peers that are installed
-#   make conformance  runs the reference cases in the folder CASES
+#   make conformance  runs the reference cases in the folder CASES, on every back end or on DEVICES
+#   make packages     installs the Debian packages of all of these at once
 #
 # All but the first install the Debian packages that they lack.
 
@@ -31,6 +32,7 @@ TEST_PACKAGES := $(DATA_PACKAGES) libgtest-dev libgmock-dev ocl-icd-libopencl1 p
   oclgrind libopenmpi-dev openmpi-bin $(PYTHON_PACKAGES)
 LINT_PACKAGES := $(BUILD_PACKAGES) libgtest-dev libgmock-dev clang-format clang-tidy-22 \
   libopenmpi-dev $(PYTHON_PACKAGES)
+INSTALL_PACKAGES := $(BUILD_PACKAGES) $(PYTHON_PACKAGES) ccache clang-19 git
 
 CONFIGURE = cmake -B $(BUILD) --log-level=WARNING \
   -DINLACE_WARNINGS_AS_ERRORS=$(INLACE_WARNINGS_AS_ERRORS)
@@ -41,7 +43,8 @@ INLACE = $(BUILD)/bin/inlace
 # The targets share one build folder.
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
-.PHONY: all demo test python python-test wheel install-test lint sanitize bench conformance clean
+.PHONY: all demo test python python-test wheel install-test lint sanitize bench conformance \
+  packages clean
 
 all:
 	@scripts/packages.sh check $(BUILD_PACKAGES)
@@ -75,7 +78,7 @@ wheel:
 	scripts/wheel.sh . $(BUILD)/dist
 
 install-test:
-	@scripts/packages.sh install $(BUILD_PACKAGES) $(PYTHON_PACKAGES) ccache clang-19 git
+	@scripts/packages.sh install $(INSTALL_PACKAGES)
 	@$(MAKE) all
 	@JOBS=$(JOBS) INLACE_WARNINGS_AS_ERRORS=$(INLACE_WARNINGS_AS_ERRORS) tests/install/run.sh $(BUILD)
 
@@ -98,7 +101,11 @@ bench: python
 conformance:
 	@scripts/packages.sh install $(DATA_PACKAGES) python3
 	@$(MAKE) all
-	XDG_CACHE_HOME=$(abspath $(BUILD))/cache python3 tests/conformance/run.py $(INLACE) $(CASES)
+	XDG_CACHE_HOME=$(abspath $(BUILD))/cache python3 tests/conformance/run.py $(INLACE) $(CASES) \
+	  --jobs $(JOBS) $(DEVICES:%=--device %)
+
+packages:
+	@scripts/packages.sh install $(sort $(TEST_PACKAGES) $(LINT_PACKAGES) $(INSTALL_PACKAGES))
 
 clean:
 	rm -rf $(BUILD)

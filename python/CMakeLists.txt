@@ -23,6 +23,7 @@ endforeach()
 if(INLACE_BUILD_TESTS)
   add_test(NAME python WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} COMMAND ${Python_EXECUTABLE}
     -m pytest --junit-xml=${PROJECT_BINARY_DIR}/test-reports/python.xml)
+  set_property(TEST python PROPERTY COST 100)
   get_directory_property(caches DIRECTORY ../tests DEFINITION inlace_test_environment)
   set_property(TEST python PROPERTY ENVIRONMENT ${caches} PYTHONPATH=${PROJECT_BINARY_DIR}/python
     INLACE_MPIRUN_OPTIONS=${inlace_mpirun_options})
