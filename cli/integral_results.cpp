@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "json.hpp"
 
@@ -56,7 +57,14 @@ std::string IntegralResults::method_of(const Integration& integral) const {
 
 std::string IntegralResults::reason_of(const Integration& integral) const {
   if (is_fixed_rule && integral.status == IntegrationStatus::budget_spent) {
-    return "the rule's error is above the tolerance; give it more nodes";
+    return std::abs(integral.value) > integral.error
+               ? "the rule's error is above the tolerance; give it more nodes"
+               : "the rule's error is as large as its sum; give it more nodes, or --atol if the "
+                 "integral may be 0";
+  }
+  if (is_fixed_rule && integral.status == IntegrationStatus::not_finite) {
+    return "a limit, or the integrand at a node, is NaN or infinite; a run without --rule says "
+           "where";
   }
   return integral.reason(variables);
 }

@@ -92,6 +92,9 @@ class Integrate : public Command {
     if (max_evaluations_)
       options.max_evaluations = parse_count("--max-evaluations", *max_evaluations_);
     if (max_regions_) options.max_regions = parse_count("--max-regions", *max_regions_);
+    if (!points_.empty() && (method_ == "qmc" || method_ == "vegas")) {
+      throw InputError(fmt::format("--points cuts regions, and --method {} has none", method_));
+    }
     options.points.resize(text.variables().size());
     for (const std::string& option : points_) {
       const auto [variable, places] = AxisSetting(option, "--points x=0.5,pi/4");
@@ -118,8 +121,10 @@ class Integrate : public Command {
   }
 
   dynamic::Quadrature product_rule(const IntegralText& text) const {
-    if (method_ != "auto" || !points_.empty()) {
-      throw InputError("--rule fixes the nodes, so it goes with neither --method nor --points");
+    if (method_ != "auto" || !points_.empty() || max_evaluations_ || max_regions_ || seed_) {
+      throw InputError(
+          "--rule fixes the nodes, so it goes with none of --method, --points, --max-evaluations, "
+          "--max-regions and --seed");
     }
     std::vector<std::optional<Rule>> rules(text.variables().size());
     for (const std::string& option : rules_) {
@@ -167,8 +172,8 @@ class Integrate : public Command {
       const IntegrationStatus status = !std::isfinite(value) ? IntegrationStatus::not_finite
                                        : is_enough           ? IntegrationStatus::converged
                                                              : IntegrationStatus::budget_spent;
-      integrals.push_back({.value = value,
-                           .error = error,
+      integrals.push_back({.value = std::isnan(value) ? NAN : value,
+                           .error = std::isfinite(error) ? error : INFINITY,
                            .converged = status == IntegrationStatus::converged,
                            .status = status,
                            .evaluations = quadrature.evaluations()});

@@ -69,7 +69,7 @@ Bound with_branch_point(Bound result, const Bound& base, double power, NodeCount
   return result;
 }
 
-Bound power_of(const Bound& a, double power, NodeCounts orders) {
+Bound power_of(const Bound& a, double power, NodeCounts orders, bool is_zero_on_edge = false) {
   if (power == 0) return constant_bound(1);
   if (power < 0) return reciprocal(power_of(a, -power, orders), orders);
   const bool is_whole = std::trunc(power) == power;
@@ -82,7 +82,9 @@ Bound power_of(const Bound& a, double power, NodeCounts orders) {
   Bound exponent = base;
   exponent.spread.size = times(base.spread.size, power / base.range.largest());
   if (power > 16) result = with_scale(result, exponent, 1, orders);
-  if (is_whole) return result;
+  // Near a curved limit, the range of 1 - x^2 - y^2 is far too wide to tell how near its zero is.
+  // That zero is on the edge, where the samples show it.
+  if (is_whole || (is_zero_on_edge && a.range.low < 0)) return result;
   result = with_branch_point(result, base, power, orders);
   result.switches = a.range.holds(0) && a.range.width() > 0;
   return result;
@@ -103,7 +105,7 @@ Bound natural_logarithm(const Bound& a, NodeCounts orders) {
 }
 
 Bound general_power(const BoundOperands& x) {
-  if (x.b.range.width() == 0) return power_of(x.a, x.b.range.low, x.orders);
+  if (x.b.range.width() == 0) return power_of(x.a, x.b.range.low, x.orders, x.is_zero_on_edge);
   if (x.a.range.high < 0) return opaque_like(x.a + x.b);
   return exponential(x.b * natural_logarithm(x.a, x.orders), x.orders,
                      [](double y) { return std::exp(y); });
@@ -241,7 +243,7 @@ const std::map<std::string_view, BoundRule> rules_on_reals{
   // A value differs from itself only as a NaN.
   {"not_equal", RULE(!x.are_same ? negated(equated(x.a, x.b, false))
                                  : Bound{.range = {0, x.a.may_be_nan || x.a.is_opaque ? 1.0 : 0.0}})},
-  {"sqrt", RULE(power_of(x.a, 0.5, x.orders))},
+  {"sqrt", RULE(power_of(x.a, 0.5, x.orders, x.is_zero_on_edge))},
   {"rsqrt", RULE(power_of(x.a, -0.5, x.orders))},
   {"cbrt", RULE(with_branch_point(image_of(x.a, {std::cbrt(x.a.range.low), std::cbrt(x.a.range.high)},
                                            2 * std::cbrt(x.a.roughness.size)), x.a, 1.0 / 3, x.orders))},

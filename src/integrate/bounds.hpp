@@ -51,6 +51,8 @@ struct BoundOperands {
   /// Whether a and b are one node.
   bool are_same;
   std::span<const int> orders;
+  /// Whether a vanishes along a limit that depends on other variables.
+  bool is_zero_on_edge;
 };
 
 using BoundRule = Bound (*)(const BoundOperands&);

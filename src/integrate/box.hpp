@@ -63,6 +63,17 @@ inline Point centre_of(const Box& box) {
   return centre;
 }
 
+/// The centre is often special, and so is a diagonal.
+inline Point off_centre_of(const Box& box) {
+  Point point;
+  double part = 0.4837;
+  for (const Interval& side : box) {
+    point.push_back(side.low + part * side.width());
+    part += 0.0113;
+  }
+  return point;
+}
+
 inline Box point_box(const Point& point) {
   Box box;
   for (const double coordinate : point) box.push_back({coordinate, coordinate});

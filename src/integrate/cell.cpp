@@ -71,11 +71,8 @@ void check_ends(Cell& cell, Probe& probe) {
 /// The samples cannot show what float does to all of them alike: an underflow, or the rounding of
 /// an exponent. One point in both precisions does.
 void check_float(Cell& cell, Probe& probe) {
-  Point point;
-  // Off the centre, which is often special.
-  for (const Interval& side : cell.box) {
-    point.push_back(static_cast<float>(side.low + 0.4837 * side.width()));
-  }
+  Point point = off_centre_of(cell.box);
+  for (double& coordinate : point) coordinate = static_cast<float>(coordinate);
   const std::vector<double> narrow = probe.float_values_at(point);
   const std::vector<double>& wide = probe.values_at(point);
   for (std::size_t k = 0; k < cell.parts.size(); ++k) {
@@ -84,7 +81,31 @@ void check_float(Cell& cell, Probe& probe) {
     // Near the end of the range, a device may flush what the host still holds.
     const double lost = std::abs(wide[k] - (std::abs(narrow[k]) < 1e-37 ? 0 : narrow[k])) * volume;
     part.lost_in_float = std::isfinite(lost) ? lost : 0;
+    if (cell.box.size() == 1) {
+      // The kernel has the cell's centre as a float, which moves all of its nodes alike.
+      const double centre = cell.box.front().middle();
+      const Moments moments{&cell.moments[k * Moments::size(1)]};
+      part.lost_in_float += std::abs((centre - static_cast<float>(centre)) *
+                                     (moments.at_end(true) - moments.at_end(false)));
+    }
     part.estimate.error += part.lost_in_float;
+  }
+}
+
+/// Nearer to the singular place, nodes would find nothing but rounding, and then a division by 0.
+void check_blur(Cell& cell, Probe& probe, const Goal& goal) {
+  probe.values_at(off_centre_of(cell.box));
+  const std::vector<double>& rounding = probe.rounding();
+  for (std::size_t k = 0; k < cell.parts.size(); ++k) {
+    Part& part = cell.parts[k];
+    const double noise = rounding[k] * goal.epsilon * volume_of(cell.box) / part.estimate.mass;
+    if (noise < std::sqrt(goal.epsilon) || !std::isfinite(noise)) continue;
+    cell.is_blurred = true;
+    // So small a tail is that noise, whose growth is no sign of a divergence.
+    if (part.tail < 1e-4 * part.estimate.mass) {
+      part.estimate.error =
+          std::min(part.estimate.error, 4 * part.tail + noise * part.estimate.mass);
+    }
   }
 }
 
@@ -168,6 +189,7 @@ void assess(Cell& cell, Probe& probe, const Goal& goal) {
     }
     part.estimate.error += 2 * goal.epsilon * part.estimate.mass;
   }
+  if (cell.is_singular) check_blur(cell, probe, goal);
   if (dimensions == 1 && std::ranges::any_of(cell.parts, &Part::is_opaque)) check_ends(cell, probe);
   if (goal.precision == Precision::f32) check_float(cell, probe);
 }

@@ -40,6 +40,8 @@ struct Cell {
   std::shared_ptr<const SingularEnd> end;
   std::size_t rung = 0;
   bool is_singular = false;
+  /// It is singular, and rounding takes half the digits there, as near a zero of 1 - cos(x).
+  bool is_blurred = false;
   /// Nothing would make it more accurate.
   bool is_final = false;
 };

@@ -24,6 +24,10 @@ double error_of(const Part& part) {
   return part.estimate.error + (std::isinf(part.hidden.size) ? 0 : part.hidden.size);
 }
 
+double in_tolerances(double error, double tolerance) {
+  return error / std::max(tolerance, std::numeric_limits<double>::denorm_min());
+}
+
 /// The component whose error takes the largest share of what it is allowed.
 struct WorstPart {
   double share = 0;
@@ -33,7 +37,7 @@ struct WorstPart {
 WorstPart worst_part(const Cell& cell, std::span<const double> allowances) {
   WorstPart worst;
   for (int k = 0; k < std::ssize(cell.parts); ++k) {
-    const double part = times(error_of(cell.parts[k]), 1 / std::max(allowances[k], tiniest));
+    const double part = in_tolerances(error_of(cell.parts[k]), allowances[k]);
     if (part > worst.share) worst = {part, k};
   }
   return worst;
@@ -155,12 +159,13 @@ void Cubature::advance() {
 bool Cubature::is_unexplored(const Cell& cell) const {
   const bool is_line = cell.box.size() == 1;
   if (explored_ > (is_line ? exploration_in_one_dimension : exploration_in_several)) return false;
-  return !cell.is_final && std::ranges::any_of(cell.parts, [&](const Part& part) {
-    const auto [hidden, axis] = part.hidden;
-    const double narrowest = part.estimate.mass > 0 ? narrowest_explored : narrowest_empty;
-    return std::isinf(hidden) && can_halve(cell.box[axis], goal_.precision) &&
-           !is_narrower(cell, probe_.box(), axis, narrowest);
-  });
+  return !cell.is_final && !cell.is_blurred &&
+         std::ranges::any_of(cell.parts, [&](const Part& part) {
+           const auto [hidden, axis] = part.hidden;
+           const double narrowest = part.estimate.mass > 0 ? narrowest_explored : narrowest_empty;
+           return std::isinf(hidden) && can_halve(cell.box[axis], goal_.precision) &&
+                  !is_narrower(cell, probe_.box(), axis, narrowest);
+         });
 }
 
 std::vector<Cubature::Errors> Cubature::tally() {
@@ -215,6 +220,9 @@ void Cubature::refine_worst(std::span<const double> allowances) {
   }
   cells_.resize(kept);
 
+  // Errors of a few subnormal units do not add up as they should.
+  if (chosen.empty()) return give_up();
+
   std::vector<double> targets = goal_.tolerances(standing_.estimates);
   for (double& target : targets) target /= 2 * static_cast<double>(chosen.size());
   for (Cell& cell : chosen) refine(std::move(cell), targets);
@@ -255,7 +263,7 @@ void Cubature::descend(Cell cell, std::span<const double> targets) {
   const auto excess_at = [&](std::size_t rung) {
     double worst = 0;
     for (std::size_t k = 0; k < targets.size(); ++k) {
-      worst = std::max(worst, rungs[rung].beyond[k].error / std::max(targets[k], tiniest));
+      worst = std::max(worst, in_tolerances(rungs[rung].beyond[k].error, targets[k]));
     }
     return worst;
   };

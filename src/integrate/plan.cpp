@@ -23,8 +23,11 @@ std::string_view name_of(IntegrationMethod method) {
 std::string Integration::reason(std::span<const std::string> names) const {
   std::string place;
   for (std::size_t k = 0; k < location.size(); ++k) {
-    place += fmt::format("{}{} = {:.10g}", k == 0 ? " " : ", ",
-                         k < names.size() ? names[k] : fmt::format("x{}", k + 1), location[k]);
+    const std::string name = k < names.size() ? names[k] : fmt::format("x{}", k + 1);
+    if (status == IntegrationStatus::not_finite && k > 0 && !std::isfinite(location[k])) {
+      return fmt::format("a limit of {} is NaN or infinite near{}", name, place);
+    }
+    place += fmt::format("{}{} = {:.10g}", k == 0 ? " " : ", ", name, location[k]);
   }
   const auto with_place = [&](const char* words, const char* preposition) {
     return place.empty() ? words : fmt::format("{} {}{}", words, preposition, place);
@@ -39,7 +42,11 @@ std::string Integration::reason(std::span<const std::string> names) const {
     case IntegrationStatus::rounding:
       return with_place("rounding does not allow the tolerance", "near");
     case IntegrationStatus::budget_spent:
-      return fmt::format("the budget was spent after {} evaluations", evaluations);
+      return evaluations == 0
+                 ? "the budget of evaluations does not allow even a first estimate"
+                 : fmt::format(
+                       "the budget of evaluations or of regions was spent after {} evaluations",
+                       evaluations);
     default:
       return "cancelled";
   }
@@ -57,6 +64,19 @@ IntegralDefinition checked(IntegralDefinition definition) {
     throw InputError("an integral needs an integrand, and one or more ranges with both limits");
   }
   return definition;
+}
+
+void check_points(std::span<const std::vector<double>> points,
+                  const integration::Integrand& integrand) {
+  for (std::size_t axis = 0; axis < points.size(); ++axis) {
+    if (!points[axis].empty() && !integrand.is_plain(axis)) {
+      throw InputError(fmt::format(
+          "variable {} cannot have points, since its limits depend on another variable", axis + 1));
+    }
+    if (std::ranges::any_of(points[axis], [](double x) { return std::isnan(x); })) {
+      throw InputError(fmt::format("a point of variable {} is NaN", axis + 1));
+    }
+  }
 }
 
 }  // namespace
@@ -85,6 +105,8 @@ class IntegrationPlan::State {
     const std::size_t dimensions = integrand().dimensions();
     const integration::Goal goal(shares_launches ? in_step : wanted, dimensions,
                                  integrand().components(), *options.precision);
+
+    check_points(wanted.points, integrand());
 
     const std::lock_guard lock(mutex_);
     arguments_.assign(arguments, *options.device);

@@ -28,7 +28,8 @@ Probe::Probe(const Integrand& integrand, const SharedArguments& arguments, std::
       arguments_(arguments),
       row_(row),
       interpreter_(*integrand.interpreter),
-      bounds_(integrand.graph.size()) {
+      bounds_(integrand.graph.size()),
+      is_zero_on_edge_(integrand.graph.size()) {
   interpret(interpreter_, Point(integrand.dimensions()));
   for (const NodeId id : integrand.constants) {
     bounds_[id] = constant_bound(as_real(integrand.graph[id].type, interpreter_[id]));
@@ -42,6 +43,31 @@ Probe::Probe(const Integrand& integrand, const SharedArguments& arguments, std::
       side = {std::isinf(side.low) ? -1.0 : 0.0, std::isinf(side.high) ? 1.0 : 0.0};
     }
     box_.push_back(side);
+  }
+  find_zeros_on_edges();
+}
+
+void Probe::find_zeros_on_edges() {
+  const auto sizes_at = [&](const Point& point) {
+    interpret(interpreter_, point);
+    std::vector<double> sizes;
+    sizes.reserve(integrand_.steps.size());
+    for (const Step& step : integrand_.steps) {
+      sizes.push_back(step.node.type == Type::real ? std::abs(interpreter_[step.id].real()) : 0);
+    }
+    return sizes;
+  };
+  for (std::size_t axis = 0; axis < box_.size(); ++axis) {
+    if (integrand_.is_plain(axis)) continue;
+    Point point = off_centre_of(box_);
+    const std::vector<double> inside = sizes_at(point);
+    for (const double part : {1e-9, 1 - 1e-9}) {
+      point[axis] = box_[axis].low + part * box_[axis].width();
+      const std::vector<double> at_edge = sizes_at(point);
+      for (std::size_t k = 0; k < inside.size(); ++k) {
+        if (at_edge[k] < 1e-6 * inside[k]) is_zero_on_edge_[integrand_.steps[k].id] = true;
+      }
+    }
   }
 }
 
@@ -131,7 +157,8 @@ void Probe::run(std::span<const Step> steps, const Box& box, const Orders& order
   for (const Step& step : steps) {
     const auto [a, b, c] = step.node.slots;
     if (step.rule != nullptr) {
-      bounds_[step.id] = step.rule({bounds_[a], bounds_[b], bounds_[c], a == b, orders});
+      bounds_[step.id] =
+          step.rule({bounds_[a], bounds_[b], bounds_[c], a == b, orders, is_zero_on_edge_[a]});
     } else if (step.node.op == Op::load && step.node.load().array == integrand_.arguments()) {
       bounds_[step.id] = variable_bound(box[step.axis], step.axis);
     } else {
@@ -161,6 +188,11 @@ const std::vector<Bound>& Probe::enclose(const Box& box, const Orders& orders) {
   run(integrand_.steps, box, orders);
   enclosure_.clear();
   for (const NodeId id : integrand_.values) enclosure_.push_back(bounds_[id]);
+  // An infinite limit that depends on a variable leaves nothing of its range, which is not zero.
+  const auto is_lost = [&](NodeId id) { return std::isinf(bounds_[id].range.smallest()); };
+  if (std::ranges::any_of(integrand_.variables, is_lost)) {
+    std::ranges::fill(enclosure_, constant_bound(std::numeric_limits<double>::quiet_NaN()));
+  }
   return enclosure_;
 }
 
@@ -230,12 +262,21 @@ std::optional<double> Probe::locate(std::size_t position, Box box) {
 
   const Orders orders(box.size(), 1);
   const double centre = box[sought.axis].middle();
-  std::vector<Interval> pending{box[sought.axis]};
+  const Interval whole = box[sought.axis];
   const auto switches_in = [&](Interval side) {
     box[sought.axis] = side;
     run(needed, box, orders);
     return bounds_[sought.id].switches;
   };
+  // Rounding spreads the zero of exp(x) - 1 over a stretch. At an end, all that is the end's own.
+  const auto past_plateau = [&](double end) {
+    double at = end;
+    for (int power = -60; power < 0 && switches_in({at, at}); ++power) {
+      at = end + std::ldexp(centre - end, power);
+    }
+    return at;
+  };
+  std::vector<Interval> pending{{past_plateau(whole.low), past_plateau(whole.high)}};
   for (int count = 0; count < most_bisections && !pending.empty(); ++count) {
     const Interval side = pending.back();
     pending.pop_back();

@@ -49,6 +49,7 @@ class Probe {
   using Step = Integrand::Step;
 
   void interpret(graph::Interpreter& interpreter, const Point& point) const;
+  void find_zeros_on_edges();
   void run(std::span<const Step> steps, const Box& box, const Orders& orders);
   Bound bound_unknown(const Step& step, const Box& box, bool& has_interpreted);
   std::optional<double> locate(std::size_t position, Box box);
@@ -63,6 +64,7 @@ class Probe {
   // For each node.
   std::vector<Bound> bounds_;
   std::vector<double> errors_;
+  std::vector<bool> is_zero_on_edge_;
   // For each component.
   std::vector<double> values_;
   std::vector<double> rounding_;

@@ -10,6 +10,8 @@ constexpr double rung_ratio = 4;
 constexpr std::size_t fewest_rungs = 64;
 /// Beyond this relative rounding error a value says little about a power.
 constexpr double most_noise = 1e-5;
+/// Rungs crowd towards an overflow, as of x^100 in x^100 exp(-x), to get all that lies before it.
+constexpr double finest_rung_ratio = 1.04;
 /// Where an overflow is no longer taken for a real edge, such as a Fermi function's.
 constexpr std::size_t first_far_rung = 16;
 /// The bounds between two rungs are judged as if for a rule of this order.
@@ -20,26 +22,30 @@ struct Sample {
   double position;
   double distance;
   std::vector<double> densities;
+  bool overflows_float = false;
 };
 
 class Ladder {
  public:
-  Ladder(Probe& probe, double from, double end)
-      : probe_(probe), end_(end), peaks_(probe.integrand().components()) {
+  Ladder(Probe& probe, double from, double end, Precision precision)
+      : probe_(probe),
+        from_(from),
+        end_(end),
+        precision_(precision),
+        peaks_(probe.integrand().components()) {
     double distance = is_infinite_ ? std::ldexp(8.0, std::ilogb(std::max(std::abs(from), 0.125)))
                                    : std::ldexp(0.5, std::ilogb(from - end));
     // Round numbers are often roots. Near any end but these, only they are exact.
     if (is_infinite_ || end == 0) distance *= 0.7236067977;
     const double nearest = 1024 * epsilon_of(Precision::f64) * (is_infinite_ ? 0 : std::abs(end));
     while (distance > std::max(nearest, tiniest) && distance < 1 / tiniest &&
-           take(is_infinite_ ? std::copysign(distance, end)
-                             : end + std::copysign(distance, from - end))) {
-      distance *= is_infinite_ ? rung_ratio : 1 / rung_ratio;
+           take(position_at(distance))) {
+      distance = is_infinite_ ? next_outwards(distance) : distance / rung_ratio;
     }
     samples_.resize(samples_.size() - noisy_);
   }
 
-  std::shared_ptr<const SingularEnd> sum(Precision precision) {
+  std::shared_ptr<const SingularEnd> sum() {
     if (samples_.size() < 3 && !is_zero_beyond_) return nullptr;
     std::vector<SingularEnd::Rung> rungs(samples_.size());
     std::vector<Estimate> beyond(peaks_.size());
@@ -49,14 +55,15 @@ class Ladder {
       const Sample& sample = samples_[rung];
       rungs[rung] = {sample.position, beyond};
       // A kernel places the end, and its nodes near it, no better than to an ulp.
-      const double slip = epsilon_of(precision) * std::abs(sample.position) / sample.distance;
+      const double slip = epsilon_of(precision_) * std::abs(sample.position) / sample.distance;
       for (std::size_t k = 0; k < beyond.size(); ++k) {
         rungs[rung].beyond[k].error += slip * std::abs(sample.densities[k]);
       }
     }
     const auto is_in_reach = [&](const Sample& sample) {
-      return precision == Precision::f64 ||
-             (sample.distance > 1024 * epsilon_of(precision) * std::abs(sample.position) &&
+      return precision_ == Precision::f64 ||
+             (!sample.overflows_float &&
+              sample.distance > 1024 * epsilon_of(precision_) * std::abs(sample.position) &&
               Interval{1e-30, 1e30}.holds(sample.distance));
     };
     const auto reached = std::ranges::find_if_not(samples_, is_in_reach) - samples_.begin();
@@ -65,6 +72,30 @@ class Ladder {
   }
 
  private:
+  double position_at(double distance) const {
+    return is_infinite_ ? std::copysign(distance, end_)
+                        : end_ + std::copysign(distance, from_ - end_);
+  }
+
+  double next_outwards(double distance) {
+    // Once float has overflowed, the host goes on alone.
+    const Precision precision = samples_.back().overflows_float ? Precision::f64 : precision_;
+    double ratio = rung_ratio;
+    while (ratio > finest_rung_ratio) {
+      // Looking two steps ahead leaves several rungs near the edge, to show that it has faded.
+      if (is_finite_at(position_at(distance * ratio * ratio), precision)) return distance * ratio;
+      ratio = std::sqrt(ratio);
+    }
+    return distance * finest_rung_ratio;
+  }
+
+  bool is_finite_at(double position, Precision precision) {
+    const auto is_finite = [](double value) { return std::isfinite(value); };
+    return precision == Precision::f32
+               ? std::ranges::all_of(probe_.float_values_at({position}), is_finite)
+               : std::ranges::all_of(probe_.values_at({position}), is_finite);
+  }
+
   /// False once the ladder is long enough.
   bool take(double position) {
     Sample sample{position, std::abs(is_infinite_ ? position : position - end_),
@@ -83,13 +114,30 @@ class Ladder {
       has_faded &= std::abs(density) < epsilon_of(Precision::f64) * peaks_[k];
     }
     if (is_noisy && is_zero && samples_.size() >= first_far_rung) return false;
+    sample.overflows_float =
+        is_infinite_ && precision_ == Precision::f32 && !is_finite_at(position, precision_);
     samples_.push_back(std::move(sample));
     is_zero_beyond_ =
         is_zero && std::ranges::all_of(bounds_between(position, end_), &Bound::is_zero);
     // One noisy value is only a root nearby.
     noisy_ = is_noisy && !is_zero_beyond_ ? noisy_ + 1 : 0;
     faded_ = has_faded ? faded_ + 1 : 0;
-    return !is_zero_beyond_ && noisy_ < 2 && (faded_ < 3 || samples_.size() < fewest_rungs);
+    // Noise from the start may be of a tail that is already over, as in log(1 + exp(-100 x)).
+    const std::size_t most_noisy = is_infinite_ && samples_.size() < noisy_ + 3 ? 8 : 2;
+    return !is_zero_beyond_ && noisy_ < most_noisy &&
+           (faded_ < 3 || samples_.size() < fewest_rungs || may_rise_again());
+  }
+
+  /// Bounds that are infinite are only loose, as a rule.
+  bool may_rise_again() {
+    const Sample& last = samples_.back();
+    const std::vector<Bound>& bounds = bounds_between(last.position, end_);
+    for (std::size_t k = 0; k < bounds.size(); ++k) {
+      const double most = bounds[k].range.largest() * last.distance;
+      if (is_infinite_ && std::isfinite(most) && most > 1e3 * std::abs(last.densities[k]))
+        return true;
+    }
+    return false;
   }
 
   const std::vector<Bound>& bounds_between(double a, double b) {
@@ -129,7 +177,8 @@ class Ladder {
 
   void add_stretch(std::size_t rung, std::vector<Estimate>& beyond) {
     std::vector<double> hidden(beyond.size());
-    add_hidden(between(samples_[rung].position, samples_[rung + 1].position), 4, hidden);
+    add_hidden(between(samples_[rung].position, samples_[rung + 1].position), 4,
+               samples_[rung + 1].overflows_float, hidden);
     for (std::size_t k = 0; k < beyond.size(); ++k) {
       const double first = samples_[rung].densities[k];
       const double most = step(rung) * std::max(size(rung, k), size(rung + 1, k));
@@ -150,12 +199,17 @@ class Ladder {
     }
   }
 
-  /// Bounds that are infinite may only be loose, so they are tried again on halves.
-  void add_hidden(Interval stretch, int halvings, std::vector<double>& hidden) {
+  /// Bounds that are infinite may only be loose, so they are tried again on halves. So is any
+  /// roughness where no cell could go to disprove it.
+  void add_hidden(Interval stretch, int halvings, bool is_out_of_reach,
+                  std::vector<double>& hidden) {
     const std::vector<Bound>& bounds = bounds_between(stretch.low, stretch.high);
-    if (halvings > 0 && std::ranges::any_of(bounds, &Bound::is_singular)) {
-      add_hidden({stretch.low, stretch.middle()}, halvings - 1, hidden);
-      add_hidden({stretch.middle(), stretch.high}, halvings - 1, hidden);
+    const auto may_be_loose = [&](const Bound& bound) {
+      return bound.is_singular || (is_out_of_reach && bound.roughness.size > 0);
+    };
+    if (halvings > 0 && std::ranges::any_of(bounds, may_be_loose)) {
+      add_hidden({stretch.low, stretch.middle()}, halvings - 1, is_out_of_reach, hidden);
+      add_hidden({stretch.middle(), stretch.high}, halvings - 1, is_out_of_reach, hidden);
       return;
     }
     for (std::size_t k = 0; k < hidden.size(); ++k) {
@@ -164,7 +218,9 @@ class Ladder {
   }
 
   Probe& probe_;
+  double from_;
   double end_;
+  Precision precision_;
   bool is_infinite_ = std::isinf(end_);
   std::vector<Sample> samples_;
   std::vector<double> peaks_;
@@ -178,7 +234,7 @@ class Ladder {
 
 std::shared_ptr<const SingularEnd> SingularEnd::climb(Probe& probe, double from, double end,
                                                       Precision precision) {
-  return Ladder(probe, from, end).sum(precision);
+  return Ladder(probe, from, end, precision).sum();
 }
 
 }  // namespace inlace::integration

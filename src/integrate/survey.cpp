@@ -25,7 +25,7 @@ Box made_finite(Box box, double reach) {
 std::vector<double> cuts_along(Probe& probe, const Goal& goal, int axis, std::size_t most) {
   const Interval whole = probe.box()[axis];
   std::vector<double> cuts{whole.low, whole.high};
-  if (axis < std::ssize(goal.options.points) && probe.integrand().is_plain(axis)) {
+  if (axis < std::ssize(goal.options.points)) {
     for (const double point : goal.options.points[axis]) {
       const double at = probe.coordinate_of(axis, point);
       if (whole.holds(at)) cuts.push_back(at);

@@ -17,6 +17,27 @@ constexpr double nodes_per_sample = 3;
 /// In nodes per sample so far. The sampler's expectation is only a guess, and often too gloomy.
 constexpr double longest_lead = 6;
 
+/// Folding blurs whatever is within 1e-16 of a finite limit, so finding nothing proves nothing,
+/// and neither does a sum that the value at the limit itself could upset.
+bool is_lost_in_fold(Probe& probe, const Goal& goal, std::span<const Estimate> estimates) {
+  const Box& box = probe.box();
+  if (std::ranges::max(estimates, {}, &Estimate::mass).mass == 0) {
+    return !std::ranges::all_of(probe.enclose(box, Orders(box.size(), 1)), &Bound::is_zero);
+  }
+  const double blurred = epsilon_of(Precision::f64) * volume_of(box);
+  for (std::size_t axis = 0; axis < box.size(); ++axis) {
+    if (between(probe.limit(axis, false), probe.limit(axis, true)).is_finite()) continue;
+    Point point = off_centre_of(box);
+    point[axis] = box[axis].high == 1 ? 1 : -1;
+    const std::vector<double>& values = probe.values_at(point);
+    for (std::size_t k = 0; k < values.size(); ++k) {
+      const double lost = std::abs(values[k]) * blurred;
+      if (std::isfinite(lost) && lost > goal.tolerance(k, estimates[k])) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 Task::Task(const Integrand& integrand, const SharedArguments& arguments, std::size_t row,
@@ -85,11 +106,8 @@ void Task::look_for_an_end() {
   const auto end_as = [&](const Standing& standing) {
     status_ = standing.status;
     location_ = standing.location;
-    // Folding blurs whatever is within 1e-16 of a finite limit, so finding nothing proves nothing.
     if (status_ == Status::converged && probe_.integrand().infinities == Infinities::folded &&
-        std::ranges::max(standing.estimates, {}, &Estimate::mass).mass == 0 &&
-        !std::ranges::all_of(probe_.enclose(probe_.box(), Orders(probe_.box().size(), 1)),
-                             &Bound::is_zero)) {
+        is_lost_in_fold(probe_, goal_, standing.estimates)) {
       status_ = Status::rounding;
     }
   };
@@ -102,7 +120,11 @@ void Task::look_for_an_end() {
   }
   if (!sampler_ || !has_sampler_stopped) return;
   const bool goes_on = cubature_ && !cubature_->standing().status;
-  if (!goes_on || sampler_->standing().status != Status::budget_spent) end_as(sampler_->standing());
+  // A NaN that the host cannot find again is a singular point that a sample has hit.
+  const Standing& sampled = sampler_->standing();
+  const bool is_open = sampled.status == Status::budget_spent ||
+                       (sampled.status == Status::not_finite && sampled.location.empty());
+  if (!goes_on || !is_open) end_as(sampled);
 }
 
 Integration Task::result() {

@@ -48,6 +48,10 @@ TEST_F(IntegrateCommand, RefusesBadInput) {
   expect_refusal("integrate x --over x=0:1 --set x=2", "both a variable of --over and a constant");
   expect_refusal("integrate x --over x=0:1 --rtol -1", "--rtol must be finite and not negative");
   expect_refusal("integrate x --over x=0:1 --over y=0:1 --rule x=legendre:4", "--rule y=");
+  expect_refusal("integrate x --over x=0:1 --rule x=legendre:4 --max-evaluations 2",
+                 "fixes the nodes");
+  expect_refusal("integrate x --over x=0:1 --method qmc --points x=0.5", "--method qmc has none");
+  expect_refusal("integrate y --over x=0:1 --over y=0:x --points y=0.5", "cannot have points");
 }
 
 }  // namespace

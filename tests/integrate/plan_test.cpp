@@ -127,6 +127,54 @@ TEST(Integration, FailuresSayWhyAndWhere) {
   EXPECT_EQ(calls, 2);
 }
 
+TEST(Integration, ALimitThatIsInfiniteForSomePointsIsNotTakenForZero) {
+  const Range inner{0, [](auto x) { return math::select(x < 0.5, inf, 1.0); }};
+  const Integration result = integrate(
+      on_cpu(), [](auto, auto y) { return math::exp(-y); }, region(Range{0, 1}, inner));
+  EXPECT_EQ(result.status, Status::not_finite);
+  EXPECT_THAT(result.reason(), HasSubstr("a limit of x2 is NaN or infinite near x1 = "));
+}
+
+TEST(Integration, FindsABumpLongAfterTheRestHasFaded) {
+  const auto two = [](auto x) {
+    return math::exp(-x) + 1e-50 * math::exp(-math::square(x / 1e50 - 9));
+  };
+  expect_integral(integrate(on_cpu(), two, {0, inf}), 1 + std::sqrt(pi));
+}
+
+TEST(Integration, InFloatCountsTheRoundingOfWhereARegionLies) {
+  constexpr double width = 0.00011830648145405576;
+  constexpr double centre = 64118790815744;
+  const auto bump = [](auto x, auto c, auto s) {
+    return math::exp(-math::square((x - c) / (c * s)));
+  };
+  IntegrationOptions options = on_cpu();
+  options.compute.precision = Precision::f32;
+  const Integration result = integrate(options, bump, {-inf, inf}, centre, width);
+  EXPECT_NEAR(result.value, centre * width * std::sqrt(pi), result.error);
+}
+
+TEST(Integration, DoesNotOverlookWhatAFoldedRangeBlurs) {
+  const auto two = [](auto x, auto y) { return y * math::exp(-x) + 1e20 * math::exp(-1e20 * x); };
+  EXPECT_EQ(integrate(on_cpu({.rtol = 1e-4}), two, {{0, inf}, {0, 1}}).status, Status::rounding);
+}
+
+TEST(Integration, EndsEvenIfTheToleranceUnderflows) {
+  auto plan = integration_plan(
+      on_cpu(), [](auto x, auto c) { return math::exp(-x - c); }, {0, 100}, 1.0);
+  expect_integral(plan(690.0), std::exp(-690));
+  EXPECT_NEAR(plan(735.0).value, std::exp(-735), 1e-321);
+}
+
+TEST(Integration, InFloatStopsShortOfAnOverflowInTheTail) {
+  const auto heat = [](auto x) {
+    return math::pow(x, 4) * math::exp(x) / math::square(math::expm1(x));
+  };
+  IntegrationOptions options = on_cpu();
+  options.compute.precision = Precision::f32;
+  expect_integral(integrate(options, heat, {0, inf}), 4 * std::pow(pi, 4) / 15, 1e-4);
+}
+
 /// The same value by way of a loop, which bounds cannot see into.
 math::Real hidden(math::Real x) {
   using math::detail::State;
@@ -167,6 +215,7 @@ TEST(Integration, RefusesBadOptions) {
   refuses({.rtol = -1}, 1, "rtol must be finite and not negative");
   refuses({.atol = {1, 2}}, 1, "atol has 2 numbers, and the integrand has 1 component");
   refuses({.points = {{0.5}, {0.5}}}, 1, "points for 2 variables");
+  refuses({.points = {{NAN}}}, 1, "a point of variable 1 is NaN");
   refuses({.map = {{{0, 0.7, 0.5, 1}}}}, 1, "must rise from 0 to 1");
   refuses({}, NAN, "a limit of variable 1 is NaN");
 }
