@@ -9,7 +9,7 @@
 #   make lint         checks format and lints C++ and Python
 #   make sanitize     runs the CUDA tests under compute-sanitizer, on a GPU
 #   make bench        times inlace beside the peers that are installed
-#   make conformance  runs the reference cases in the folder CASES, on every back end or on DEVICES
+#   make conformance  runs the reference cases in the folder CASES; DEVICES and SUITES narrow it
 #   make packages     installs the Debian packages of all of these at once
 #
 # All but the first install the Debian packages that they lack.
@@ -102,7 +102,7 @@ conformance:
 	@scripts/packages.sh install $(DATA_PACKAGES) python3
 	@$(MAKE) all
 	XDG_CACHE_HOME=$(abspath $(BUILD))/cache python3 tests/conformance/run.py $(INLACE) $(CASES) \
-	  --jobs $(JOBS) $(DEVICES:%=--device %)
+	  --jobs $(JOBS) $(DEVICES:%=--device %) $(SUITES:%=--suite %)
 
 packages:
 	@scripts/packages.sh install $(sort $(TEST_PACKAGES) $(LINT_PACKAGES) $(INSTALL_PACKAGES))
