@@ -88,7 +88,7 @@ def print_costs(setting: Setting) -> None:
         floor = {"cpu": "2 µs", "cuda": "20 µs"}.get(device, "")
         print(f"| W0 at one point again, to the host | {device} | {again:.2f} µs | {floor} |")
         cache = tempfile.mkdtemp(dir=setting.scratch)
-        environment = os.environ | {"INLACE_CACHE_DIR": cache, "CUDA_CACHE_DISABLE": "1"}
+        environment = os.environ | {"INLACE_CACHE_DIR": cache, "CUDA_CACHE_PATH": f"{cache}/driver"}
         for call, floor in (("first call", "60 s"), ("from the disk cache", "1 s")):
             output = subprocess.check_output([program, device, "large"], env=environment, text=True)
             (timed,) = parse(output).values()

@@ -46,8 +46,10 @@ class GpuChooser : Division {
         static_cast<double>(launch.layout.group_rows * stages.cost) *
         static_cast<double>(std::max<std::int64_t>(launch.layout.split_columns, 1));
     const double groups = launch_cost_per_unit * target.compute_units / group_cost;
-    launch.groups_at_once = static_cast<std::int64_t>(
-        std::min<double>(std::max<double>(groups, 2 * full_), most_groups_at_once));
+    // A launch of few groups ends on an idle device, which only a wait of seconds is worth.
+    const double fewest = std::clamp<double>(10 * groups, full_ / 4.0, 2 * full_);
+    launch.groups_at_once =
+        static_cast<std::int64_t>(std::min<double>(std::max(groups, fewest), most_groups_at_once));
     return launch;
   }
 
