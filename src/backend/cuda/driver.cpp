@@ -1,9 +1,10 @@
 #include "backend/cuda/driver.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <string>
+
+#include "backend/fork_guard.hpp"
 
 namespace inlace::backend::cuda {
 namespace {
@@ -17,20 +18,20 @@ std::string describe(const Driver& api, int status) {
 Driver start() {
   Driver api;
   const int status = api.init.unchecked(0);
-  if (status != 0) throw Unavailable("the CUDA driver did not start: " + describe(api, status));
-  return api;
+  if (status == 0) return api;
+  // This is the answer in a child whose parent used CUDA through another library.
+  constexpr int not_initialized = 3;
+  throw Unavailable(fmt::format(
+      "the CUDA driver did not start: {}{}", describe(api, status),
+      status == not_initialized ? "; if this process was forked, use spawn instead" : ""));
 }
 
 }  // namespace
 
 const Driver& driver() {
   static const Driver api = start();
-  static const pid_t owner = getpid();
-  if (getpid() != owner) {
-    throw DeviceError(
-        "CUDA cannot be used in a process that was forked after CUDA had started; create workers "
-        "with spawn instead of fork");
-  }
+  static const ForkGuard guard("CUDA");
+  guard.check();
   return api;
 }
 

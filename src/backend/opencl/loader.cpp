@@ -2,10 +2,14 @@
 
 #include <fmt/core.h>
 
+#include "backend/fork_guard.hpp"
+
 namespace inlace::backend::opencl {
 
 const Loader& api() {
   static const Loader loader;
+  static const ForkGuard guard("OpenCL");
+  guard.check();
   return loader;
 }
 

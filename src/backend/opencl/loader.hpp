@@ -79,7 +79,7 @@ struct Loader {
 #undef INLACE_CREATOR
 };
 
-/// Throws Unavailable if the loader is not installed.
+/// Throws Unavailable if the loader is not installed, and DeviceError in a forked child.
 const Loader& api();
 
 /// The answer of a clGet...Info function, whose first arguments are given.

@@ -128,8 +128,12 @@ class EventMailbox final : public Mailbox {
   /// The read must be over before its destination goes.
   struct WaitAndRelease {
     void operator()(cl_event event) const {
-      api().clWaitForEvents.unchecked(1, &event);
-      api().clReleaseEvent.unchecked(event);
+      try {
+        api().clWaitForEvents.unchecked(1, &event);
+        api().clReleaseEvent.unchecked(event);
+      } catch (const DeviceError&) {
+        return;  // In a forked child nothing is being read.
+      }
     }
   };
 
@@ -287,11 +291,12 @@ class OpenclBackend final : public Backend {
 std::vector<DeviceInfo> opencl_devices() {
   if (all_devices().empty())
     throw Unavailable("no OpenCL driver is installed, or none has a device");
-  std::vector<DeviceInfo> devices;
-  devices.reserve(all_devices().size());
-  for (std::size_t index = 0; index < all_devices().size(); ++index) {
-    devices.push_back(describe(index));
-  }
+  // Kept, so that a forked child can list devices and go on to use another.
+  static const std::vector<DeviceInfo> devices = [] {
+    std::vector<DeviceInfo> described(all_devices().size());
+    for (std::size_t k = 0; k < described.size(); ++k) described[k] = describe(k);
+    return described;
+  }();
   return devices;
 }
 
