@@ -1,6 +1,8 @@
 #include "io/atomic_file.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -35,6 +37,21 @@ fs::path draft_beside(const fs::path& target) {
   return target.parent_path() / fmt::format(".inlace-{:08x}{:08x}.partial", random(), random());
 }
 
+/// Only through this folder can a process without privileges give a name to an unnamed file.
+constexpr const char* own_descriptors = "/proc/self/fd";
+
+/// A file that goes when the process does, however that ends. Null where there are none, as on NFS.
+FileHandle open_unnamed(const fs::path& folder) {
+  if (::access(own_descriptors, X_OK) != 0) return nullptr;
+  const int descriptor = ::open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+  return FileHandle(descriptor >= 0 ? ::fdopen(descriptor, "wb") : nullptr);
+}
+
+bool give_name(std::FILE* unnamed, const fs::path& name) {
+  const std::string link = fmt::format("{}/{}", own_descriptors, ::fileno(unnamed));
+  return ::linkat(AT_FDCWD, link.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
+}
+
 }  // namespace
 
 void check_writable(const fs::path& path) {
@@ -61,16 +78,19 @@ AtomicFile::AtomicFile(const fs::path& path) : path_(path) {
     file_.reset(std::fopen(path.c_str(), "wbe"));
   } else {
     target_ = follow_links(path);
-    draft_ = draft_beside(target_);
-    file_.reset(std::fopen(draft_.c_str(), "wbxe"));
+    file_ = open_unnamed(target_.parent_path());
+    if (!file_) {
+      draft_ = draft_beside(target_);
+      file_.reset(std::fopen(draft_.c_str(), "wbxe"));
+    }
   }
   if (!file_) {
     if (errno == ENOSPC || errno == EDQUOT) fail_to_write(path.native());
     refuse(path, std::strerror(errno));
   }
+  // This may fail, as on FAT, which is no reason to lose the results.
   if (fs::is_regular_file(older)) {
-    std::error_code unsupported;  // as on FAT, which is no reason to lose the results
-    fs::permissions(draft_, older.permissions(), unsupported);
+    ::fchmod(::fileno(stream()), static_cast<mode_t>(older.permissions()));
   }
 }
 
@@ -80,10 +100,15 @@ AtomicFile::~AtomicFile() {
 
 void AtomicFile::commit() {
   if (std::fflush(stream()) != 0) fail_to_write(path_.native());
-  if (draft_.empty()) return;
+  if (target_.empty()) return;
   // Without the sync, a power cut could leave the new name on an empty file.
-  if (::fsync(::fileno(stream())) != 0 || std::fclose(file_.release()) != 0 ||
-      std::rename(draft_.c_str(), target_.c_str()) != 0) {
+  if (::fsync(::fileno(stream())) != 0) fail_to_write(path_.native());
+  if (draft_.empty()) {
+    // A link cannot replace a file, so the target is still reached by renaming.
+    draft_ = draft_beside(target_);
+    if (!give_name(stream(), draft_)) fail_to_write(path_.native());
+  }
+  if (std::fclose(file_.release()) != 0 || std::rename(draft_.c_str(), target_.c_str()) != 0) {
     fail_to_write(path_.native());
   }
   draft_.clear();

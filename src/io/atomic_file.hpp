@@ -14,8 +14,9 @@ void check_writable(const std::filesystem::path& path);
 /// Throws DeviceError for the write to `destination` that has just failed and set errno.
 [[noreturn]] void fail_to_write(std::string_view destination);
 
-/// A file that appears whole or not at all: it is written under a hidden name beside its target,
-/// and takes the target's place in `commit`. A pipe cannot be replaced, and is written directly.
+/// A file that appears whole or not at all: it is written beside its target, without a name or
+/// else under a hidden one, and takes the target's place in `commit`. A pipe cannot be replaced,
+/// and is written directly.
 class AtomicFile {
  public:
   explicit AtomicFile(const std::filesystem::path& path);
