@@ -60,6 +60,7 @@ std::optional<std::string_view> LineReader::next() {
   const std::size_t ending = rest.substr(length).starts_with("\r\n") ? 2 : 1;
   start_ += std::min(length + ending, rest.size());
   ++line_number_;
+  is_unfinished_ = length == rest.size();
   return rest.substr(0, length);
 }
 

@@ -49,6 +49,9 @@ class LineReader {
   /// Of the line last returned, counted from 1.
   std::size_t line_number() const { return line_number_; }
 
+  /// Whether the file stopped in the line last returned, without ending it.
+  bool is_unfinished() const { return is_unfinished_; }
+
  private:
   bool read_more();
 
@@ -56,6 +59,7 @@ class LineReader {
   std::string buffer_;
   std::size_t start_ = 0;  // of the first byte not yet returned
   std::size_t line_number_ = 0;
+  bool is_unfinished_ = false;
 };
 
 }  // namespace inlace::io

@@ -75,9 +75,14 @@ std::size_t common_length(Columns columns) {
   return length_of(first);
 }
 
+bool is_spreadsheet_formula(std::string_view text) {
+  const bool is_negative_number = text.starts_with('-') && parse_number(text) &&
+                                  text.find_first_not_of("+-.0123456789eE") == std::string::npos;
+  return text.find_first_of("=+-@\t\r") == 0 && !is_negative_number;
+}
+
 std::string csv_text(std::string name) {
-  // A spreadsheet would run such a name as a formula.
-  if (name.find_first_of("=+-@\t\r") == 0) name.insert(0, 1, '\'');
+  if (is_spreadsheet_formula(name)) name.insert(0, 1, '\'');
   if (!name.empty() && name.find_first_of(",;\"# \t\r\n") == std::string::npos) return name;
   std::string quoted(csv_write(nullptr, 0, name.data(), name.size()), '\0');
   csv_write(quoted.data(), quoted.size(), name.data(), name.size());

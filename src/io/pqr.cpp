@@ -88,11 +88,17 @@ bool is_residue_number(std::string_view field) {
 
 bool is_label(std::string_view field) { return is_letter(field.front()) && !parse_number(field); }
 
+/// Counts the point too, so that only a whole number has none.
+std::size_t fraction_length(std::string_view field) {
+  return field.size() - std::min(field.find('.'), field.size());
+}
+
 struct Record {
   PqrAtom atom;
   std::string chain;  // empty if there is none, or it touches the residue number
   std::string residue_number;
   std::size_t line = 0;
+  std::array<std::size_t, number_names.size()> fraction_lengths{};
 };
 
 class RecordParser {
@@ -118,8 +124,10 @@ class RecordParser {
                  number(numbers, 1),     number(numbers, 2),     number(numbers, 3),
                  number(numbers, 4)};
     if (atom.radius < 0) fail(fmt::format("the radius {} is negative", numbers[4]));
-    return {std::move(atom), std::string(chain), std::string(residue_id.back()),
-            reader_.line_number()};
+    Record record{std::move(atom), std::string(chain), std::string(residue_id.back()),
+                  reader_.line_number()};
+    std::ranges::transform(numbers, record.fraction_lengths.begin(), fraction_length);
+    return record;
   }
 
  private:
@@ -169,8 +177,37 @@ void check_names(const Record& record, const Record& neighbour, const std::strin
 // Likewise a record of chain 1 that lacks a number reads as residue 1 at a whole-number x.
 void check_numbers(const Record& record, const Record& neighbour, const std::string& source) {
   if (!record.chain.empty() || record.residue_number != neighbour.chain) return;
-  throw InputError(fmt::format("{}: a number is missing from this record of chain {}",
-                               place(source, record.line), neighbour.chain));
+  throw InputError(fmt::format(
+      "{}: a number is missing from this record of chain {}, or line {} has one too many",
+      place(source, record.line), neighbour.chain, neighbour.line));
+}
+
+// And a record without a chain, with a whole-number x and a number too many, reads as one whose
+// chain is its residue number. `step` is how far that number would be from the neighbour's.
+void check_extra_number(const Record& record, const Record& neighbour, int step,
+                        const std::string& source) {
+  const std::optional<double> chain = parse_number(record.chain);
+  const std::optional<double> residue = parse_number(neighbour.residue_number);
+  if (!neighbour.chain.empty() || !chain || !residue) return;
+  const bool has_whole_x = neighbour.fraction_lengths.front() == 0;
+  if (*chain != *residue + step && !has_whole_x) return;
+  throw InputError(fmt::format("{}: this record has a number too many, or line {} lacks a chain",
+                               place(source, record.line), neighbour.line));
+}
+
+// A file that was cut inside its last radius still has all its fields. It shows only where a
+// program wrote each number with a fixed count of decimals.
+void check_last_radius(const Record& last, const Record& previous, const std::string& source) {
+  const auto& own = last.fraction_lengths;
+  const auto& usual = previous.fraction_lengths;
+  const std::size_t charge = own.size() - 2;
+  const bool is_fixed = own[charge] >= fraction_length(".00") &&
+                        std::equal(own.begin(), own.end() - 1, usual.begin());
+  if (!is_fixed || own.back() >= usual.back()) return;
+  throw InputError(
+      fmt::format("{}: the file seems to be cut short inside this radius. If it is whole, end the "
+                  "line with a line break",
+                  place(source, last.line)));
 }
 
 // Other lines are passed over, unless that would lose an atom. These records of a PDB file have as
@@ -215,6 +252,9 @@ std::vector<PqrAtom> read_pqr(const std::filesystem::path& path) {
       check_names(record, *previous, reader.source());
       check_numbers(*previous, record, reader.source());
       check_numbers(record, *previous, reader.source());
+      check_extra_number(*previous, record, -1, reader.source());
+      check_extra_number(record, *previous, 1, reader.source());
+      if (reader.is_unfinished()) check_last_radius(record, *previous, reader.source());
     }
     atoms.push_back(record.atom);
     previous = std::move(record);

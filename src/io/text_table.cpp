@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <utility>
 
@@ -40,7 +41,8 @@ std::string formula_name(std::string_view heading, std::size_t position) {
 bool is_total_label(std::string_view cell) {
   if (cell.ends_with(':')) cell.remove_suffix(1);
   const std::string label = lower_case(cell);
-  return label == "total" || label == "totals" || label == "grand total" || label == "sum";
+  constexpr std::array summaries{"total", "totals", "grand total", "sum", "mean", "average"};
+  return std::ranges::count(summaries, label) > 0;
 }
 
 std::string_view plural_name(char separator) {
