@@ -1,15 +1,20 @@
 #include "graph/graph.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <string_view>
 
 #include "graph/operations.hpp"
+#include "inlace/error.hpp"
 
 namespace inlace::graph {
 namespace {
 
 constexpr NodeId no_node = ~NodeId{0};
+/// Far more than any compiler gets through. It stops a runaway trace before the memory is gone.
+constexpr std::size_t most_nodes = 8'000'000;
 
 std::size_t hash_of(const Node& node) {
   const std::array<std::uint32_t, 6> words{static_cast<std::uint32_t>(node.op),
@@ -39,6 +44,12 @@ NodeId Graph::add(const Node& node) {
   }
   NodeId& id = place_of(node);
   if (id == no_node) {
+    if (size() == most_nodes) {
+      throw InputError(fmt::format(
+          "the function has grown past {} operations. A loop in C++ or Python is unrolled as it is "
+          "traced; make a long one the columns of a reduction",
+          most_nodes));
+    }
     entries_.push_back(analyse(node));
     id = static_cast<NodeId>(size() - 1);
   }

@@ -25,6 +25,8 @@ using text::Token;
 using NameSet = std::unordered_set<std::string_view>;
 using Functions = std::map<std::string, NamedFunction, std::less<>>;
 
+constexpr std::size_t longest_formula = 4'000'000;
+
 Functions index_functions(std::vector<NamedFunction> list) {
   Functions functions;
   for (NamedFunction& function : list) {
@@ -60,6 +62,10 @@ void check_call(const text::TokenStream& tokens, const Step& call, const Functio
 }
 
 text::Expression parse_formula(std::string_view source, const Functions& functions) {
+  if (source.size() > longest_formula) {
+    throw InputError(fmt::format("the formula has {} characters, and the limit is {}",
+                                 source.size(), longest_formula));
+  }
   text::TokenStream tokens(source, text::advise_on_formula);
   if (tokens.peek().kind == Token::Kind::end) throw InputError("the formula is empty");
   text::Expression steps = text::parse_expression(tokens);
