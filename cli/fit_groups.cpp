@@ -40,14 +40,15 @@ Fit unstarted(const Model& model, FitStatus status) {
   return {.params = unknown, .sd = unknown, .rss = NAN, .status = status};
 }
 
+template <class Real>
 std::vector<Fit> fit_in_batch(const Model& model, const FitData& data, FitOptions options,
                               const Groups& groups) {
   for (std::size_t k = 0; k < model.parameters; ++k) {
     const auto [lower, upper] = options.bounds[k];
     if (std::isnan(options.start[k])) options.start[k] = std::clamp(0.0, lower, upper);
   }
-  const Fits<double> batch =
-      BatchPlan(model, options).run({.points = data, .offsets = groups.offsets});
+  const Fits<Real> batch =
+      BatchPlan(model, options).run<Real>({.points = data, .offsets = groups.offsets});
   const auto width = static_cast<std::ptrdiff_t>(model.parameters);
   auto params = batch.params.begin();
   auto sd = batch.sd.begin();
@@ -146,7 +147,9 @@ GroupFits fit_groups(const FitPlan& plan, const Model& model, const FitData& dat
   GroupFits result;
   std::vector<std::size_t> singles;
   if (is_small && !is_better_singly) {
-    result.fits = fit_in_batch(model, data, options, groups);
+    const bool is_float = options.compute.precision == Precision::f32;
+    result.fits =
+        (is_float ? fit_in_batch<float> : fit_in_batch<double>)(model, data, options, groups);
     singles = worth_a_second_try(result.fits);
   } else {
     result.fits.assign(groups.size(), unstarted(model, FitStatus::bad_data));

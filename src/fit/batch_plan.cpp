@@ -27,8 +27,9 @@ class BatchPlan::State {
       const Bounds bounds = options_.bounds.empty() ? Bounds() : options_.bounds[k];
       lower_.push_back(bounds.lower);
       upper_.push_back(bounds.upper);
-      origin_.push_back(std::clamp(0.0, bounds.lower, bounds.upper));
+      if (options_.start.empty()) start_.push_back(std::clamp(0.0, bounds.lower, bounds.upper));
     }
+    for (const double start : options_.start) start_.push_back(start);
   }
 
   void run(const BatchResults& results, const BatchData& given) {
@@ -52,6 +53,20 @@ class BatchPlan::State {
   struct Place {
     std::optional<Device> device;
     Precision precision;
+  };
+
+  /// Kept in both precisions, since a device without double takes no array of them.
+  struct PerParameter {
+    void push_back(double value) {
+      doubles.push_back(value);
+      floats.push_back(static_cast<float>(value));
+    }
+    dynamic::ArrayRef in(Precision precision) const {
+      return precision == Precision::f32 ? detail::refer_to(floats) : detail::refer_to(doubles);
+    }
+
+    std::vector<double> doubles;
+    std::vector<float> floats;
   };
 
   static constexpr std::size_t chunk_bytes = 256 << 20;
@@ -115,11 +130,11 @@ class BatchPlan::State {
       throw InputError(
           "these fits need a start: only linear least squares without fixed parameters does not");
     }
-    if (!data.start)
-      data.start = detail::refer_to(options_.start.empty() ? origin_ : options_.start);
+    const Precision precision = precision_of(data.points);
+    data.start = data.start.value_or(start_.in(precision));
     if (data.lower || data.upper || !options_.bounds.empty()) {
-      data.lower = data.lower.value_or(detail::refer_to(lower_));
-      data.upper = data.upper.value_or(detail::refer_to(upper_));
+      data.lower = data.lower.value_or(lower_.in(precision));
+      data.upper = data.upper.value_or(upper_.in(precision));
     }
     return data;
   }
@@ -158,10 +173,10 @@ class BatchPlan::State {
   }
 
   FitOptions options_;
-  std::vector<double> lower_;
-  std::vector<double> upper_;
-  /// Where a linear model starts unless told otherwise.
-  std::vector<double> origin_;
+  PerParameter lower_;
+  PerParameter upper_;
+  /// Unless told otherwise, a linear model starts as near to zero as its bounds allow.
+  PerParameter start_;
   std::string facts_;
   std::mutex mutex_;
   std::vector<std::pair<batch::Kind, dynamic::Plan>> plans_;
