@@ -39,6 +39,9 @@ void Constants::define(std::string_view assignment, Precision precision,
   if (precision == Precision::f32 && overflows_float(value)) {
     throw InputError(fmt::format("{} is too large for f32; use --precision f64", value));
   }
+  if (precision == Precision::f32 && value != 0 && static_cast<float>(value) == 0) {
+    throw InputError(fmt::format("{} is too small for f32; use --precision f64", value));
+  }
   names_.emplace_back(name);
   values_.push_back(value);
 }

@@ -12,7 +12,7 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/skeleton_text.hpp
 
 target_include_directories(inlace PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_sources(inlace PRIVATE
-  choice.cpp division.cpp emit.cpp pairing.cpp runner.cpp stages.cpp
+  choice.cpp division.cpp emit.cpp float_range.cpp pairing.cpp runner.cpp stages.cpp
   cpu/cpu_choice.cpp cpu/cpu_source.cpp cpu/fold_writer.cpp
   cpu/ir_function.cpp cpu/kernel_writer.cpp cpu/lanes.cpp cpu/vector_writer.cpp
   gpu/c_writer.cpp gpu/gpu_choice.cpp gpu/gpu_source.cpp

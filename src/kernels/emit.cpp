@@ -10,6 +10,7 @@
 #include "graph/operations.hpp"
 #include "graph/recording.hpp"
 #include "kernels/cpu/vector_writer.hpp"
+#include "kernels/float_range.hpp"
 #include "kernels/gpu/c_writer.hpp"
 
 namespace inlace {
@@ -121,6 +122,7 @@ std::string emit(const std::function<math::Real(std::span<const math::Real>)>& f
   if (!graph.tables().empty()) {
     throw InputError("a function that reads a table cannot be emitted: its values are not source");
   }
+  if (options.precision == Precision::f32) kernels::warn_of_float_range(graph, result);
   result = graph::optimize(graph, result, arithmetic, processor, false);
   result = graph::lower(graph, result, arithmetic, processor);
   return is_llvm ? as_llvm(graph, result, options) : as_c(graph, result, options);

@@ -12,6 +12,7 @@
 #include "graph/simplify.hpp"
 #include "graph/table.hpp"
 #include "inlace/error.hpp"
+#include "kernels/float_range.hpp"
 #include "kernels/launch.hpp"
 
 namespace inlace::kernels {
@@ -168,6 +169,7 @@ std::size_t Stages::bytes_of(const Nodes& ids) const {
 Stages stage(Job unstaged, const backend::Target& target) {
   Stages stages{std::move(unstaged)};
   Job& job = stages.job;
+  if (job.arithmetic.precision == Precision::f32) warn_of_float_range(job.graph, all_roots(job));
   stages.approximates =
       target.has_ptx && job.arithmetic.fast && job.arithmetic.precision == Precision::f32;
   const auto processor =

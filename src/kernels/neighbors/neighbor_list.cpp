@@ -207,6 +207,12 @@ class ListOf final : public NeighborList {
 
 std::unique_ptr<NeighborList> NeighborList::make(backend::Backend& backend,
                                                  dynamic::Element element, const Cutoff& cutoff) {
+  const backend::Target& target = backend.target();
+  if (target.language != Language::llvm && target.largest_group < neighbor_tile) {
+    throw InputError(fmt::format(
+        "a cutoff needs groups of {} threads, and {} ({}) allows {}; use another device",
+        neighbor_tile, backend.info().id, backend.info().name, target.largest_group));
+  }
   if (element == dynamic::Element::f32) return std::make_unique<ListOf<float>>(backend, cutoff);
   return std::make_unique<ListOf<double>>(backend, cutoff);
 }
