@@ -25,13 +25,16 @@ class ProgramFixture : public testing::Test {
     std::string err;
   };
 
+  /// A file beside this test, so that the two can be copied to another machine.
+  static std::string beside(const std::string& name) {
+    return std::filesystem::read_symlink("/proc/self/exe").replace_filename(name);
+  }
+
   Outcome run(const std::string& arguments, const std::string& device = "cpu") const {
-    // Found beside this test, so that the two can be copied to another machine.
-    const auto program = std::filesystem::read_symlink("/proc/self/exe").replace_filename("inlace");
-    const int status =
-        std::system(fmt::format("cd '{}' && INLACE_DEVICE={} '{}' >stdout 2>stderr {}",
-                                folder.path().string(), device, program.string(), arguments)
-                        .c_str());
+    const int status = std::system(
+        fmt::format("cd '{}' || exit; {}\nINLACE_DEVICE={} '{}' >stdout 2>stderr {}",
+                    folder.path().string(), prelude, device, beside("inlace"), arguments)
+            .c_str());
     return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read("stdout"), read("stderr")};
   }
 
@@ -63,6 +66,8 @@ class ProgramFixture : public testing::Test {
   }
 
   ScratchFolder folder;
+  /// Shell commands that come before each run.
+  std::string prelude;
 };
 
 }  // namespace inlace

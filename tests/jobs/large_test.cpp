@@ -49,6 +49,41 @@ TEST_P(Large, OneRow) {
   }
 }
 
+TEST_P(Large, MorePairsThan32BitsCount) {
+  if (compiles_slowly()) GTEST_SKIP() << "too slow on OpenCL for a processor";
+  const auto plan =
+      pairs(
+          options(), [](auto i, auto j) { return i + j; }, rows(indices(0)), cols(indices(0)))
+          .plan(Sum());
+  constexpr std::int64_t height = 65'537;
+  constexpr std::int64_t width = 65'539;
+  std::vector<Expected> sums;
+  sums.reserve(height);
+  for (std::int64_t i = 0; i < height; ++i) sums.emplace_back(width * (i + (width - 1) / 2.0L));
+  EXPECT_TRUE(agree(plan(rows(indices(height)), cols(indices(width))), sums));
+}
+
+constexpr std::int64_t past_31_bits = (std::int64_t{1} << 31) + 1'000'003;
+
+TEST_P(Large, MoreTermsThan31BitsCount) {
+  if (compiles_slowly()) GTEST_SKIP() << "too slow on OpenCL for a processor";
+  const auto rising = [](auto i) { return i; };
+  EXPECT_EQ(reduce(options(), rising, indices(past_31_bits)).sum(),
+            (past_31_bits - 1) / 2 * past_31_bits);
+}
+
+TEST_P(Large, MoreElementsThan31BitsCount) {
+  if (!is_gpu() && std::getenv("INLACE_TEST_EVERYTHING") == nullptr) {
+    GTEST_SKIP() << "it takes 8 GiB; set INLACE_TEST_EVERYTHING";
+  }
+  constexpr std::int64_t count = past_31_bits;
+  const auto label = [](auto i) { return 0.5 + i % 1000003; };
+  Array<float> labels(device(), count);
+  map_plan(options(Precision::f32), label, indices(0)).into(labels, indices(count));
+  const auto is_right = [&](auto stored, auto i) { return stored == label(i); };
+  EXPECT_EQ(reduce(is_right, labels, indices(count)).sum(), count);
+}
+
 // With a row per thread, even the smaller size takes more than one launch.
 TEST_P(Large, OneColumn) {
   const std::size_t count = is_gpu() ? 1'000'000'000 : 128 * most_groups + 131;
