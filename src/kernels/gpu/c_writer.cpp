@@ -23,6 +23,8 @@ constexpr std::int64_t most_unrolled_turns = 32;
 constexpr std::int64_t most_unrolled_cost = 4096;
 constexpr std::size_t longest_whole_function = 8000;
 constexpr std::size_t piece_length = 1000;
+/// Handing on a wide state, such as the 128 smallest, costs the compiler more than the pieces save.
+constexpr std::size_t most_results_of_pieces = 64;
 
 CWriter::CWriter(const graph::Graph& graph, Style style, Input input)
     : graph_(graph), style_(std::move(style)), input_(std::move(input)) {}
@@ -64,7 +66,10 @@ std::vector<std::string> CWriter::compute_in_pieces(std::span<const NodeId> root
                                                     std::string_view name,
                                                     std::string_view parameters,
                                                     std::string& definitions) {
-  if (graph::outline(graph_, roots, given_).size() <= longest_whole_function) return compute(roots);
+  if (roots.size() > most_results_of_pieces ||
+      graph::outline(graph_, roots, given_).size() <= longest_whole_function) {
+    return compute(roots);
+  }
   const std::vector<Step> steps = graph::schedule(graph_, roots, given_, style_.approximates);
   const graph::Pieces pieces = graph::cut_into_pieces(graph_, steps, roots, piece_length);
   const std::string_view real = type_name(Type::real);
