@@ -242,7 +242,7 @@ FUNCTIONS["polynomial.polyval"] = lambda x, c: _horner(c[::-1], x)
 # The other names that NumPy, SciPy and PyTorch have for them.
 _SYNONYMS = (
     "arcsin=asin arccos=acos arctan=atan arctan2=atan2 arcsinh=asinh arccosh=acosh arctanh=atanh "
-    "true_divide=divide around=round radians=deg2rad degrees=rad2deg "
+    "true_divide=divide around=round round_=round radians=deg2rad degrees=rad2deg "
     "conj=conjugate copy=positive gammaln=lgamma abs=absolute neg=negative pow=power clamp=clip "
     "sigmoid=expit sub=subtract mul=multiply div=divide lt=less le=less_equal gt=greater "
     "ge=greater_equal eq=equal ne=not_equal"

@@ -124,7 +124,7 @@ def test_a_repeated_call_notices_every_change(rng):
                 shift,
                 device="cpu",
             )
-            expected = (scale * np.outer(x, y) + shift).sum(1)
+            expected = (scale * np.outer(x, y) + float(shift)).sum(1)
             np.testing.assert_allclose(job.sum(), expected, rtol=1e-6)
 
     x, y = rng.random((2, 8))

@@ -124,6 +124,8 @@ def bump(xy, height, width):
     ],
 )
 def test_curve_fit_agrees_with_scipy(model, x, y, keywords):
+    if "nan_policy" in keywords:
+        pytest.importorskip("scipy", minversion="1.11")
     expected = optimize.curve_fit(model, x, y, **keywords, ftol=1e-14, xtol=1e-14)
     # SciPy differentiates by differences, which limits its digits.
     for found, wanted, rtol in zip(
