@@ -9,6 +9,7 @@
 
 #include "fit/loss.hpp"
 #include "fit/slopes.hpp"
+#include "graph/epsilon.hpp"
 #include "graph/hoist.hpp"
 #include "graph/recording.hpp"
 #include "graph/simplify.hpp"
@@ -118,7 +119,7 @@ class Solver {
       if (options_.fixed.empty() || !options_.fixed[k]) free_.push_back(k);
     }
     const bool is_float = problem.precision == Precision::f32;
-    const double epsilon = is_float ? FLT_EPSILON : DBL_EPSILON;
+    const double epsilon = graph::epsilon_of(problem.precision);
     inspect_points(std::sqrt((is_float ? FLT_MIN : DBL_MIN) / epsilon));
     rounding_ = epsilon * (2 + sqrt(Real(problem.points)) / 4);
     cutoff_ = rotates() ? square(16 * rounding_) : 16 * rounding_;

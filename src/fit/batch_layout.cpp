@@ -193,10 +193,7 @@ Reals Layout::read(std::span<const dynamic::Values> values, std::size_t input, I
     }
   }
   Reals reals;
-  for (const math::Traced value : record) {
-    reals.push_back(kernels::type_of(element) == graph::Type::real ? math::Real(value)
-                                                                   : Int(value));
-  }
+  std::ranges::transform(record, std::back_inserter(reals), jobs::as_real);
   return reals;
 }
 

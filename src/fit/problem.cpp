@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cfloat>
 #include <utility>
 
-#include "graph/recording.hpp"
+#include "graph/epsilon.hpp"
+#include "jobs/trace.hpp"
 
 namespace inlace::fitting {
 namespace {
@@ -37,13 +37,9 @@ void require_one_per_parameter(std::string_view what, std::size_t size, const Mo
 }
 
 std::vector<math::Real> joined_reals(std::span<const dynamic::Values> values) {
-  const graph::Graph& graph = graph::Recording::current().graph();
   std::vector<math::Real> reals;
   for (const dynamic::Values& record : values) {
-    for (const math::Traced value : record) {
-      const bool is_real = graph[graph::node_of(value)].type == graph::Type::real;
-      reals.push_back(is_real ? math::Real(value) : math::Real(math::Int(value)));
-    }
+    std::ranges::transform(record, std::back_inserter(reals), jobs::as_real);
   }
   return reals;
 }
@@ -118,7 +114,7 @@ Problem::Problem(Model model, const FitData& data, FitOptions options)
   }
 }
 
-double Problem::epsilon() const { return precision_ == Precision::f32 ? FLT_EPSILON : DBL_EPSILON; }
+double Problem::epsilon() const { return graph::epsilon_of(precision_); }
 
 void Problem::check(const FitData& data) const {
   if (data.x.size() != x_arrays_ || data.sigma.has_value() != has_sigma_ ||

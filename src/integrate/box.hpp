@@ -5,6 +5,7 @@
 #include <limits>
 #include <vector>
 
+#include "graph/epsilon.hpp"
 #include "inlace/device.hpp"
 
 namespace inlace::integration {
@@ -16,9 +17,7 @@ inline constexpr double tiniest = 1e-300;
 /// A product rule has at least 4 to this power of nodes.
 inline constexpr std::size_t most_cubature_dimensions = 12;
 
-constexpr double epsilon_of(Precision precision) {
-  return precision == Precision::f32 ? 0x1p-23 : 0x1p-52;
-}
+using graph::epsilon_of;
 
 /// A product in which zero beats infinity, as it does among bounds.
 inline double times(double a, double b) { return a == 0 || b == 0 ? 0 : a * b; }
