@@ -1,12 +1,10 @@
 #include "integrate/batch.hpp"
 
-#include <oneapi/tbb/parallel_for.h>
-#include <oneapi/tbb/task_arena.h>
-
 #include <algorithm>
 #include <map>
 #include <memory>
 
+#include "backend/parallel.hpp"
 #include "integrate/task.hpp"
 
 namespace inlace::integration {
@@ -21,8 +19,8 @@ constexpr std::size_t most_cells_at_once = 1 << 20;
 template <class Work>
 void for_each_task(std::size_t first, std::size_t last, const Work& work) {
   if (last - first == 1) return work(first);
-  // Isolated, because the plan's lock is held.
-  tbb::this_task_arena::isolate([&] { tbb::parallel_for(first, last, work); });
+  backend::parallel_for(static_cast<std::int64_t>(last - first),
+                        [&](std::size_t k) { work(first + k); });
 }
 
 }  // namespace

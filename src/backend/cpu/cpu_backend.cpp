@@ -1,12 +1,12 @@
 #include <fmt/core.h>
 #include <oneapi/tbb/info.h>
-#include <oneapi/tbb/parallel_for.h>
 
 #include <cstdlib>
 #include <cstring>
 
 #include "backend/cpu/jit.hpp"
 #include "backend/failures.hpp"
+#include "backend/parallel.hpp"
 #include "backend/platforms.hpp"
 #include "inlace/error.hpp"
 #include "inlace/interrupt.hpp"
@@ -58,14 +58,11 @@ class CpuBackend final : public Backend {
               std::span<const Slot> arguments) override {
     const auto function = reinterpret_cast<void (*)(const Slot*, std::int64_t)>(kernel);
     if (groups == 1) return function(arguments.data(), 0);
-    const auto run_group = [&](std::int64_t group) {
+    parallel_for(groups, [&](std::int64_t group) {
       // The calling thread takes groups too, and its exception cancels those of the others.
       InterruptCheck::poll();
-      if (!tbb::is_current_task_group_canceling()) function(arguments.data(), group);
-    };
-    // A waiting thread must not pick up one of the caller's own tasks, which may want the lock of
-    // the plan that this thread is running.
-    tbb::this_task_arena::isolate([&] { tbb::parallel_for(std::int64_t{0}, groups, run_group); });
+      function(arguments.data(), group);
+    });
   }
 
  private:

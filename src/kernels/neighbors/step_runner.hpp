@@ -1,13 +1,13 @@
 #pragma once
 
 #include <fmt/core.h>
-#include <oneapi/tbb/parallel_for.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstdint>
 
+#include "backend/parallel.hpp"
 #include "backend/program_cache.hpp"
 #include "kernels/launch.hpp"
 #include "skeleton_text.hpp"
@@ -65,12 +65,9 @@ class StepRunner {
   }
 
   static void run_on_host(const Arguments& in) {
-    using Range = tbb::blocked_range<std::int64_t>;
-    const auto run_range = [&](const Range& range) {
-      for (auto item = range.begin(); item < range.end(); ++item) Steps<Real>::run_step(&in, item);
-    };
-    // Isolated for the same reason as a kernel's launch.
-    tbb::this_task_arena::isolate([&] { tbb::parallel_for(Range(0, in.items, 64), run_range); });
+    backend::parallel_ranges(in.items, 64, [&](std::int64_t begin, std::int64_t end) {
+      for (std::int64_t item = begin; item < end; ++item) Steps<Real>::run_step(&in, item);
+    });
   }
 
   backend::Backend& backend_;
