@@ -1,7 +1,8 @@
-// bench_costs DEVICE
+// bench_costs DEVICE [calls]
 //
 // Prints, as tab-separated lines, the costs that have no peer: a first call, a small call repeated,
 // the growth of memory, and the rate at lopsided shapes. The kernel cache must be empty.
+// `calls` stops after the first two kinds.
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -123,10 +124,11 @@ void time_shapes(const inlace::Device& device) {
 }  // namespace
 
 int main(int count, char** arguments) try {
-  if (count != 2) throw inlace::InputError("run this through bench/run.py");
+  if (count != 2 && count != 3) throw inlace::InputError("run this through bench/run.py");
   const inlace::Device device(arguments[1]);
   time_first_calls(device);
   time_small_plan(device);
+  if (count == 3) return 0;
   measure_memory(device);
   time_shapes(device);
 } catch (const std::exception& error) {
