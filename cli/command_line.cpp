@@ -75,7 +75,7 @@ const Command* parse_command_line(std::vector<std::string> words,
                                   std::span<const std::unique_ptr<Command>> commands) {
   CLI::App app("Runs a formula over tables of numbers, on a GPU or the CPU.", "inlace");
   app.set_version_flag("--version", "inlace " INLACE_VERSION);
-  app.footer("Example:\n  inlace pairs protein.pqr '332.0636*q_j/r'");
+  app.footer("Example:\n  inlace pairs glycine.pqr '332.0636*q_j/r'");
   app.require_subcommand(1);
 
   const Command* chosen = nullptr;

@@ -1,4 +1,4 @@
-// The calls that docs/fit.md shows.
+// Fits a decay: by least squares, by a polynomial, and with a plan under a robust loss.
 
 #include <cmath>
 #include <cstdio>

@@ -1,4 +1,4 @@
-// The snippets of docs/quadrature.md.
+// A batch of integrals over a triangle with their derivatives, and an interpolated table.
 
 #include <cmath>
 #include <cstdio>

@@ -1,4 +1,4 @@
-// The calls that docs/library.md shows.
+// A map, a reduction, pair sums, and a plan that runs on a device's arrays.
 
 #include <cmath>
 #include <inlace/inlace.hpp>

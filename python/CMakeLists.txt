@@ -21,12 +21,19 @@ foreach(module ${modules})
 endforeach()
 
 if(INLACE_BUILD_TESTS)
-  add_test(NAME python WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} COMMAND ${Python_EXECUTABLE}
-    -m pytest --junit-xml=${PROJECT_BINARY_DIR}/test-reports/python.xml)
+  function(inlace_add_pytest name folder)
+    add_test(NAME ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} COMMAND ${Python_EXECUTABLE}
+      -m pytest ${folder} --junit-xml=${PROJECT_BINARY_DIR}/test-reports/${name}.xml)
+    get_directory_property(caches DIRECTORY ../tests DEFINITION inlace_test_environment)
+    set_property(TEST ${name} PROPERTY ENVIRONMENT ${caches} PYTHONPATH=${PROJECT_BINARY_DIR}/python
+      INLACE_MPIRUN_OPTIONS=${inlace_mpirun_options})
+  endfunction()
+
+  inlace_add_pytest(python python/tests)
   set_property(TEST python PROPERTY COST 100)
-  get_directory_property(caches DIRECTORY ../tests DEFINITION inlace_test_environment)
-  set_property(TEST python PROPERTY ENVIRONMENT ${caches} PYTHONPATH=${PROJECT_BINARY_DIR}/python
-    INLACE_MPIRUN_OPTIONS=${inlace_mpirun_options})
+  inlace_add_pytest(docs tests/docs)
+  set_property(TEST docs PROPERTY ENVIRONMENT_MODIFICATION
+    PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endif()
 
 if(SKBUILD)

@@ -22,9 +22,9 @@ class FitCommand : public Command {
         .name = "fit",
         .operands = "FILE [FORMULA]",
         .summary = "Fit a formula or a basis to a table by least squares",
-        .examples = {"inlace fit decay.csv 'a*exp(-t/tau)' --y y --start a=1,tau=5 --plot fit.svg",
+        .examples = {"inlace fit decay.csv 'a*exp(-t/tau)' --y counts --start a=100,tau=1",
                      "inlace fit wells.csv 'slope*dose + offset' --y signal --by well",
-                     "inlace fit curve.csv --basis chebyshev --terms 12 --x x --y y"},
+                     "inlace fit decay.csv --basis poly --terms 4 --x t --y counts --plot fit.svg"},
         .options = {data, model_.describe(), solver_.describe(), job_.describe()}};
   }
 

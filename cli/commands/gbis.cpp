@@ -27,9 +27,9 @@ class Gbis : public Command {
     return {.name = "gbis",
             .operands = "FILE [COORDS]",
             .summary = "Generalized Born radii, solvation energy and forces of a molecule",
-            .examples = {"inlace gbis protein.pqr -o radii_and_forces.csv",
-                         "inlace gbis complex.prmtop complex.rst7 --model obc2 --radii file",
-                         "inlace gbis protein.psf --trajectory run.dcd -o energies.csv"},
+            .examples = {"inlace gbis glycine.pqr -o radii_and_forces.csv",
+                         "inlace gbis glycine.prmtop glycine.rst7 --model obc2 --radii file",
+                         "inlace gbis glycine.psf --trajectory glycine.dcd -o energies.csv"},
             .options = {files, model_.describe(), job}};
   }
 

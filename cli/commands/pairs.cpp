@@ -43,9 +43,9 @@ class Pairs : public Command {
     return {.name = "pairs",
             .operands = "ROWS [COLS] FORMULA",
             .summary = "For each point, combine a formula's values over all other points",
-            .examples = {"inlace pairs protein.pqr '332.0636*q_j/r' --grad x,y,z",
+            .examples = {"inlace pairs glycine.pqr '332.0636*q_j/r' --grad x,y,z",
                          "inlace pairs argon.csv '4*(r^-12 - r^-6)' --cutoff 2.5 --box 10,10,10",
-                         "inlace pairs queries.csv points.csv r --op kmin -k 3"},
+                         "inlace pairs probes.csv glycine.pqr r --op kmin -k 3"},
             .options = {operands, reducer_.describe(), own, job_.describe()}};
   }
 

@@ -16,8 +16,8 @@ class Reduce : public Command {
     return {.name = "reduce",
             .operands = "FILE FORMULA",
             .summary = "Combine a formula's values over all rows of a table",
-            .examples = {"inlace reduce particles.csv 'm*v^2/2'",
-                         "inlace reduce runs.csv 'abs(y - 1)' --op kmin -k 5"},
+            .examples = {"inlace reduce decay.csv 't*counts'",
+                         "inlace reduce decay.csv 'abs(counts - 60)' --op kmin -k 5"},
             .options = {operands, reducer_.describe(), job_.describe()}};
   }
 

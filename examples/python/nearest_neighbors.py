@@ -6,7 +6,6 @@ from inlace import cols, pairs, rows
 rng = np.random.default_rng(0)
 known, unknown = rng.normal(size=(20_000, 3)), rng.normal(size=(1000, 3))
 
-
 nearest = pairs(lambda xi, xj: np.linalg.norm(xi - xj), rows(unknown), cols(known)).k_smallest(5)
 
 is_inside = np.linalg.norm(known, axis=1) < 1.5

@@ -59,7 +59,9 @@ Geometry::Geometry(const Cutoff& cutoff, const dynamic::Definition& definition,
 
 /// Distances are compared as squares, which must neither overflow nor vanish.
 void Geometry::check_range(bool is_float) const {
-  const double longest = is_float ? 1e18 : 1e150;
+  constexpr double longest_in_f32 = 1e18;
+  constexpr double longest_in_f64 = 1e150;
+  const double longest = is_float ? longest_in_f32 : longest_in_f64;
   for (const double length : scalars()) {
     if (std::isfinite(length) && (length > longest || length < 1 / longest)) {
       throw InputError(

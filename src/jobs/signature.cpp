@@ -107,8 +107,8 @@ Extents Signature::measure(std::span<const Argument> arguments) const {
         "skip_self is for a set that meets itself, but there are {} rows and {} columns",
         extents.rows, extents.columns));
   }
-  constexpr std::size_t longest = std::size_t{1} << 48;
-  if (std::max(extents.rows, extents.columns) > longest) {
+  constexpr std::size_t most_records = std::size_t{1} << 48;
+  if (std::max(extents.rows, extents.columns) > most_records) {
     throw InputError("an argument has more than 2^48 records; was its length negative?");
   }
   return extents;

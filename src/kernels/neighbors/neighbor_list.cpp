@@ -40,7 +40,8 @@ class ListOf final : public NeighborList {
   }
 
   void use(const Points& rows, const Points& columns, const Work& work) override {
-    if (std::max(rows.size, columns.size) > INT32_MAX) {
+    constexpr std::int64_t most_points = INT32_MAX;
+    if (std::max(rows.size, columns.size) > most_points) {
       throw InputError("a cutoff works with fewer than 2^31 points");
     }
     const bool is_one_set = rows == columns;

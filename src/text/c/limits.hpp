@@ -1,6 +1,6 @@
 #pragma once
 
-// docs/source.md states these.
+// docs/limits.md states these.
 
 #include <cstddef>
 #include <cstdint>
