@@ -9,7 +9,7 @@ from . import _elementwise, _native, _vectors, gbis  # noqa: F401 (two only defi
 from . import math as math
 from ._arguments import cols, indices, lookup, rows
 from ._callables import Grid, Interpolator, Source, SourceFunction
-from ._calls import Pairs, Plan, Reduction, Smallest, map_plan, pairs, reduce
+from ._calls import Pairs, Reduction, map_plan, pairs, reduce
 from ._calls import map as map
 from ._devices import DeviceInfo, Options, devices
 from ._errors import (
@@ -24,6 +24,7 @@ from ._errors import (
 from ._fit import Fit, Fits, FitStatus, design_matrix, fit, fit_batch, linear_fit
 from ._fit_problem import FitOptions
 from ._integrate import Integral, integrate
+from ._plan import Plan, Smallest
 from ._quadrature import momentum_integral, quadrature
 from ._scipy_fit import curve_fit
 from ._scipy_integrate import dblquad, nquad, quad, tplquad

@@ -10,8 +10,10 @@ import numpy as np
 from . import _native
 from ._arrays import Array, Place
 from ._errors import InputError
-from ._program import Nodes, Program, Shape, loaded, look_up, stored_as
-from ._traced import KINDS, Table, Tape, Traced
+from ._lookup import Table
+from ._program import KINDS, Nodes, Program, Shape, loaded, look_up, stored_as
+from ._tape import Tape
+from ._traced import Traced
 
 ROW: Final = "row"
 COLUMN: Final = "column"

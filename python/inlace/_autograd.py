@@ -14,12 +14,15 @@ from typing import Any
 import numpy as np
 
 from ._arguments import COLUMN, LOOKUP, NUMBER, PARAMETER, ROW, Arguments, Indices, trace
-from ._arrays import Array, Place, PyTorch
+from ._arrays import Array, Place
 from ._devices import Options
 from ._errors import InputError
 from ._job import Job, Rule, cached_job
+from ._libraries import PyTorch
+from ._lookup import Table
 from ._program import REAL, Program
-from ._traced import Table, Traced, has_tangent, lifted
+from ._tape import has_tangent
+from ._traced import Traced, lifted
 from .math import variable
 
 _EXCHANGED = {ROW: COLUMN, COLUMN: ROW}

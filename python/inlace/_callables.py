@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._arrays import to_host
 from ._errors import InputError, TraceError
+from ._libraries import to_host
 from ._program import INT, REAL, Nodes, Shape
 from ._traced import Traced, lifted, tape_of
 

@@ -1,32 +1,25 @@
-"""map, reduce and pairs, and their plans."""
+"""map, reduce and pairs."""
 
 from __future__ import annotations
 
 import functools
 import math
 import operator
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, Unpack
+from collections.abc import Sequence
+from typing import Any, Unpack
 
 from . import _autograd, _routine
-from ._arguments import COLUMN, NUMBER, PARAMETER, ROW, Arguments, Slot, trace
-from ._arrays import Place, to_host
-from ._devices import Options, choose_target
+from ._arguments import COLUMN, PARAMETER, ROW, Arguments, trace
+from ._devices import Options
 from ._errors import InputError
-from ._job import Cutoff, Job, Rule, cached_job
+from ._job import Cutoff, Rule, cached_job
+from ._libraries import to_host
+from ._plan import Plan, Smallest, describe, name_of, returned
+from ._program import Function
 from ._ranks import collective
-
-Function = Callable[..., Any]
 
 _REDUCERS = ("sum", "min", "max", "argmin", "argmax", "logsumexp", "k_smallest")
 _MAP = Rule()
-
-
-class Smallest(NamedTuple):
-    """The k smallest values of each row in ascending order, and the columns that they come from."""
-
-    values: Any
-    indices: Any
 
 
 def _take(given: Sequence[Any], bare_role: str, batch: int, rule: Rule) -> Arguments:
@@ -54,22 +47,14 @@ def _call(
         form = None
     elif routine is not None:
         job = cached_job(trace(function, routine.slots), routine.slots, rule)
-        return _returned(job, routine.run(job, values))
+        return returned(job, routine.run(job, values))
 
     arguments = _take(given, bare_role, batch, rule)
     job = cached_job(trace(function, arguments.slots), tuple(arguments.slots), rule)
     results = _autograd.run(job, arguments, options)
     if form is not None:
         _routine.remember(form, values, arguments, options)
-    return _returned(job, results)
-
-
-def _returned(job: Job, results: Sequence[Any], are_new: bool = True) -> Any:
-    if job.has_complex and are_new:
-        results = job.combined(results)
-    if job.rule.reducer == "k_smallest":
-        return Smallest(*results)
-    return tuple(results) if job.program.returns_tuple or job.rule.gradient_by else results[0]
+    return returned(job, results)
 
 
 @collective
@@ -188,7 +173,7 @@ class Reduction:
         return Plan(self._function, self._arguments(), self._BARE_ROLE, rule, self._options)
 
     def __repr__(self) -> str:
-        call = f"{_name_of(self._function)}({_describe(self._arguments().slots)})"
+        call = f"{name_of(self._function)}({describe(self._arguments().slots)})"
         return f"<inlace.{type(self).__name__} of {call}: call .sum(), .min() or the like>"
 
 
@@ -239,73 +224,3 @@ def _match_positions(arguments: Arguments, cutoff: Cutoff) -> None:
     if any(arguments.slots[k][1] != "f32" for k in both):
         for k in both:
             arguments.convert(k, "f64")
-
-
-class Plan:
-    """A job kept with its kernels and scratch memory, and none of its data.
-
-    The function was traced when the plan was made, so whatever it captures is fixed. Call the plan
-    with arguments of the same kinds; numbers and lengths are free to change. `out=` takes the
-    array, or the tuple of arrays, to write to. Threads may share a plan.
-    """
-
-    def __init__(
-        self, function: Function, arguments: Arguments, bare_role: str, rule: Rule, options: Options
-    ) -> None:
-        self._name, self._bare_role, self._batch = _name_of(function), bare_role, arguments.batch
-        self._slots, self._options = tuple(arguments.slots), options
-        self._job = job = Job(trace(function, self._slots), self._slots, rule)
-        job.keeps_copies = True
-        job.plan(choose_target(options, Place(arguments.arrays).device, job.precision))
-
-    @collective
-    def __call__(self, *arguments: Any, out: Any = None) -> Any:
-        job, options = self._job, self._options
-        if out is not None:
-            given, holders = self._take(arguments), out if isinstance(out, tuple) else (out,)
-            if len(holders) != (count := len(job.results)):
-                raise InputError(f"there are {count} results, and out has {len(holders)}")
-            _autograd.refuse(given.arrays, "a call with out=")
-            return _returned(job, job.run(given, options, holders), are_new=False)
-
-        routine, form, values = _routine.look_up(arguments, self._bare_role, options)
-        if self._batch:
-            form = None
-        elif routine is not None and routine.slots == self._slots:
-            return _returned(job, routine.run(job, values))
-        results = _autograd.run(job, given := self._take(arguments), options)
-        if form is not None and routine is None:
-            _routine.remember(form, values, given, options)
-        return _returned(job, results)
-
-    def _take(self, arguments: Sequence[Any]) -> Arguments:
-        """Converts what loses nothing by it."""
-        given = Arguments(arguments, self._bare_role, self._batch)
-        if tuple(given.slots) == self._slots:
-            return given
-        for k, (slot, (role, element, shape)) in enumerate(zip(given.slots, self._slots)):
-            if slot[::2] == (role, shape) and element == "f64" and slot[1] != "position":
-                given.convert(k, element)
-                given.slots[k] = (role, element, shape)
-                given.values[k] = float(given.values[k]) if role == NUMBER else given.values[k]
-        if tuple(given.slots) != self._slots:
-            raise InputError(
-                f"the plan was made for ({_describe(self._slots)}), and was given "
-                f"({_describe(given.slots)})"
-            )
-        return given
-
-    def __repr__(self) -> str:
-        reducer = self._job.rule.reducer.replace("none", "map")
-        return f"<inlace.Plan: {reducer} of {self._name}({_describe(self._slots)})>"
-
-
-def _name_of(function: Function) -> str:
-    return getattr(function, "__name__", type(function).__name__)
-
-
-def _describe(slots: Sequence[Slot]) -> str:
-    return ", ".join(
-        f"{'' if role == NUMBER else role + ' '}{element}{list(shape) or ''}"
-        for role, element, shape in slots
-    )

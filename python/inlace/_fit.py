@@ -11,12 +11,11 @@ import numpy as np
 
 from . import _native
 from ._arguments import ROW, precision_of
-from ._arrays import Array, to_host
+from ._arrays import Array
 from ._devices import Options
 from ._errors import InputError, OptimizeWarning
 from ._fit_problem import (
     FitOptions,
-    Function,
     Model,
     Problem,
     in_order,
@@ -25,10 +24,12 @@ from ._fit_problem import (
     per_parameter,
     predictors_of,
 )
-from ._program import REAL
+from ._libraries import to_host
+from ._program import REAL, Function
 from ._ranks import collective
 from ._records import Record
-from ._traced import Tape, Traced
+from ._tape import Tape
+from ._traced import Traced
 
 _MOST_PLANS = 16
 

@@ -2,21 +2,21 @@
 
 import inspect
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from . import _autograd, _native
 from ._arguments import PARAMETER, Arguments, Slot, native_kinds, nodes_for, receive
-from ._arrays import Array, Place, to_host
+from ._arrays import Array, Place
 from ._devices import Options, Target, choose_target
 from ._errors import InputError, TraceError
-from ._program import REAL, Nodes, Program, Shape
+from ._libraries import to_host
+from ._program import REAL, Function, Nodes, Program, Shape
 from ._records import member
-from ._traced import Tape, Traced
-
-Function = Callable[..., Any]
+from ._tape import Tape
+from ._traced import Traced
 
 
 class FitOptions(Options, total=False):

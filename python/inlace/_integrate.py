@@ -11,16 +11,16 @@ import numpy as np
 
 from . import _autograd, _native
 from ._arguments import NUMBER, ROW, Arguments, Slot, native_kinds, nodes_for, precision_of, receive
-from ._arrays import NUMPY, Place
+from ._arrays import Place
 from ._devices import Options, Target, choose_target
 from ._errors import InputError, IntegrationWarning, TraceError
+from ._libraries import NUMPY
 from ._literals import loosened
-from ._program import REAL, Nodes, Program
+from ._program import REAL, Function, Nodes, Program
 from ._ranks import collective
 from ._records import Record, member
-from ._traced import Tape, Traced
-
-Function = Callable[..., Any]
+from ._tape import Tape
+from ._traced import Traced
 
 
 class Integrand:

@@ -10,9 +10,10 @@ import numpy as np
 
 from . import _native
 from ._arguments import ROW, Arguments, Indices, Slot, native_kinds, nodes_for, precision_of
-from ._arrays import Array, Place, library_of
+from ._arrays import Array, Place
 from ._devices import Options, Target, choose_target
 from ._errors import InputError
+from ._libraries import library_of
 from ._program import BOOL, INT, REAL, Kind, Nodes, Output, Program, Shape
 
 _MOST_JOBS = 64

@@ -6,12 +6,12 @@ from typing import Any, Literal, NamedTuple, Unpack
 
 from . import _native
 from ._arguments import Slot, native_kinds
-from ._arrays import to_host
 from ._devices import Options, Target
 from ._errors import InputError
-from ._integrate import Function, Integrand, replay_of
+from ._integrate import Integrand, replay_of
 from ._job import Job, Rule
-from ._program import Program
+from ._libraries import to_host
+from ._program import Function, Program
 from ._ranks import collective
 
 

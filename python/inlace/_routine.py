@@ -11,9 +11,10 @@ from typing import Any
 
 from . import _native
 from ._arguments import ROW, Arguments, Group, precision_of
-from ._arrays import LIBRARY_OF_TYPE, PER_THREAD_STREAM, Array, Place
+from ._arrays import Array, Place
 from ._devices import Options, choose_target
 from ._job import Job
+from ._libraries import LIBRARY_OF_TYPE, PER_THREAD_STREAM
 from ._program import REAL
 
 _MOST_ROUTINES = 256

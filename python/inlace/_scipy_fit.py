@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._arrays import library_of, to_host
 from ._devices import Options
 from ._errors import InputError, OptimizeWarning, TraceError
 from ._fit import Fit, FitStatus, Fitter
-from ._fit_problem import Function, Problem, limits_of, parameter_names, per_parameter
-from ._program import Shape
+from ._fit_problem import Problem, limits_of, parameter_names, per_parameter
+from ._libraries import library_of, to_host
+from ._program import Function, Shape
 from ._ranks import collective
 
 _NOT_NEEDED = ("x_scale", "epsfcn", "diff_step", "col_deriv")

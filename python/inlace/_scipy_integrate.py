@@ -10,7 +10,8 @@ import numpy as np
 from . import _native
 from ._devices import Options
 from ._errors import InputError, IntegrationWarning, TraceError
-from ._integrate import Function, Integral, evaluate
+from ._integrate import Integral, evaluate
+from ._program import Function
 from ._ranks import collective
 from ._traced import tape_of
 

@@ -3,136 +3,19 @@
 from __future__ import annotations
 
 import math
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
 from ._errors import TraceError
-from ._program import (
-    BOOL,
-    COMPLEX,
-    DTYPES,
-    INT,
-    REAL,
-    Instruction,
-    Kind,
-    Output,
-    Program,
-    Reference,
-    Shape,
-)
+from ._program import BOOL, COMPLEX, DTYPES, INT, REAL, Kind, Reference, Shape
 
-LARGEST_ARRAY = 1 << 16
-"""An array in a function is unrolled, so a far larger one is surely data, and a mistake."""
+if TYPE_CHECKING:
+    from ._tape import Tape
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {}
 """NumPy's functions on traced values, by name. _elementwise.py and _vectors.py define() them."""
-
-
-class Tape:
-    """The instructions that one call of a function records."""
-
-    __slots__ = ("first", "instructions", "is_open")
-
-    def __init__(self, arguments: int) -> None:
-        self.first = arguments
-        self.instructions: list[Instruction] = []
-        self.is_open = True
-
-    def record(self, instruction: Instruction, kind: Kind, shape: Shape) -> Traced:
-        if not self.is_open:
-            raise TraceError(_KEPT)
-        instructions = self.instructions
-        instructions.append(instruction)
-        return Traced(self, self.first + len(instructions) - 1, kind, shape)
-
-    def run(self, function: Callable[..., Any], arguments: Sequence[Any]) -> Program:
-        """Calls the function, and ends the recording."""
-        try:
-            returned = function(*arguments)
-            returns_tuple = isinstance(returned, tuple)
-            outputs = (
-                tuple(map(self._output, returned)) if returns_tuple else (self._output(returned),)
-            )
-            return Program(tuple(self.instructions), outputs, returns_tuple)
-        finally:
-            self.is_open = False
-
-    def _output(self, returned: Any) -> Output:
-        x = self.lift(returned)
-        if x.kind != COMPLEX:
-            return Output(x.value, x.kind, x.shape)
-        parts = self.record(("parts", x.value), REAL, (*x.shape, 2))
-        return Output(parts.value, REAL, parts.shape, True)
-
-    def lift(self, x: Any) -> Traced:
-        """A number, an array or a nested list as a traced value of this tape."""
-        if type(x) is Traced:
-            if x.tape is not self:
-                raise TraceError(_KEPT)
-            return x
-        if isinstance(x, float):
-            return Traced(self, x.hex(), REAL, ())
-        if isinstance(x, int):
-            if not -(1 << 63) <= x < 1 << 63:
-                return self.lift(float(x))
-            kind = BOOL if isinstance(x, bool) else INT
-            return self.record(("literal", kind, x), kind, ())
-        if isinstance(x, (list, tuple)) and x:
-            return self.stack(x)
-        return self._lift_array(x)
-
-    def stack(self, elements: Sequence[Any]) -> Traced:
-        parts = [self.lift(element) for element in elements]
-        if any(part.shape != parts[0].shape for part in parts):
-            raise TraceError(f"cannot make one array of shapes {[part.shape for part in parts]}")
-        return self.join(parts).viewed((len(parts), *parts[0].shape))
-
-    def join(self, parts: Sequence[Traced]) -> Traced:
-        """All the elements, in one vector."""
-        kind = max(part.kind for part in parts)
-        values = [part.converted(kind).value for part in parts]
-        return self.record(("join", *values), kind, (sum(part.size for part in parts),))
-
-    def _lift_array(self, x: Any) -> Traced:
-        if isinstance(x, Table):
-            raise TraceError("a lookup is read by index, as in table[k]")
-        if hasattr(x, "requires_grad") and (x.requires_grad or has_tangent(x)):
-            raise TraceError(
-                "the function captures a tensor that requires a gradient, which would become a "
-                "constant: pass it as an argument, as in pairs(f, rows(x), cols(y), sigma)"
-            )
-        array = np.asanyarray(x.tolist() if hasattr(x, "__cuda_array_interface__") else x)
-        if array.size > LARGEST_ARRAY:
-            raise TraceError(
-                f"the function captures an array of {array.size} elements, which would be compiled "
-                "into the kernel: pass it as an argument"
-            )
-        if array.dtype == object and (array.ndim > 0 or type(array.item()) is Traced):
-            return self.lift(array.tolist())
-        if array.dtype.kind == "c":
-            return broadcast("complex", (self.lift(array.real), self.lift(array.imag)), COMPLEX)
-        if array.dtype.kind not in "biuf" or np.ma.is_masked(array):
-            raise TraceError(f"expected a number or an array of numbers, and got {x!r}")
-        if array.ndim == 0:
-            return self.lift(float(array) if array.dtype.kind == "f" else array.item())
-        kind = {"b": BOOL, "f": REAL}.get(array.dtype.kind, INT)
-        content = array.astype(DTYPES[kind]).tobytes()
-        return self.record(("constant", kind, content), kind, array.shape)
-
-
-_KEPT = (
-    "a traced value was kept from another call: it is valid only during the call of the function "
-    "that received or computed it. Jobs do not nest: write an integral of integrals with nquad"
-)
-
-
-def has_tangent(tensor: Any) -> bool:
-    """Under PyTorch's forward mode."""
-    module = sys.modules["torch"].autograd.forward_ad
-    return bool(module._current_level >= 0 and module.unpack_dual(tensor)[1] is not None)
 
 
 def tape_of(values: Sequence[Any]) -> Tape | None:
@@ -219,7 +102,7 @@ def _arithmetic(
     return method
 
 
-def _refusal(message: str) -> Callable[..., NoReturn]:
+def refusal(message: str) -> Callable[..., NoReturn]:
     def method(*_: Any) -> NoReturn:
         raise TraceError(message)
 
@@ -383,25 +266,25 @@ class Traced:
     def __invert__(self) -> Any:
         return FUNCTIONS["invert"](self)
 
-    __bool__ = _refusal(
+    __bool__ = refusal(
         "if, while, and, or, not, min() and max() cannot branch on a traced value, which has no "
         "value yet: write np.where(x > 0, a, b), &, |, ~, np.minimum or np.maximum, and "
         "compare x itself, not np.asarray(x). If a library does this, as scipy.stats does, write "
         "out its formula"
     )
-    __float__ = __complex__ = _refusal(
+    __float__ = __complex__ = refusal(
         "a traced value has no value yet, so math.exp(x), float(x) and storing it in an array of "
         "floats cannot work: write np.exp(x) or inlace.math.exp(x), and np.stack([a, b])"
     )
-    __int__ = __round__ = __floor__ = __ceil__ = __trunc__ = _refusal(
+    __int__ = __round__ = __floor__ = __ceil__ = __trunc__ = refusal(
         "a traced value has no value yet, so int(x), round(x) and math.floor(x) cannot work: write "
         "x.astype(int), np.rint(x) or np.floor(x)"
     )
-    __index__ = _refusal(
+    __index__ = refusal(
         "a traced value can be neither an index nor the bound of a range: pass the array as "
         "inlace.lookup(array), write np.where for a mask, or capture the number in the function"
     )
-    __setitem__ = _refusal(
+    __setitem__ = refusal(
         "a traced value cannot be assigned to: write np.where(mask, a, b), or np.stack([a, b])"
     )
 
@@ -416,31 +299,3 @@ def define(functions: dict[str, Callable[..., Any]]) -> None:
 
 
 ONE_RECORD = "the function receives one record at a time, not the whole array"
-
-
-class Table:
-    """What a function receives for lookup(array). An index out of range reads the nearer end."""
-
-    def __init__(self, tape: Tape, value: int, argument: int, element: str, shape: Shape) -> None:
-        self._argument = argument
-        self._element = element
-        self._shape = shape
-        self.length = Traced(tape, value, INT, ())
-        """The number of records, which is traced: len() cannot give it."""
-
-    def __getitem__(self, key: Any) -> Traced:
-        tape = self.length.tape
-        first, *rest = key if isinstance(key, tuple) else (key,)
-        index = tape.lift(first)
-        if index.kind != INT:
-            raise TraceError("the index of a lookup must be an integer: write x.astype(int)")
-        if isinstance(first, int) and first < 0:
-            index = index + self.length
-        look_up = ("look_up", self._argument, index.value, self._element, math.prod(self._shape))
-        record = tape.record(look_up, KINDS[self._element], index.shape + self._shape)
-        return record[(*[slice(None)] * index.ndim, *rest)] if rest else record
-
-    __iter__ = __len__ = _refusal("the length of a lookup is traced: it is table.length")
-
-
-KINDS = {"f32": REAL, "f64": REAL, "i32": INT, "i64": INT, "position": INT, "bool": BOOL}

@@ -11,10 +11,11 @@ from typing import Any, Literal, Unpack
 import numpy as np
 
 from . import _autograd, _native
-from ._arrays import Array, Place, to_host
+from ._arrays import Array, Place
 from ._devices import Options, Target, choose_target
 from ._errors import InputError
 from ._job import copy_of
+from ._libraries import to_host
 from ._ranks import collective
 from ._records import Record, member
 

@@ -4,13 +4,12 @@ NumPy's own functions trace too. These add what NumPy lacks, and derivatives.
 """
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from ._errors import TraceError
-from ._program import REAL
+from ._program import REAL, Function
 from ._traced import FUNCTIONS, Traced, lifted
 
 __all__ = [
@@ -21,7 +20,6 @@ __all__ = [
     "sqrt", "square", "tan", "tanh", "trunc",
 ]  # fmt: skip
 
-Function = Callable[..., Any]
 
 inf, nan, pi = math.inf, math.nan, math.pi
 

@@ -1,0 +1,38 @@
+"""Arrays that a traced function reads at an index of its own."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any
+
+from ._errors import TraceError
+from ._program import INT, KINDS, Shape
+from ._traced import Traced, refusal
+
+if TYPE_CHECKING:
+    from ._tape import Tape
+
+
+class Table:
+    """What a function receives for lookup(array). An index out of range reads the nearer end."""
+
+    def __init__(self, tape: Tape, value: int, argument: int, element: str, shape: Shape) -> None:
+        self._argument = argument
+        self._element = element
+        self._shape = shape
+        self.length = Traced(tape, value, INT, ())
+        """The number of records, which is traced: len() cannot give it."""
+
+    def __getitem__(self, key: Any) -> Traced:
+        tape = self.length.tape
+        first, *rest = key if isinstance(key, tuple) else (key,)
+        index = tape.lift(first)
+        if index.kind != INT:
+            raise TraceError("the index of a lookup must be an integer: write x.astype(int)")
+        if isinstance(first, int) and first < 0:
+            index = index + self.length
+        look_up = ("look_up", self._argument, index.value, self._element, math.prod(self._shape))
+        record = tape.record(look_up, KINDS[self._element], index.shape + self._shape)
+        return record[(*[slice(None)] * index.ndim, *rest)] if rest else record
+
+    __iter__ = __len__ = refusal("the length of a lookup is traced: it is table.length")
