@@ -1,11 +1,9 @@
 // Each pass against what its header promises.
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <numbers>
-#include <optional>
-#include <set>
 
 #include "graph/approximate.hpp"
 #include "graph/contract.hpp"
@@ -14,15 +12,12 @@
 #include "graph/oracle.hpp"
 #include "graph/random_inputs.hpp"
 #include "graph/recorded.hpp"
-#include "graph/schedule.hpp"
 #include "graph/simplify.hpp"
 #include "graph/variants.hpp"
-#include "inlace/map.hpp"
 
 namespace inlace::graph {
 namespace {
 
-using math::Bool;
 using math::Real;
 using testing::ElementsAre;
 using testing::IsEmpty;
@@ -32,94 +27,6 @@ TEST(Operations, NoRowHidesAnother) {
   for (const Operation& row : operations()) {
     EXPECT_EQ(find_operation(row.name, row.operand), &row) << row.name;
   }
-}
-
-constexpr std::uint64_t rows = 0;
-constexpr std::uint64_t columns = 1;
-
-bool identical(double a, double b) {
-  return Value::of(a).bits == Value::of(b).bits || (std::isnan(a) && std::isnan(b));
-}
-
-class Simplify : public Recorded {
- protected:
-  /// Small expressions over few leaves, so that every rule meets its pattern often.
-  Nodes dense_expressions(unsigned seed) {
-    std::mt19937_64 random(seed);
-    Nodes reals{node_of(input(0)), node_of(input(1))};
-    Nodes conditions{node_of(Bool(true)), node_of(Bool(false)), node_of(input(0) < input(1))};
-    constexpr std::array literals{0.0, -0.0, 1.0, -1.0, 2.0, -0.5, HUGE_VAL};
-    const auto pick = [&](const Nodes& from) { return from[random() % from.size()]; };
-    const auto operand = [&] {
-      return random() % 4 == 0 ? graph.literal(literals[random() % literals.size()]) : pick(reals);
-    };
-    constexpr std::array ops{Op::add, Op::sub, Op::mul, Op::div};
-    for (int k = 0; k < 10; ++k) {
-      reals.push_back(graph.add({ops[random() % ops.size()], Type::real, {operand(), operand()}}));
-      reals.push_back(graph.add({Op::neg, Type::real, {operand()}}));
-      conditions.push_back(graph.add({Op::logical_not, Type::boolean, {pick(conditions)}}));
-      conditions.push_back(graph.add({k % 2 == 0 ? Op::logical_and : Op::logical_or,
-                                      Type::boolean,
-                                      {pick(conditions), pick(conditions)}}));
-      reals.push_back(
-          graph.add({Op::select, Type::real, {pick(conditions), operand(), operand()}}));
-    }
-    return reals;
-  }
-
-  static constexpr std::array specials{0.0, -0.0, 1.0, -3.0, 0.1, HUGE_VAL, -HUGE_VAL, double(NAN)};
-};
-
-TEST_F(Simplify, KeepsEveryBitAndIsIdempotent) {
-  std::size_t changed = 0;
-  for (unsigned seed = 0; seed < 100 * rounds(); ++seed) {
-    const Nodes before = dense_expressions(seed);
-    const Nodes after = simplify(graph, before);
-    ASSERT_EQ(simplify(graph, after), after) << "seed " << seed;
-    changed += before != after;
-
-    Interpreter original(graph, before, Precision::f64);
-    Interpreter simpler(graph, after, Precision::f64);
-    for (const double x : specials) {
-      for (const double y : specials) {
-        const auto inputs = [&](const Node& node, auto) { return Value::of(node.payload ? y : x); };
-        original.run(inputs);
-        simpler.run(inputs);
-        for (std::size_t k = 0; k < before.size(); ++k) {
-          ASSERT_PRED2(identical, original[before[k]].real(), simpler[after[k]].real())
-              << fmt::format("seed {}, root {}, at {} and {}", seed, k, x, y);
-        }
-      }
-    }
-  }
-  EXPECT_GT(changed, 90U);
-}
-
-TEST_F(Simplify, TurnsSmallPowersIntoProductsWithTheSameSpecialValues) {
-  const Real x = input(0);
-  for (int halves = -34; halves <= 34; ++halves) {
-    const double power = halves / 2.0;
-    const bool is_small = std::abs(power) <= 16;
-    EXPECT_EQ(graph[node_of(pow(x, power))].op != Op::pow, is_small && halves % 2 == 0) << power;
-    EXPECT_EQ(graph[node_of(pow(x * x, power))].op != Op::pow, is_small) << power;
-    for (const double at : {0.0, -0.0, -1.0, -2.0, HUGE_VAL, -HUGE_VAL, double(NAN)}) {
-      EXPECT_PRED2(identical, evaluate(pow(x, power), {at}), std::pow(at, power)) << power;
-      EXPECT_PRED2(identical, evaluate(pow(x * x, power), {at}), std::pow(at * at, power)) << power;
-    }
-  }
-}
-
-TEST_F(Simplify, UndoesOnlyTheRootOfASumOfSquares) {
-  const math::Vec v{input(0), input(1)};
-  EXPECT_EQ(node_of(square(norm(v))), node_of(norm2(v)));
-  EXPECT_TRUE(std::isnan(evaluate(square(sqrt(v[0])), {-1})));
-}
-
-TEST_F(Simplify, KeepsTheSignOfAZeroPlusZero) {
-  // -0 is not less than zero, yet it is no square.
-  const Real x = input(0);
-  EXPECT_PRED2(identical, evaluate(x * x * -0.0 + 0.0, {1}), 0.0);
-  EXPECT_PRED2(identical, evaluate(pow(x * x * -0.0, 0.5), {1}), 0.0);
 }
 
 /// Runs all passes on a random graph, and compares the result with the graph as it was.
@@ -154,7 +61,7 @@ TEST(AllPasses, KeepTheValueOfRandomGraphs) {
   EXPECT_TRUE(tally.verdict());
 }
 
-class Passes : public Recorded {
+class Passes : public OverPairs {
  protected:
   NodeId regrouped(Real root, Precision precision = Precision::f64) {
     return regroup_products(graph, Nodes{node_of(root)}, precision)[0];
@@ -168,25 +75,6 @@ class Passes : public Recorded {
   Nodes hoisted(Real root, std::uint64_t axis, const Nodes& given = {}) {
     return hoistable(graph, Nodes{node_of(root)}, on_axis(axis) | on_device, given);
   }
-
-  /// The expensive operations and the branches around them, as in "if { sin } unless { exp }".
-  std::string outline(const std::vector<Real>& roots, const Nodes& given = {}) {
-    std::vector<std::string_view> words;
-    for (const Step& step : schedule(graph, nodes_of(roots), given)) {
-      const Operation& row = operation(graph[step.node].op);
-      if (step.kind == Step::Kind::compute && row.cost > 1) words.push_back(row.name);
-      if (step.kind == Step::Kind::if_true) words.emplace_back("if {");
-      if (step.kind == Step::Kind::if_false) words.emplace_back("unless {");
-      if (step.kind == Step::Kind::end) words.emplace_back("}");
-    }
-    return fmt::format("{}", fmt::join(words, " "));
-  }
-
-  const Real c = input(0);
-  const Real x = input(1, rows);
-  const Real y = input(2, columns);
-  const Real z = input(3, columns);
-  const Real r = x - y;
 };
 
 TEST_F(Passes, HoistTheLargestPartsThatNeedOneAxis) {
@@ -251,152 +139,6 @@ TEST_F(Passes, ApproximateWithBaseTwoAndReciprocals) {
   EXPECT_EQ(approximated(y / (r * sqrt(r))), node_of(y * pow(rsqrt(r), 3)));
   EXPECT_EQ(approximated(r / y), node_of(r * (1 / y)));
   EXPECT_EQ(approximated(y / r), node_of(y / r));
-}
-
-TEST_F(Passes, BranchAroundExpensiveSidesOnly) {
-  EXPECT_EQ(outline({select(r < 0, x * y, x + y)}), "");
-  EXPECT_EQ(outline({select(r < 0, sin(x), y)}), "if { sin }");
-  EXPECT_EQ(outline({select(r < 0, y, select(x < 0, tan(x), z))}), "unless { if { tan } }");
-}
-
-TEST_F(Passes, BranchAroundNothingThatIsNeededAnyway) {
-  EXPECT_EQ(outline({select(r < 0, sin(x), y), sin(x)}), "sin");
-  EXPECT_EQ(outline({select(r < 0, cos(sin(x)), sin(x) + 1)}), "sin if { cos }");
-  EXPECT_EQ(outline({select(r < 0, sin(x), y)}, {node_of(sin(x))}), "");
-}
-
-TEST_F(Passes, ShareABranchUnlessOneSelectNeedsTheOther) {
-  const Real first = select(r < 0, sin(x), y);
-  EXPECT_EQ(outline({first, select(r < 0, cos(x), z)}), "if { sin cos }");
-  EXPECT_EQ(outline({select(r < 0, cos(first), first)}), "if { sin } if { cos }");
-}
-
-/// Follows a schedule. A node is visible once computed, until a branch that it does not escape
-/// ends.
-testing::AssertionResult is_in_order(const Graph& graph, const Nodes& roots) {
-  std::vector<std::set<NodeId>> scopes(1);
-  const auto is_visible = [&](NodeId id) {
-    return std::ranges::any_of(scopes, [&](const auto& scope) { return scope.contains(id); });
-  };
-  std::size_t computed = 0;
-  for (const Step& step : schedule(graph, roots, {})) {
-    const Node node = graph[step.node];
-    const bool is_ready = step.kind == Step::Kind::compute
-                              ? std::ranges::all_of(node.operands(), is_visible)
-                              : is_visible(step.node);
-    if (!is_ready) return testing::AssertionFailure() << "node " << step.node << " comes early";
-    if (step.kind == Step::Kind::compute) {
-      scopes.back().insert(step.node);
-      ++computed;
-    } else if (step.kind == Step::Kind::end) {
-      for (const NodeId id : step.settled) {
-        if (!is_visible(graph[id].slots[step.side]))
-          return testing::AssertionFailure() << id << " lacks its side";
-      }
-      scopes.pop_back();
-      for (const NodeId id : step.settled) {
-        if (!is_visible(graph[id].slots[3 - step.side]))
-          return testing::AssertionFailure() << id << " lacks its other side";
-      }
-      scopes.back().insert(step.settled.begin(), step.settled.end());
-      computed += step.settled.size();
-      scopes.back().insert(step.escaping.begin(), step.escaping.end());
-    } else {
-      scopes.emplace_back();
-    }
-  }
-  if (computed != graph.reachable(roots).size() || !std::ranges::all_of(roots, is_visible)) {
-    return testing::AssertionFailure() << "a node is missing or is computed twice";
-  }
-  return testing::AssertionSuccess();
-}
-
-TEST(Schedule, ComputesEachNodeOnceAndBeforeItsUses) {
-  for (unsigned seed = 0; seed < 100 * rounds(); ++seed) {
-    Graph graph;
-    const Nodes roots = RandomGraph(graph, seed).roots(12);
-    EXPECT_TRUE(is_in_order(graph, roots)) << "seed " << seed;
-  }
-}
-
-const std::vector<double> starts{0.25, -0.5, 0.75};
-
-TEST(LargeGraphs, MayBeAstronomicalAsTrees) {
-  // Each step uses x three times, so the tree has 3^200 leaves.
-  const auto orbit = [](auto x) {
-    for (int k = 0; k < 200; ++k) x = math::select(x < 2, (x + x) * 0.5, -x);
-    return x;
-  };
-  const auto with_slope = [&](Real x) { return orbit(x) + math::derivative(orbit, x); };
-  EXPECT_THAT(map({.device = "cpu"}, with_slope, starts), ElementsAre(1.25, 0.5, 1.75));
-}
-
-/// 50,000 operations that need no rounding, and each of which changes the result.
-template <class T>
-T long_chain(T x, T step) {
-  for (int k = 0; k < 10'000; ++k) x = math::fabs(-(x + step) * 2) * 0.5;
-  return x;
-}
-
-TEST_F(Passes, TakeALongChainWithoutRecursion) {
-  const Real chain = long_chain(x, y);
-  const Real backward =
-      math::gradient([](auto v) { return long_chain(v[0], v[1]); }, math::Vec{x, y})[1];
-  const Real forward = math::derivative([&](Real step) { return long_chain(x, step); }, y);
-  ASSERT_GE(graph.reachable(Nodes{node_of(chain)}).size(), 50'000U);
-
-  const Arithmetic fast{.fast = true};
-  const Nodes roots = lower(
-      graph,
-      optimize(graph, nodes_of(std::array{chain, backward, forward}), fast, Processor::cpu, true),
-      fast, Processor::cpu);
-  EXPECT_EQ(schedule(graph, roots, {}).size(), graph.reachable(roots).size());
-  EXPECT_THAT(hoistable(graph, roots, on_axis(rows) | on_device), ElementsAre(node_of(x)));
-  EXPECT_EQ(evaluate(roots[0], {0, 1, 0.5}), 5001);
-  EXPECT_EQ(evaluate(roots[1], {0, 1, 0.5}), 10'000);
-  EXPECT_EQ(evaluate(roots[2], {0, 1, 0.5}), 10'000);
-}
-
-TEST(LargeGraphs, RunOnTheCpu) {
-  std::vector<double> expected(starts.size());
-  std::ranges::transform(starts, expected.begin(), [](double x) { return long_chain(x, x); });
-  EXPECT_EQ(map(
-                {.device = "cpu"}, [](Real x) { return long_chain(x, x); }, starts),
-            expected);
-}
-
-TEST(Recordings, RefuseAValueFromAnotherOrFromNone) {
-  std::optional<Real> kept;
-  const Options options{.device = "cpu"};
-  map(
-      options, [&](Real x) { return *(kept = x); }, starts);
-
-  const auto says = [](const char* words) {
-    return testing::ThrowsMessage<InputError>(testing::HasSubstr(words));
-  };
-  EXPECT_THAT([&] { return sqrt(*kept); }, says("only inside a function"));
-  EXPECT_THAT(
-      [&] {
-        map(
-            options, [&](Real x) { return x + *kept; }, starts);
-      },
-      says("another call"));
-  EXPECT_THAT(
-      [&] {
-        map(
-            options, [&](Real) { return *kept; }, starts);
-      },
-      says("another call"));
-  const auto nested = [&](Real outer) {
-    map(
-        options, [&](Real inner) { return inner + outer; }, starts);
-    return outer;
-  };
-  EXPECT_THAT([&] { map(options, nested, starts); }, says("another call"));
-  EXPECT_EQ(map(
-                options, [](Real x) { return x; }, starts),
-            starts)
-      << "tracing goes on afterwards";
 }
 
 }  // namespace

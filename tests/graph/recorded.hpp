@@ -36,4 +36,17 @@ class Recorded : public testing::Test {
   Recording recording{graph};
 };
 
+/// With a constant c, a row's x, a column's y and z, and r, which varies along both.
+class OverPairs : public Recorded {
+ protected:
+  static constexpr std::uint64_t rows = 0;
+  static constexpr std::uint64_t columns = 1;
+
+  const math::Real c = input(0);
+  const math::Real x = input(1, rows);
+  const math::Real y = input(2, columns);
+  const math::Real z = input(3, columns);
+  const math::Real r = x - y;
+};
+
 }  // namespace inlace::graph
