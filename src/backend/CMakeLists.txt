@@ -9,7 +9,7 @@ target_sources(inlace PRIVATE
   program_cache.cpp shared_library.cpp
   parallel.cpp parallel_copy.cpp cpu/cpu_backend.cpp cpu/jit.cpp
   cuda/cuda_backend.cpp cuda/driver.cpp cuda/nvrtc.cpp cuda/pinned_relay.cpp
-  opencl/loader.cpp opencl/opencl_backend.cpp)
+  opencl/devices.cpp opencl/loader.cpp opencl/opencl_backend.cpp)
 target_include_directories(inlace SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
 target_link_libraries(inlace PRIVATE inlace_llvm TBB::tbb ${XXHASH_LIBRARY} ${CMAKE_DL_LIBS})
 # Only generated kernels call SLEEF. Linking it all the same lets packaging tools find and bundle it.

@@ -1,0 +1,24 @@
+#pragma once
+
+// Which OpenCL devices there are, and what each can do.
+
+#include <string>
+#include <vector>
+
+#include "backend/backend.hpp"
+#include "backend/opencl/loader.hpp"
+
+namespace inlace::backend::opencl {
+
+template <class T>
+T property(cl_device_id device, cl_device_info which) {
+  return ask<T>(api().clGetDeviceInfo, device, which);
+}
+
+/// Of all platforms, with the GPUs first.
+const std::vector<cl_device_id>& all_devices();
+DeviceInfo describe(std::size_t index);
+Target target_of(cl_device_id device);
+std::string build_options(cl_device_id device);
+
+}  // namespace inlace::backend::opencl
