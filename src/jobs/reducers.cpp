@@ -2,12 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <bit>
 #include <cmath>
 
 #include "graph/recording.hpp"
 #include "jobs/compensated.hpp"
+#include "jobs/ranked.hpp"
 #include "jobs/trace.hpp"
 
 namespace inlace::jobs {
@@ -23,66 +22,7 @@ using math::Traced;
 /// The index of a place that no column has taken yet. Being the largest, it loses every tie.
 constexpr std::int64_t vacant = INT64_MAX;
 
-enum class Order { ascending, descending };
-
-/// A value and the column that it came from.
-template <class T>
-struct Ranked {
-  T value;
-  Int index;
-};
-
-template <class T>
-Ranked<T> choose(Bool condition, const Ranked<T>& a, const Ranked<T>& b) {
-  return {select(condition, a.value, b.value), select(condition, a.index, b.index)};
-}
-
-/// A NaN beats every number.
-template <class T>
-Bool beats(Order order, T a, T b) {
-  const Bool loses_or_ties = order == Order::ascending ? a >= b : a <= b;
-  if constexpr (std::is_same_v<T, Real>) return !loses_or_ties && !isnan(b);
-  return !loses_or_ties;
-}
-
-template <class T>
-Bool precedes(Order order, const Ranked<T>& a, const Ranked<T>& b) {
-  const Bool is_better = beats(order, a.value, b.value);
-  const Bool is_worse = beats(order, b.value, a.value);
-  return is_better || (!is_worse && a.index < b.index);
-}
-
-template <class T>
-T last_in(Order order) {
-  if constexpr (std::is_same_v<T, Real>) return order == Order::ascending ? HUGE_VAL : -HUGE_VAL;
-  return order == Order::ascending ? INT64_MAX : INT64_MIN;
-}
-
 Int column_or_none(Int index) { return select(index == vacant, -1, index); }
-
-/// The first k of two sorted lists of k, by Batcher's bitonic merge.
-std::vector<Ranked<Real>> merge_sorted(const std::vector<Ranked<Real>>& a,
-                                       const std::vector<Ranked<Real>>& b) {
-  const std::size_t k = a.size();
-  std::vector<Ranked<Real>> merged;
-  merged.reserve(k);
-  for (std::size_t n = 0; n < k; ++n) {
-    merged.push_back(choose(precedes(Order::ascending, a[n], b[k - 1 - n]), a[n], b[k - 1 - n]));
-  }
-  // It rises and then falls. Sorting it downward works for any k, as if -inf padded the end.
-  for (std::size_t gap = std::bit_ceil(k) / 2; gap > 0; gap /= 2) {
-    for (std::size_t n = 0; n + gap < k; ++n) {
-      if ((n & gap) != 0) continue;
-      const Ranked<Real> first = merged[n];
-      const Ranked<Real> second = merged[n + gap];
-      const Bool swaps = precedes(Order::ascending, first, second);
-      merged[n] = choose(swaps, second, first);
-      merged[n + gap] = choose(swaps, first, second);
-    }
-  }
-  std::reverse(merged.begin(), merged.end());
-  return merged;
-}
 
 /// Adds reductions to one fold. Each declares its fields, gives their next values in the same
 /// order, and returns its results.
