@@ -7,13 +7,13 @@
 
 #include "constants.hpp"
 #include "inlace/detail/records.hpp"
+#include "jobs/trace.hpp"
 
 namespace inlace::cli {
 namespace {
 
 /// A GPU kernel takes about 110 arrays. Up to this many columns of a role get one each.
 constexpr std::size_t most_separate_columns = 16;
-constexpr std::size_t widest_record = 4096;  // that a plan takes
 
 /// Map coordinates and time stamps vary only in digits that a float does not have.
 void warn_of_lost_differences(const io::Table& table, std::string_view name) {
@@ -77,7 +77,7 @@ void Arguments::add_columns(const io::Table& table, std::vector<Names> groups, d
   for (Names& group : groups) {
     std::erase_if(group, [&](const std::string& name) { return !seen.insert(name).second; });
   }
-  const std::size_t width = seen.size() > most_separate_columns ? widest_record : 1;
+  const std::size_t width = seen.size() > most_separate_columns ? jobs::widest_record : 1;
   for (const Names& group : groups) {
     for (std::size_t first = 0; first < group.size(); first += width) {
       const auto names = std::span(group).subspan(first, std::min(width, group.size() - first));

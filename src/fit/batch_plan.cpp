@@ -148,12 +148,7 @@ class BatchPlan::State {
 
   /// The library's usual rule, which starts and bounds have no say in.
   Precision precision_of(const FitData& data) const {
-    const auto holds = [&](dynamic::Element element) {
-      return data.y.element == element || (data.sigma && data.sigma->element == element) ||
-             std::ranges::count(data.x, element, &dynamic::ArrayRef::element) > 0;
-    };
-    const bool is_float = holds(dynamic::Element::f32) && !holds(dynamic::Element::f64);
-    return options_.compute.precision.value_or(is_float ? Precision::f32 : Precision::f64);
+    return options_.compute.precision.value_or(jobs::implied_precision(fitting::arrays_of(data)));
   }
 
   dynamic::Plan plan_for(const batch::Layout& layout, std::span<const dynamic::Argument> arguments,

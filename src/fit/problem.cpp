@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "graph/epsilon.hpp"
+#include "jobs/signature.hpp"
 #include "jobs/trace.hpp"
 
 namespace inlace::fitting {
@@ -13,21 +14,6 @@ namespace {
 
 /// In units of epsilon: above what rounding leaves of a column that depends on the others.
 constexpr double usual_rank_cutoff = 128;
-
-std::vector<dynamic::ArrayRef> arrays_of(const FitData& data) {
-  std::vector<dynamic::ArrayRef> arrays = data.x;
-  arrays.push_back(data.y);
-  if (data.sigma) arrays.push_back(*data.sigma);
-  return arrays;
-}
-
-Device device_for(const FitData& data, const Options& options) {
-  if (options.device) return *options.device;
-  for (const dynamic::ArrayRef& array : arrays_of(data)) {
-    if (array.device != nullptr) return *array.device;
-  }
-  return options.communicator.device({}, options.precision.value_or(Precision::f64));
-}
 
 void require_one_per_parameter(std::string_view what, std::size_t size, const Model& model) {
   if (size != model.parameters) {
@@ -45,6 +31,13 @@ std::vector<math::Real> joined_reals(std::span<const dynamic::Values> values) {
 }
 
 }  // namespace
+
+std::vector<dynamic::ArrayRef> arrays_of(const FitData& data) {
+  std::vector<dynamic::ArrayRef> arrays = data.x;
+  arrays.push_back(data.y);
+  if (data.sigma) arrays.push_back(*data.sigma);
+  return arrays;
+}
 
 void check_fit_options(const Model& model, const FitOptions& options, bool has_sigma) {
   if (!options.bounds.empty()) require_one_per_parameter("bounds", options.bounds.size(), model);
@@ -77,7 +70,7 @@ void check_fit_options(const Model& model, const FitOptions& options, bool has_s
 Problem::Problem(Model model, const FitData& data, FitOptions options)
     : model_(std::move(model)),
       options_(std::move(options)),
-      device_(device_for(data, options_.compute)),
+      device_(jobs::implied_device(options_.compute, arrays_of(data))),
       precision_(options_.compute.precision.value_or(device_.info().has_double ? Precision::f64
                                                                                : Precision::f32)),
       constants_(data.constants.size()),

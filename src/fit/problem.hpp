@@ -11,6 +11,9 @@
 
 namespace inlace::fitting {
 
+/// The arrays of predictors, y, and sigma if there is one.
+std::vector<dynamic::ArrayRef> arrays_of(const FitData& data);
+
 /// Throws InputError for options that do not suit the model or each other. It leaves out the start.
 void check_fit_options(const Model& model, const FitOptions& options, bool has_sigma);
 

@@ -62,19 +62,28 @@ ArrayRef slice(ArrayRef array, std::size_t first, std::size_t end) {
   return array;
 }
 
-Options resolved(Options options, std::span<const Argument> arguments) {
+Precision implied_precision(std::span<const ArrayRef> arrays) {
   const auto holds = [&](Element element) {
-    return std::ranges::any_of(arguments, [&](const Argument& argument) {
-      return argument.role != Role::number && argument.array.element == element;
-    });
+    return std::ranges::count(arrays, element, &ArrayRef::element) > 0;
   };
-  const bool is_float = holds(Element::f32) && !holds(Element::f64);
-  if (!options.precision) options.precision = is_float ? Precision::f32 : Precision::f64;
-  for (const Argument& argument : arguments) {
-    if (!options.device && argument.array.device != nullptr)
-      options.device = *argument.array.device;
+  return holds(Element::f32) && !holds(Element::f64) ? Precision::f32 : Precision::f64;
+}
+
+Device implied_device(const Options& options, std::span<const ArrayRef> arrays) {
+  if (options.device) return *options.device;
+  for (const ArrayRef& array : arrays) {
+    if (array.device != nullptr) return *array.device;
   }
-  if (!options.device) options.device = options.communicator.device({}, *options.precision);
+  return options.communicator.device({}, options.precision.value_or(Precision::f64));
+}
+
+Options resolved(Options options, std::span<const Argument> arguments) {
+  std::vector<ArrayRef> arrays;
+  for (const Argument& argument : arguments) {
+    if (argument.role != Role::number) arrays.push_back(argument.array);
+  }
+  options.precision = options.precision.value_or(implied_precision(arrays));
+  options.device = implied_device(options, arrays);
   return options;
 }
 

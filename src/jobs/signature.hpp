@@ -26,6 +26,10 @@ std::size_t bytes_of(const dynamic::ArrayRef& array);
 /// Records `first` up to `end` of an array.
 dynamic::ArrayRef slice(dynamic::ArrayRef array, std::size_t first, std::size_t end);
 
+/// f32 if there are arrays of reals and all of them hold float.
+Precision implied_precision(std::span<const dynamic::ArrayRef> arrays);
+/// The one in the options, else the one that holds an array, else the best for their precision.
+Device implied_device(const Options& options, std::span<const dynamic::ArrayRef> arrays);
 /// The options with the device and the precision that these arguments imply.
 Options resolved(Options options, std::span<const dynamic::Argument> arguments);
 

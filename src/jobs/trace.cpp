@@ -18,9 +18,6 @@ using graph::Op;
 using graph::Type;
 using math::Real;
 
-/// A record is unrolled, and lives in registers or on a thread's stack.
-constexpr std::size_t widest_record = 4096;
-
 graph::Graph& current_graph() { return graph::Recording::current().graph(); }
 
 math::Traced leaf(Op op, Type type, std::uint64_t payload) {
