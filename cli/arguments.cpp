@@ -3,11 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
-#include "constants.hpp"
 #include "inlace/detail/records.hpp"
 #include "jobs/trace.hpp"
+#include "kernels/float_range.hpp"
 
 namespace inlace::cli {
 namespace {
@@ -30,7 +31,7 @@ void warn_of_lost_differences(const io::Table& table, std::string_view name) {
 
 void require_float_range(const io::Table& table, std::string_view name) {
   const std::vector<double>& values = table.column(name);
-  const auto large = std::find_if(values.begin(), values.end(), overflows_float);
+  const auto large = std::find_if(values.begin(), values.end(), kernels::overflows_float);
   if (large == values.end()) return;
   throw InputError(fmt::format(
       "{}, row {} (counting from 0), column '{}': {} is too large for f32; use --precision f64",

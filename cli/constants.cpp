@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "inlace/error.hpp"
 #include "io/text.hpp"
+#include "kernels/float_range.hpp"
 #include "lists.hpp"
 #include "text/lexer.hpp"
 
@@ -36,7 +36,7 @@ void Constants::define(std::string_view assignment, Precision precision,
 
   const Formula formula(functions, std::string(assignment.substr(equals + 1)), names_);
   const double value = formula.evaluate(values_);
-  if (precision == Precision::f32 && overflows_float(value)) {
+  if (precision == Precision::f32 && kernels::overflows_float(value)) {
     throw InputError(fmt::format("{} is too large for f32; use --precision f64", value));
   }
   if (precision == Precision::f32 && value != 0 && static_cast<float>(value) == 0) {
@@ -59,10 +59,6 @@ void Constants::require_distinct_from(std::span<const std::string> names,
     throw InputError(fmt::format(
         "'{}' is both {} and a constant of --set; give the constant another name", name, meaning));
   }
-}
-
-bool overflows_float(double value) {
-  return std::isfinite(value) && std::isinf(static_cast<float>(value));
 }
 
 }  // namespace inlace::cli

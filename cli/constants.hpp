@@ -34,7 +34,4 @@ class Constants {
   std::vector<double> values_;
 };
 
-/// Whether a finite number would become infinite as a float.
-bool overflows_float(double value);
-
 }  // namespace inlace::cli

@@ -41,7 +41,7 @@ const Source& CodeOptions::source() const {
 
 std::vector<NamedFunction> CodeOptions::functions() const {
   while (tables.size() < table_files.size()) {
-    tables.push_back(read_table_function(table_files[tables.size()]));
+    tables.push_back(read_table_function(table_files[tables.size()], precision()));
   }
   std::vector<NamedFunction> all;
   if (!source_files.empty()) all = source().functions();

@@ -9,12 +9,13 @@
 #include "inlace/interpolator.hpp"
 #include "io/table.hpp"
 #include "io/text.hpp"
+#include "kernels/float_range.hpp"
 #include "text/lexer.hpp"
 
 namespace inlace::cli {
 namespace {
 
-Interpolator spline_through(const io::Table& table) {
+Interpolator spline_through(const io::Table& table, Precision precision) {
   if (table.names().size() != 2 || table.rows() < 2) {
     throw InputError(fmt::format(
         "a table needs two columns, x and the value, and at least two rows; this has {} and {}",
@@ -26,6 +27,11 @@ Interpolator spline_through(const io::Table& table) {
   for (std::size_t row = 0; row < x.size(); ++row) {
     if (!std::isfinite(x[row]) || !std::isfinite(y[row])) {
       throw InputError(fmt::format("data row {} is not finite", row + 1));
+    }
+    if (precision == Precision::f32 &&
+        kernels::overflows_float(std::max(std::abs(x[row]), std::abs(y[row])))) {
+      throw InputError(
+          fmt::format("data row {} is too large for f32; use --precision f64", row + 1));
     }
     if (row > 0 && (descends ? x[row] >= x[row - 1] : x[row] <= x[row - 1])) {
       throw InputError(
@@ -42,13 +48,14 @@ Interpolator spline_through(const io::Table& table) {
 
 }  // namespace
 
-NamedFunction read_table_function(std::string_view option) try {
+NamedFunction read_table_function(std::string_view option, Precision precision) try {
   const std::size_t equals = option.find('=');
   const std::string_view name = io::trim(option.substr(0, equals));
   if (equals == std::string_view::npos || !text::is_name(name)) {
     throw InputError("expected NAME=FILE, as in --table Z=dressing.csv");
   }
-  return {std::string(name), 1, spline_through(io::read_table(option.substr(equals + 1)))};
+  return {std::string(name), 1,
+          spline_through(io::read_table(option.substr(equals + 1)), precision)};
 } catch (const InputError& error) {
   throw InputError(fmt::format("--table {}: {}", option, error.what()));
 }

@@ -11,6 +11,7 @@
 #include "inlace/dynamic.hpp"
 #include "inlace/error.hpp"
 #include "jobs/engine.hpp"
+#include "kernels/float_range.hpp"
 #include "ranks/facts.hpp"
 #include "ranks/share.hpp"
 
@@ -184,7 +185,12 @@ class Plan::State {
   void bring_in(std::span<const Argument> arguments, std::size_t position) {
     const Argument& argument = arguments[position];
     scalars_[position] = signature.scalar_of(argument, position);
-    if (argument.role == Role::number) return;
+    if (argument.role == Role::number) {
+      if (precision == Precision::f32 && signature.is_real_number(position)) {
+        kernels::warn_of_float_overflow(scalars_[position].real(), "among the arguments");
+      }
+      return;
+    }
     const ArrayRef& array = argument.array;
     // An array that is both the rows and the columns must be one on the device too.
     for (std::size_t k = 0; k < position && needs_copy(array); ++k) {

@@ -13,18 +13,30 @@ bool is_beyond_float(double value) {
   return std::isfinite(value) && !std::isnormal(narrowed) && narrowed != value;
 }
 
+void warn_once(double value, std::string_view place) {
+  static std::atomic<bool> has_warned = false;
+  if (has_warned.exchange(true)) return;
+  fmt::print(stderr,
+             "inlace: warning: the number {:.6g} {} is beyond the range of f32 and becomes {:.6g}; "
+             "use f64, or other units\n",
+             value, place, static_cast<float>(value));
+}
+
 }  // namespace
 
+bool overflows_float(double value) {
+  return std::isfinite(value) && std::isinf(static_cast<float>(value));
+}
+
+void warn_of_float_overflow(double value, std::string_view place) {
+  if (overflows_float(value)) warn_once(value, place);
+}
+
 void warn_of_float_range(const graph::Graph& graph, std::span<const graph::NodeId> roots) {
-  static std::atomic<bool> has_warned = false;
   const auto check = [&](graph::NodeId id) {
     if (!graph.is_literal(id) || graph[id].type != graph::Type::real) return;
     const double value = graph[id].value().real();
-    if (!is_beyond_float(value) || has_warned.exchange(true)) return;
-    fmt::print(stderr,
-               "inlace: warning: the number {:.6g} in the function is beyond the range of f32 and "
-               "becomes {:.6g}; use f64, or other units\n",
-               value, static_cast<float>(value));
+    if (is_beyond_float(value)) warn_once(value, "in the function");
   };
   for (const graph::NodeId id : roots) check(id);
   for (const graph::NodeId id : graph.reachable(roots)) {

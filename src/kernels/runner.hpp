@@ -44,8 +44,11 @@ class Runner {
   struct TableCopy {
     graph::Table::Contents contents;
     RealBuffer memory;
+    /// A table that only the host reads is never uploaded, and is rounded all the same.
+    graph::Table::Contents checked;
   };
 
+  void check_float_range();
   const void* own_array(std::uint32_t array);
   void prepare(std::int64_t rows, std::int64_t columns);
   const Kernels& kernels_for(const Shape& shape);

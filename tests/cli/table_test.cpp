@@ -34,6 +34,9 @@ TEST_F(TableOption, NamesWhatIsWrong) {
   expect_refusal("map x.csv 'Z(x)' --table Z=x.csv", "--table Z=x.csv: a table needs two columns");
   expect_refusal("map x.csv 'Z(x)' --table Z=repeat.csv", "in data row 3 it is 1 after 1");
   expect_refusal("map x.csv 'Z(x)' --table Z=nan.csv", "data row 2 is not finite");
+  folder.write("large.csv", "p,z\n0,0\n1,-1e39\n");
+  expect_refusal("map x.csv 'Z(x)' --table Z=large.csv --precision f32", "row 2 is too large");
+  EXPECT_EQ(values("map x.csv 'Z(x)' --table Z=large.csv").back(), -1e39);
   expect_refusal("map x.csv 'Z(x)' --table Z=absent.csv", "absent.csv");
   expect_refusal("emit 'Z(x)' --name f --args x --target cuda --table Z=up.csv", "reads a table");
 }
