@@ -8,7 +8,7 @@
 #   make install-test installs for C++ and Python in every supported way, and tries each
 #   make lint         checks format and lints C++ and Python
 #   make sanitize     runs the CUDA tests under compute-sanitizer, on a GPU
-#   make bench        times inlace beside the peers that are installed
+#   make bench        times inlace beside the peers that are installed; PARTS and DEVICES narrow it
 #   make conformance  runs the reference cases in the folder CASES; DEVICES and SUITES narrow it
 #   make packages     installs the Debian packages of all of these at once
 #
@@ -96,7 +96,8 @@ bench: python
 	@scripts/packages.sh install $(DATA_PACKAGES)
 	$(CONFIGURE) $(WITH_PYTHON) -DINLACE_BUILD_BENCHMARKS=ON
 	$(COMPILE)
-	$(PYTHON) bench/run.py $(BUILD)/bin
+	@$(PYTHON) -m pip install --quiet --no-compile --requirement bench/requirements.txt
+	$(PYTHON) bench/run.py $(BUILD)/bin $(PARTS:%=--only %) $(DEVICES:%=--device %)
 
 conformance:
 	@scripts/packages.sh install $(DATA_PACKAGES) python3

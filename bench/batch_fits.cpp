@@ -1,7 +1,8 @@
-// bench_batch_fits DEVICE host|device SIDE TOLERANCE SPOTS.npy RESULT.npy
+// bench_batch_fits DEVICE host|device SIDE TOLERANCE SPOTS.npy RESULT.npy [MODEL]
 //
-// Each line of SPOTS holds a start of five parameters and an image of SIDE x SIDE pixels. Prints
-// the seconds that fitting them all takes, with the arrays in host memory or on the device.
+// MODEL is round, which is the default, elliptic or cauchy. Each line of SPOTS holds a start of its
+// parameters and an image of SIDE x SIDE pixels. Prints the seconds that fitting them all takes,
+// with the arrays in host memory or on the device.
 
 #include <fmt/core.h>
 
@@ -18,21 +19,42 @@ namespace {
 using inlace::detail::refer_to;
 using Pixel = inlace::math::Vec<float, 2>;
 
-const auto spot = [](auto pixel, auto height, auto x0, auto y0, auto width, auto floor) {
+const auto round_spot = [](auto pixel, auto height, auto x0, auto y0, auto width, auto floor) {
   const auto dx = pixel[0] - x0;
   const auto dy = pixel[1] - y0;
   return height * exp(-(dx * dx + dy * dy) / (2 * width * width)) + floor;
 };
-constexpr std::size_t parameters = 5;
+const auto elliptic_spot = [](auto pixel, auto height, auto x0, auto y0, auto x_width, auto y_width,
+                              auto floor) {
+  const auto u = (pixel[0] - x0) / x_width;
+  const auto v = (pixel[1] - y0) / y_width;
+  return height * exp(-(u * u + v * v) / 2) + floor;
+};
+const auto cauchy_spot = [](auto pixel, auto height, auto x0, auto y0, auto x_width, auto y_width,
+                            auto floor) {
+  const auto u = (pixel[0] - x0) / x_width;
+  const auto v = (pixel[1] - y0) / y_width;
+  return height / ((1 + u * u) * (1 + v * v)) + floor;
+};
+
+inlace::Model model_named(const std::string& name) {
+  if (name == "round") return inlace::make_model<Pixel>(round_spot);
+  if (name == "elliptic") return inlace::make_model<Pixel>(elliptic_spot);
+  if (name == "cauchy") return inlace::make_model<Pixel>(cauchy_spot);
+  throw inlace::InputError("there is no model " + name);
+}
 
 std::vector<float> records_of(const inlace::io::Table& table, std::size_t first,
                               std::size_t width) {
-  std::vector<float> records(table.rows() * width);
+  std::vector<const double*> columns;
+  columns.reserve(width);
   for (std::size_t k = 0; k < width; ++k) {
-    const std::vector<double>& column = table.column(table.names()[first + k]);
-    for (std::size_t row = 0; row < column.size(); ++row) {
-      records[row * width + k] = static_cast<float>(column[row]);
-    }
+    columns.push_back(table.column(table.names().at(first + k)).data());
+  }
+  std::vector<float> records;
+  records.reserve(table.rows() * width);
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    for (const double* column : columns) records.push_back(static_cast<float>(column[row]));
   }
   return records;
 }
@@ -46,6 +68,8 @@ inlace::BatchData batch_of(const Pixels& pixels, const Floats& images, const Flo
 
 void time_fits(const std::vector<std::string>& words) {
   const inlace::Device device(words[0]);
+  const inlace::Model model = model_named(words.size() > 6 ? words[6] : "round");
+  const std::size_t parameters = model.parameters;
   const int side = std::stoi(words[2]);
   std::vector<Pixel> pixels;
   for (int y = 0; y < side; ++y) {
@@ -56,8 +80,7 @@ void time_fits(const std::vector<std::string>& words) {
   const std::vector<float> images = records_of(table, parameters, pixels.size());
 
   const inlace::BatchPlan plan(
-      inlace::make_model<Pixel>(spot),
-      {.tolerance = std::stod(words[3]), .max_iterations = 10, .compute = {device}});
+      model, {.tolerance = std::stod(words[3]), .max_iterations = 10, .compute = {device}});
   inlace::Fits<float> fits(table.rows(), parameters);
   const auto on_host = [&] { plan.into(fits.room(), batch_of(pixels, images, starts)); };
   double seconds = 0;
@@ -100,7 +123,8 @@ void time_fits(const std::vector<std::string>& words) {
 
 int main(int count, char** arguments) try {
   const std::vector<std::string> words(arguments + 1, arguments + count);
-  if (words.size() != 6) throw inlace::InputError("run this through bench/run.py");
+  if (words.size() != 6 && words.size() != 7)
+    throw inlace::InputError("run this through bench/run.py");
   time_fits(words);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

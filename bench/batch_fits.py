@@ -1,20 +1,22 @@
-"""Batches of Gaussian spots beside Gpufit and Cpufit, on the workload of Gpufit's own benchmark.
+"""Batches of spots beside Gpufit and Cpufit, on the workload of Gpufit's own benchmark.
 
 The peers are used if the dynamic loader finds libGpufit.so and libCpufit.so.
 """
 
 import ctypes
-import functools
 import math
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from limits import Work
 from numpy.typing import NDArray
-from report import Comparison, Setting
+from report import ONE_CORE, Missing, Setting, Trial, on_one_core
+from rows import Goal, Peer, Row
 from timing import median_seconds
 
 Floats = NDArray[np.float32]
@@ -23,66 +25,115 @@ NOISE = 2 * math.pi * 500 / 4.292**2 / 10
 # The peers stop on this relative change in chi-square. inlace's tolerance is on its root.
 TOLERANCE = 1e-4
 MOST_ITERATIONS = 10
-GAUSS_2D, LEAST_SQUARES = 1, 0
+LEAST_SQUARES = 0
+
+
+@dataclass(frozen=True)
+class Model:
+    """Its parameters are a height, x0, y0, one width or two, and a floor."""
+
+    name: str
+    title: str
+    peer_id: int
+    parameters: int
+    profile: Callable[[Any], Any]
+    """Along one axis, of the distance in widths."""
+    per_point: tuple[int, int, int]
+    """The operations, exps and roots of a point's residual and slopes."""
+
+
+def bell(u: Any) -> Any:
+    return np.exp(-(u**2) / 2)
+
+
+# Two offsets, two for the exponent, two for the residual, and one for each slope that is not the
+# exponential itself or 1. Constant factors can be taken out of the sums.
+ROUND = Model("round", "Gaussian spots", 1, 5, bell, (9, 1, 0))
+ELLIPTIC = Model("elliptic", "elliptic Gaussian spots", 2, 6, bell, (10, 1, 0))
+# The two factors and their product take 3, and the reciprocal of each factor 1.
+CAUCHY = Model("cauchy", "Cauchy spots", 4, 6, lambda u: 1 / (1 + u**2), (13, 0, 1))
+
+
+@dataclass(frozen=True)
+class Batch:
+    model: Model
+    side: int
+    count: int
+
+    def work(self, iterations: float, memory: str) -> Work:
+        """Each of inlace's iterations, and its start, sums a triangle of the products of the slopes
+        and the residual. The small solves are not counted."""
+        pixels, parameters = self.side**2, self.model.parameters
+        operations, exps, roots = self.model.per_point
+        # The slope by the floor is 1, whose square needs no sum.
+        operations += (parameters + 1) * (parameters + 2) // 2 - 1
+        given, returned = 4 * (pixels + parameters), 4 * (2 * parameters + 5)
+        return Work(
+            "f32",
+            self.count * pixels * (iterations + 1),
+            operations,
+            exps,
+            roots,
+            memory=self.count * (given + returned),
+            transfer=self.count * given * (memory == "host"),
+        )
 
 
 @dataclass(frozen=True)
 class Spots:
-    truth: Floats
+    batch: Batch
     starts: Floats
     images: Floats
+    path: Path
+    """Of both, for bench_batch_fits."""
 
 
 @dataclass(frozen=True)
 class Fitted:
     seconds: float
-    x0: Floats
     rss: Floats
     converged: NDArray[np.bool_]
-
-    def quality(self, spots: Spots) -> str:
-        chi_square = self.rss.mean(dtype=float) / (spots.images.shape[1] - 5) / NOISE**2
-        return f"{self.converged.mean():.4%} converged, chi²/dof {chi_square:.5f}"
-
-    def error(self, spots: Spots) -> float:
-        return float(np.sqrt(np.mean((self.x0 - spots.truth[:, 1]) ** 2)))
+    iterations: NDArray[Any]
 
 
-@functools.lru_cache(maxsize=1)
-def make_spots(side: int, count: int) -> Spots:
+@cache
+def make_spots(batch: Batch, setting: Setting) -> Spots:
+    model, side, count = batch.model, batch.side, batch.count
     random = np.random.default_rng(side)
-    usual = np.array([500, side // 2, side // 2, side / 5, 10])
-    truth = (usual * random.uniform(0.9, 1.1, (count, 5))).astype(np.float32)
-    starts = (truth * random.uniform(0.9, 1.1, (count, 5))).astype(np.float32)
-    height, x0, y0, width, floor = truth.T[:, :, None]
+    usual = np.array([500, side // 2, side // 2, *[side / 5] * (model.parameters - 4), 10])
+    truth = (usual * random.uniform(0.9, 1.1, (count, model.parameters))).astype(np.float32)
+    starts = (truth * random.uniform(0.9, 1.1, truth.shape)).astype(np.float32)
+    height, x0, y0, *widths, floor = truth.T[:, :, None]
     pixels = np.arange(side, dtype=np.float32)
-    across, down = (np.exp(-((pixels - middle) ** 2) / (2 * width**2)) for middle in (x0, y0))
+    across = model.profile((pixels - x0) / widths[0])
+    down = model.profile((pixels - y0) / widths[-1])
     images = height * (down[:, :, None] * across[:, None, :]).reshape(count, -1) + floor
     images += np.float32(NOISE) * random.standard_normal(images.shape, np.float32)
-    return Spots(truth, starts, images)
+    path = setting.scratch / f"{model.name}-{side}-{count}.npy"
+    np.save(path, np.hstack([starts, images]))
+    return Spots(batch, starts, images, path)
 
 
 def inlace(setting: Setting, spots: Spots, device: str, memory: str) -> Fitted:
-    given, result = setting.scratch / "spots.npy", setting.scratch / "fits.npy"
-    np.save(given, np.hstack([spots.starts, spots.images]))
-    side = math.isqrt(spots.images.shape[1])
-    seconds = setting.run("bench_batch_fits", device, memory, side, TOLERANCE**0.5, given, result)
-    x0, rss, converged, _ = np.load(result).T
-    return Fitted(float(seconds), x0, rss, converged == 1)
+    batch, result = spots.batch, setting.scratch / "fits.npy"
+    arguments = (device, memory, batch.side, TOLERANCE**0.5, spots.path, result, batch.model.name)
+    seconds = float(setting.run("bench_batch_fits", *arguments))
+    _, rss, converged, iterations = np.load(result).T
+    return Fitted(seconds, rss, converged == 1, iterations)
 
 
 def call(function: Any, spots: Spots, images: int, starts: list[int], results: list[int]) -> None:
     """Of the peers' three entry points, the one for device memory fits its start in place."""
-    size, address = ctypes.c_size_t, ctypes.c_void_p
+    size, address, model = ctypes.c_size_t, ctypes.c_void_p, spots.batch.model
     status = function(
         *map(size, spots.images.shape),
         address(images),
         None,
-        GAUSS_2D,
+        model.peer_id,
         *map(address, starts),
         ctypes.c_float(TOLERANCE),
         MOST_ITERATIONS,
-        (ctypes.c_int * 5)(1, 1, 1, 1, 1),
+        (ctypes.c_int * model.parameters)(*[1] * model.parameters),
         LEAST_SQUARES,
         size(0),
         None,
@@ -99,15 +150,13 @@ def empty_results(spots: Spots) -> list[NDArray[Any]]:
 
 
 def peer_on_host(function: Any, spots: Spots) -> Fitted:
-    params, states, rss, _ = results = empty_results(spots)
+    _, states, rss, iterations = results = empty_results(spots)
     images, starts, *rest = (each.ctypes.data for each in (spots.images, spots.starts, *results))
     seconds = median_seconds(lambda: call(function, spots, images, [starts], rest))
-    return Fitted(seconds, params[:, 1], rss, states == 0)
+    return Fitted(seconds, rss, states == 0, iterations)
 
 
-def peer_on_device(function: Any, spots: Spots) -> Fitted:
-    import torch
-
+def peer_on_device(torch: Any, function: Any, spots: Spots) -> Fitted:
     arrays = (spots.images, spots.starts, *empty_results(spots))
     images, starts, *results = (torch.from_numpy(array).cuda() for array in arrays)
 
@@ -117,58 +166,80 @@ def peer_on_device(function: Any, spots: Spots) -> Fitted:
         torch.cuda.synchronize()
 
     seconds = median_seconds(fit)
-    params, states, rss, _ = (result.cpu().numpy() for result in results)
-    return Fitted(seconds, params[:, 1], rss, states == 0)
+    _, states, rss, iterations = (result.cpu().numpy() for result in results)
+    return Fitted(seconds, rss, states == 0, iterations)
 
 
-@contextmanager
-def on_one_core() -> Iterator[None]:
-    cores = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {min(cores)})
+PEERS = {"cuda": "Gpufit", "cpu": "Cpufit"}
+
+
+def find(device: str) -> Any:
     try:
-        yield
-    finally:
-        os.sched_setaffinity(0, cores)
+        return ctypes.CDLL(f"lib{PEERS[device]}.so")
+    except OSError as error:
+        raise Missing(f"the loader does not find lib{PEERS[device]}.so") from error
 
 
-def find(name: str) -> Any:
-    try:
-        return ctypes.CDLL(f"lib{name}.so")
-    except OSError:
-        print(f"| {name} is not installed, so its rows are left out |")
-        return None
+def prepare(batch: Batch, device: str, setting: Setting) -> None:
+    find(device)
+    make_spots(batch, setting)
 
 
-def row(
-    spots: Spots, where: str, device: str, name: str, ours: Fitted, theirs: Fitted, floor: float
-) -> Comparison:
+def errors(ours: Fitted, theirs: Fitted) -> tuple[float, float]:
+    """The most by which a side's chi-square exceeds the other's."""
     both = ours.converged & theirs.converged
-    np.testing.assert_allclose(ours.rss[both], theirs.rss[both], rtol=3 * TOLERANCE)
-    count, pixels = spots.images.shape
-    side = math.isqrt(pixels)
-    return Comparison(
-        f"{count:,} spots of {side}x{side}, {where} ({ours.quality(spots)})",
+    if both.mean() < 0.999:
+        shares = f"{ours.converged.mean():.3%} and {theirs.converged.mean():.3%}"
+        raise RuntimeError(f"only {shares} of inlace's fits and of the peer's converged")
+    np.testing.assert_allclose(
+        ours.rss[both], theirs.rss[both], rtol=3 * TOLERANCE, equal_nan=False
+    )
+    ratios = ours.rss[both].astype(float) / theirs.rss[both]
+    return float(max(ratios.max() - 1, 0)), float(max(1 / ratios.min() - 1, 0))
+
+
+def compare(
+    batch: Batch, device: str, memory: str, goal: Goal | None, setting: Setting
+) -> Iterator[Row]:
+    library, spots = find(device), make_spots(batch, setting)
+    with on_one_core() if device == "cpu" else nullcontext():
+        if device == "cpu":
+            where, theirs = ONE_CORE, peer_on_host(library.cpufit, spots)
+        elif memory == "host":
+            where, theirs = "host to host", peer_on_host(library.gpufit, spots)
+        else:
+            torch, function = setting.torch_on_cuda(), library.gpufit_cuda_interface
+            where, theirs = "on the device", peer_on_device(torch, function, spots)
+        ours = inlace(setting, spots, device, memory)
+    our_error, their_error = errors(ours, theirs)
+    work = batch.work(float(ours.iterations.mean(dtype=float)), memory)
+    yield Row(
+        f"{batch.count:,} {batch.model.title} of {batch.side}x{batch.side}, f32, {where}",
         device,
-        f"{name} ({theirs.quality(spots)})",
         ours.seconds,
-        theirs.seconds,
-        floor,
-        (ours.error(spots), theirs.error(spots)),
+        Peer(PEERS[device], theirs.seconds, their_error),
+        goal,
+        setting.limit(ONE_CORE if device == "cpu" else device, work),
+        our_error,
+        "target" if goal else "untuned",
     )
 
 
-def compare(setting: Setting) -> Iterator[Comparison]:
-    if "cuda" in setting.gpus and (gpufit := find("Gpufit")):
-        for side, memory, floor in ((5, "device", 30), (5, "host", 2), (15, "device", 20)):
-            spots = make_spots(side, 1_000_000)
-            ours = inlace(setting, spots, "cuda", memory)
-            if memory == "host":
-                theirs = peer_on_host(gpufit.gpufit, spots)
-            else:
-                theirs = peer_on_device(gpufit.gpufit_cuda_interface, spots)
-            yield row(spots, f"in {memory} memory", "cuda", "Gpufit", ours, theirs, floor)
-    if cpufit := find("Cpufit"):
-        spots = make_spots(5, 40_000)
-        with on_one_core():
-            ours, theirs = inlace(setting, spots, "cpu", "host"), peer_on_host(cpufit.cpufit, spots)
-        yield row(spots, "one core", "cpu", "Cpufit", ours, theirs, 20)
+def trial(batch: Batch, device: str, memory: str, goal: Goal | None = None) -> Trial:
+    return Trial(device, partial(compare, batch, device, memory, goal), preparation(batch, device))
+
+
+@cache
+def preparation(batch: Batch, device: str) -> Callable[[Setting], None]:
+    """One for all trials of a batch, so that two do not write its file at once."""
+    return partial(prepare, batch, device)
+
+
+TRIALS = [
+    trial(Batch(ROUND, 5, 1_000_000), "cuda", "device", Goal(30, 100)),
+    trial(Batch(ROUND, 15, 1_000_000), "cuda", "device", Goal(20, 60)),
+    trial(Batch(ROUND, 5, 1_000_000), "cuda", "host", Goal(2, 4)),
+    *(trial(Batch(model, 7, 1_000_000), "cuda", "device") for model in (ELLIPTIC, CAUCHY)),
+    trial(Batch(ROUND, 5, 40_000), "cpu", "host", Goal(20, 60)),
+    *(trial(Batch(model, 7, 20_000), "cpu", "host") for model in (ELLIPTIC, CAUCHY)),
+]

@@ -1,9 +1,11 @@
 // Generalized Born in f32 with `fast`, with the positions and the forces on the device.
 //
-// bench_gbis obc2|namd DEVICE MOLECULE.pqr [RESULT.npy]
+// bench_gbis obc2|namd|hct DEVICE MOLECULE.pqr [RESULT.npy]
 //   Prints the seconds that one evaluation of the forces takes, the energy, and that in f64. RESULT
 //   gets each atom's x y z, charge, radius, screening factor and force, and its force in f64
 //   without `fast`.
+// bench_gbis surface DEVICE MOLECULE.pqr [RESULT.npy]
+//   The same for obc2 with the surface term.
 // bench_gbis rebuild DEVICE MOLECULE.pqr [RESULT.npy]
 //   The same for namd, when every evaluation has to rebuild its neighbour lists.
 // bench_gbis million DEVICE MOLECULE.pqr
@@ -16,6 +18,7 @@
 #include <cmath>
 #include <cstdio>
 #include <inlace/gbis.hpp>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -91,11 +94,11 @@ double seconds_per_step(gbis::Plan<float>& plan, const std::vector<Vector>& firs
   return seconds / steps;
 }
 
-gbis::Plan<double> evaluated_in_f64(const Molecule& molecule, gbis::Model model) {
+gbis::Plan<double> evaluated_in_f64(const Molecule& molecule, const gbis::Settings& settings) {
   std::vector<inlace::math::Vec<double, 3>> positions;
   positions.reserve(molecule.positions.size());
   for (const Vector& x : molecule.positions) positions.push_back({x[0], x[1], x[2]});
-  gbis::Plan<double> plan(molecule.atoms, {.model = model});
+  gbis::Plan<double> plan(molecule.atoms, settings);
   plan.evaluate(positions);
   return plan;
 }
@@ -122,15 +125,14 @@ void write_result(const std::string& path, const Molecule& molecule, const gbis:
   inlace::io::write_table(path, columns);
 }
 
-void time_protein(const std::vector<std::string>& words) {
+void time_protein(const std::vector<std::string>& words, const gbis::Settings& settings) {
   const Molecule protein = read_protein(words[2]);
-  const gbis::Model model = words[0] == "obc2" ? gbis::Model::obc2 : gbis::Model::namd;
-  gbis::Plan<float> plan(protein.atoms, {.model = model}, {.device = words[1], .fast = true});
+  gbis::Plan<float> plan(protein.atoms, settings, {.device = words[1], .fast = true});
   const std::vector<Vector>& x = protein.positions;
   const double seconds = seconds_per_step(plan, words[0] == "rebuild" ? mirrored(x) : x, x);
-  const gbis::Plan<double> exact = evaluated_in_f64(protein, model);
+  const gbis::Plan<double> exact = evaluated_in_f64(protein, settings);
   if (words.size() > 3) write_result(words[3], protein, plan, exact);
-  fmt::print("{} {} {}\n", seconds, plan.energy().polar, exact.energy().polar);
+  fmt::print("{} {} {}\n", seconds, plan.energy().total(), exact.energy().total());
 }
 
 /// What all programs use on all NVIDIA GPUs, if there are any.
@@ -182,13 +184,19 @@ void time_million(const std::vector<std::string>& words) {
 int main(int count, char** arguments) try {
   const std::vector<std::string> words(arguments + 1, arguments + count);
   const std::string mode = words.size() == 3 || words.size() == 4 ? words[0] : "";
+  const std::map<std::string, gbis::Settings> settings{
+      {"namd", {}},
+      {"rebuild", {}},
+      {"obc2", {.model = gbis::Model::obc2}},
+      {"surface", {.model = gbis::Model::obc2, .surface_term = true}},
+      {"hct", {.model = gbis::Model::hct}}};
   if (mode == "million") {
     time_million(words);
-  } else if (mode == "obc2" || mode == "namd" || mode == "rebuild") {
-    time_protein(words);
+  } else if (settings.contains(mode)) {
+    time_protein(words, settings.at(mode));
   } else {
     throw inlace::InputError(
-        "usage: bench_gbis obc2|namd|rebuild|million DEVICE MOLECULE.pqr [RESULT.npy]");
+        "usage: bench_gbis obc2|namd|hct|surface|rebuild|million DEVICE MOLECULE.pqr [RESULT.npy]");
   }
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

@@ -1,32 +1,44 @@
-"""Generalized Born: inlace beside OpenMM's GBSAOBCForce, on the same atoms in f32."""
+"""Generalized Born: inlace beside OpenMM, on the same atoms in f32."""
 
-import importlib.util
-import json
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from limits import Work
 from numpy.typing import NDArray
-from report import Comparison, Setting
+from report import Missing, Setting, Trial
+from rows import Goal, Peer, Row
 from timing import median_seconds
 
 EXAMPLES = Path(os.environ.get("INLACE_APBS_EXAMPLES", "/usr/share/apbs/examples"))
-PROTEIN = EXAMPLES / "misc" / "achbp.pqr"
+PROTEIN = "misc/achbp.pqr"
 
 NM_PER_ANGSTROM = 0.1
 KJ_PER_KCAL = 4.184
 # The two programs round Coulomb's constant differently, and everything scales with it.
 COULOMB_RATIO = 332.0636 / 332.063713
 CUTOFF = 16.0
+# Where namd's Born integral ends.
+REACH = 13.272
 
 ENERGY_TOLERANCE = 1e-5
 # OpenMM's own energy on CUDA in single precision is 1.2e-5 from the one in double.
 PEER_ENERGY_TOLERANCE = 3e-5
 FORCE_TOLERANCE = 2e-4
+
+
+@dataclass(frozen=True)
+class Workload:
+    mode: str
+    """Of bench_gbis."""
+    title: str
+    molecule: str
+    goals: dict[str, Goal] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -46,9 +58,16 @@ class Run:
     exact_forces: NDArray[Any]
 
 
-def inlace(setting: Setting, mode: str, device: str) -> Run:
-    path = setting.scratch / "gbis.npy"
-    output = setting.run("bench_gbis", mode, device, PROTEIN, path)
+def path_of(molecule: str) -> Path:
+    if not (EXAMPLES / molecule).exists():
+        raise Missing(f"{molecule} needs the package apbs-data, or INLACE_APBS_EXAMPLES")
+    return EXAMPLES / molecule
+
+
+def inlace(setting: Setting, workload: Workload, device: str) -> Run:
+    path, molecule = setting.scratch / "gbis.npy", path_of(workload.molecule)
+    cache = setting.scratch / "gbis-kernels"
+    output = setting.run("bench_gbis", workload.mode, device, molecule, path, cache=cache)
     seconds, energy, exact_energy = map(float, output.split())
     np.testing.assert_allclose(energy, exact_energy, rtol=ENERGY_TOLERANCE)
     table = np.load(path)
@@ -60,31 +79,67 @@ def force_error(forces: NDArray[Any], exact: NDArray[Any]) -> float:
     return float(np.linalg.norm(forces - exact) / np.linalg.norm(exact))
 
 
-def openmm_system(atoms: NDArray[Any], cutoff: float | None) -> Any:
-    import openmm
+def pairs_within(radius: float, positions: NDArray[Any]) -> float:
+    """Each counted once, from a sample of the atoms."""
+    sample = positions[::31]
+    near = sum(np.count_nonzero(((positions - x) ** 2).sum(axis=1) < radius**2) for x in sample)
+    return float(near / len(sample) - 1) * len(positions) / 2
 
-    system, force = openmm.System(), openmm.GBSAOBCForce()
+
+def work_of(mode: str, positions: NDArray[Any]) -> Work:
+    """Each phase visits a pair once, for both its ends, and takes 6 for the squared distance.
+
+    Radii and their forces: a reciprocal, and at each end 4 for the two terms of the series that a
+    distant pair needs; the forces take 6 more. The energy: an exp, a root, 14 for Still's formula
+    and its slopes, and 6 for the forces. namd adds 4 for its switch, and 3 and an exp for its salt.
+    """
+    if mode != "namd":
+        return Work("f32", len(positions) ** 2 / 2, 14 + 26 + 20, exps=1, roots=3)
+    pairs = pairs_within(CUTOFF, positions)
+    screening = pairs_within(REACH, positions) / pairs
+    return Work("f32", pairs, 33 + screening * (14 + 20), exps=2, roots=1 + screening * 2)
+
+
+def openmm_force(setting: Setting, mode: str, atoms: NDArray[Any]) -> Any:
+    parameters = atoms[:, 3:] * [1, NM_PER_ANGSTROM, 1]
+    if mode == "hct":
+        force = setting.module("openmm.app.internal.customgbforces").GBSAHCTForce()
+        force.addParticles(parameters)
+        force.finalize()
+        return force
+    force = setting.module("openmm").GBSAOBCForce()
     force.setSolventDielectric(78.5)
-    force.setSurfaceAreaEnergy(0)
-    if cutoff is not None:
+    if mode != "surface":
+        force.setSurfaceAreaEnergy(0)
+    if mode == "namd":
         force.setNonbondedMethod(force.CutoffNonPeriodic)
-        force.setCutoffDistance(cutoff * NM_PER_ANGSTROM)
-    for charge, radius, screening in atoms[:, 3:]:
+        force.setCutoffDistance(CUTOFF * NM_PER_ANGSTROM)
+    for atom in parameters:
+        force.addParticle(*atom)
+    return force
+
+
+def openmm_platform(setting: Setting, device: str) -> tuple[Any, dict[str, str]]:
+    """The one on the same hardware as inlace's device, and its properties."""
+    platforms = setting.module("openmm").Platform
+    if device == "cpu":
+        threads = re.findall(r"(\d+) thread", setting.names["cpu"])[0]
+        return platforms.getPlatformByName("CPU"), {"Threads": threads}
+    names = {platforms.getPlatform(k).getName() for k in range(platforms.getNumPlatforms())}
+    if "CUDA" not in names:
+        raise Missing("OpenMM has no CUDA platform: install openmm-cuda-13")
+    return platforms.getPlatformByName("CUDA"), {"Precision": "single"}
+
+
+def openmm_context(setting: Setting, mode: str, atoms: NDArray[Any], device: str) -> Any:
+    openmm = setting.module("openmm")
+    system = openmm.System()
+    for _ in atoms:
         system.addParticle(12)
-        force.addParticle(charge, radius * NM_PER_ANGSTROM, screening)
-    system.addForce(force)
-    return system
-
-
-def openmm_context(
-    atoms: NDArray[Any], cutoff: float | None, platform: str, properties: dict[str, str]
-) -> Any:
-    import openmm
-
+    system.addForce(openmm_force(setting, mode, atoms))
     # Steps this short move nothing, so OpenMM never pays for a new neighbour list.
     integrator = openmm.VerletIntegrator(1e-12)
-    chosen = openmm.Platform.getPlatformByName(platform)
-    context = openmm.Context(openmm_system(atoms, cutoff), integrator, chosen, properties)
+    context = openmm.Context(system, integrator, *openmm_platform(setting, device))
     context.setPositions(atoms[:, :3] * NM_PER_ANGSTROM)
     return context
 
@@ -106,87 +161,55 @@ def openmm_seconds(context: Any, steps: int) -> float:
     return median_seconds(work) / steps
 
 
-def cpu_threads(setting: Setting) -> str:
-    devices = json.loads(setting.run("inlace", "devices", "--json"))["devices"]
-    name = next(device["name"] for device in devices if device["id"] == "cpu")
-    return str(re.findall(r"(\d+) threads", name)[0])
-
-
-@dataclass(frozen=True)
-class Match:
-    """One of inlace's devices, and OpenMM's platform on the same hardware."""
-
-    device: str
-    platform: str
-    properties: dict[str, str]
-    steps: int
-    floor_without_cutoff: float
-    floor_with_cutoff: float
-
-    def time(self, atoms: NDArray[Any], cutoff: float | None) -> tuple[float, Result]:
-        context = openmm_context(atoms, cutoff, self.platform, self.properties)
-        result = openmm_result(context)
-        return openmm_seconds(context, self.steps), result
-
-    def row(
-        self, title: str, ours: Run, seconds: float, error: float, floor: float | None
-    ) -> Comparison:
-        errors = force_error(ours.result.forces, ours.exact_forces), error
-        np.testing.assert_array_less(errors[0], FORCE_TOLERANCE)
-        workload = f"{title}, {len(ours.atoms):,} atoms, f32 fast"
-        peer = f"OpenMM {self.platform}"
-        return Comparison(workload, self.device, peer, ours.seconds, seconds, floor, errors)
-
-
-def matches(setting: Setting) -> Iterator[Match]:
-    import openmm
-
-    count = openmm.Platform.getNumPlatforms()
-    platforms = {openmm.Platform.getPlatform(k).getName() for k in range(count)}
-    if "cuda" in setting.gpus and "CUDA" in platforms:
-        yield Match("cuda", "CUDA", {"Precision": "single"}, 500, 1.5, 2)
-    elif "cuda" in setting.gpus:
-        print("| OpenMM has no CUDA platform: install openmm-cuda-13 |")
-    yield Match("cpu", "CPU", {"Threads": cpu_threads(setting)}, 2, 8, 8)
-
-
-def without_cutoff(setting: Setting, match: Match) -> Comparison:
-    ours = inlace(setting, "obc2", match.device)
-    seconds, theirs = match.time(ours.atoms, None)
+def checked_error(ours: Run, theirs: Result) -> float:
+    """The peer's, once its results agree with inlace's."""
     np.testing.assert_allclose(ours.result.energy, theirs.energy, rtol=PEER_ENERGY_TOLERANCE)
     np.testing.assert_array_less(force_error(ours.result.forces, theirs.forces), FORCE_TOLERANCE)
-    error = force_error(theirs.forces, ours.exact_forces)
-    return match.row("OBC2 forces", ours, seconds, error, match.floor_without_cutoff)
+    return force_error(theirs.forces, ours.exact_forces)
 
 
-def with_cutoff(setting: Setting, match: Match) -> Iterator[Comparison]:
-    """The pair counts are alike but the formulas differ, so each side has its own reference."""
-    ours = inlace(setting, "namd", match.device)
-    seconds, theirs = match.time(ours.atoms, CUTOFF)
-    exact = openmm_result(openmm_context(ours.atoms, CUTOFF, "Reference", {}))
-    error = force_error(theirs.forces, exact.forces)
-    title = f"namd beside OBC2 at {CUTOFF:g} Å"
-    yield match.row(title, ours, seconds, error, match.floor_with_cutoff)
-    rebuilding = inlace(setting, "rebuild", match.device)
-    yield match.row(f"{title}, only inlace rebuilding its lists", rebuilding, seconds, error, None)
+def compare(workload: Workload, device: str, setting: Setting) -> Iterator[Row]:
+    platform, _ = openmm_platform(setting, device)
+    ours = inlace(setting, workload, device)
+    error = force_error(ours.result.forces, ours.exact_forces)
+    np.testing.assert_array_less(error, FORCE_TOLERANCE)
 
-
-def has_protein() -> bool:
-    if not PROTEIN.exists():
-        print(f"| {PROTEIN} is missing: install apbs-data, or set INLACE_APBS_EXAMPLES |")
-    return PROTEIN.exists()
-
-
-def compare(setting: Setting) -> Iterator[Comparison]:
-    if importlib.util.find_spec("openmm") and has_protein():
-        for match in matches(setting):
-            yield without_cutoff(setting, match)
-            yield from with_cutoff(setting, match)
+    context = openmm_context(setting, workload.mode, ours.atoms, device)
+    # Under a cutoff the pair counts are alike but the formulas differ, so no result can be compared.
+    has_cutoff = workload.mode == "namd"
+    their_error = None if has_cutoff else checked_error(ours, openmm_result(context))
+    seconds = openmm_seconds(context, STEPS[device])
+    row = Row(
+        f"{workload.title}, {len(ours.atoms):,} atoms, f32 fast",
+        device,
+        ours.seconds,
+        Peer(f"OpenMM {platform.getName()}", seconds, their_error),
+        workload.goals.get(device),
+        setting.limit(device, work_of(workload.mode, ours.atoms[:, :3])),
+        error,
+        "target" if workload.goals else "untuned",
+    )
+    yield row
+    if has_cutoff:
+        seconds = inlace(setting, replace(workload, mode="rebuild"), device).seconds
+        title = f"{row.workload}, only inlace rebuilding its lists"
+        yield Row(title, device, seconds, row.peer, role="detail")
 
 
 def print_million(setting: Setting) -> None:
     print("\n| device | namd on copies of the protein, f32 fast |\n| --- | --- |")
-    if has_protein():
-        for device in [*sorted(setting.gpus), "cpu"]:
-            line = setting.run("bench_gbis", "million", device, PROTEIN).strip()
-            print(f"| {device} | {line} |", flush=True)
+    for device in setting.devices:
+        line = setting.run("bench_gbis", "million", device, path_of(PROTEIN)).strip()
+        print(f"| {device} | {line} |", flush=True)
+
+
+STEPS = {"cuda": 300, "cpu": 2}
+WORKLOADS = [
+    Workload("obc2", "GB obc2", PROTEIN, {"cuda": Goal(1.5, 2.5), "cpu": Goal(8, 30)}),
+    Workload("namd", "GB namd at 16 Å", PROTEIN, {"cuda": Goal(2, 5), "cpu": Goal(8, 30)}),
+    Workload("surface", "GB obc2 with the surface term", "misc/mache.pqr"),
+    Workload("hct", "GB hct", "FKBP/1d7h-min.pqr"),
+]
+TRIALS = [
+    Trial(device, partial(compare, workload, device)) for device in STEPS for workload in WORKLOADS
+]

@@ -1,70 +1,132 @@
 """One large linear fit: inlace beside building the matrix and calling lstsq."""
 
-import importlib.util
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
-from numpy.polynomial.chebyshev import chebvander
+from limits import Work
 from numpy.typing import NDArray
-from report import Comparison, Setting
-from timing import median_seconds
-
-POINTS = 10_000_000
-TERMS = 16
+from report import Setting, Trial
+from rows import Goal, Peer, Row
+from timing import Timed, timed
 
 Vector = NDArray[np.float64]
-Timed = tuple[float, Vector]
-"""The seconds of one fit, and its coefficients."""
+
+# Those of linear_fit.cpp. Each fills one line of `terms` per term, with NumPy or with PyTorch.
 
 
-def timed(fit: Callable[[], Any]) -> Timed:
-    return median_seconds(fit), fit()
+def chebyshev(library: Any, x: Any, terms: Any) -> None:
+    terms[0], terms[1], twice = 1, x, 2 * x
+    for k in range(2, len(terms)):
+        library.multiply(twice, terms[k - 1], out=terms[k])
+        terms[k] -= terms[k - 2]
 
 
-def numpy_lstsq(x: Vector, y: Vector) -> Timed:
-    return timed(lambda: np.linalg.lstsq(chebvander(x, TERMS - 1), y, rcond=None)[0])
+def fourier(library: Any, x: Any, terms: Any) -> None:
+    terms[0] = 1
+    for k in range(1, len(terms)):
+        (library.sin if k % 2 else library.cos)(np.pi * ((k + 1) // 2) * x, out=terms[k])
 
 
-def torch_qr(x: Vector, y: Vector) -> Timed:
+def bumps(library: Any, x: Any, terms: Any) -> None:
+    place = (x + 1) * ((len(terms) - 1) / 2)
+    for k in range(len(terms)):
+        library.exp(-((place - k) ** 2), out=terms[k])
+
+
+@dataclass(frozen=True)
+class Workload:
+    basis: Callable[[Any, Any, Any], None]
+    title: str
+    points: int
+    terms: int
+    goal: Goal | None = None
+    exps: int = 0
+    """Of a point."""
+
+    def matrix(self, x: Vector) -> Vector:
+        """Column by column, which is the layout that the factorisations work in."""
+        terms = np.empty((self.terms, self.points))
+        self.basis(np, x, terms)
+        return terms.T
+
+    def work(self) -> Work:
+        """The least is the normal equations: a triangle of the products of the terms and y. Each
+        term takes at least one operation."""
+        products = (self.terms + 1) * (self.terms + 2) / 2
+        return Work("f64", self.points, products + self.terms, self.exps, memory=16 * self.points)
+
+
+@cache
+def data(points: int) -> tuple[Vector, Vector]:
+    random = np.random.default_rng(16)
+    x = random.uniform(-1, 1, points)
+    return x, np.sin(9 * x) + np.exp(x) + random.normal(0, 0.1, points)
+
+
+def numpy_lstsq(setting: Setting, workload: Workload) -> Timed:
+    lstsq = setting.module("numpy").linalg.lstsq
+    x, y = data(workload.points)
+    return timed(lambda: lstsq(workload.matrix(x), y, rcond=None)[0])
+
+
+def torch_qr(setting: Setting, workload: Workload) -> Timed:
     """torch.linalg.lstsq fails in cuSOLVER at this size. This is the same QR, with less work."""
-    import torch
-
-    device_x, device_y = torch.from_numpy(x).cuda(), torch.from_numpy(y).cuda()
+    torch = setting.torch_on_cuda()
+    x, y = (torch.from_numpy(values).cuda() for values in data(workload.points))
+    terms = workload.terms
 
     def fit() -> Any:
-        # Column by column, which is the layout that the factorisation works in.
-        columns = device_x.new_empty((TERMS + 1, POINTS))
-        columns[0], columns[1], columns[TERMS] = 1, device_x, device_y
-        for k in range(2, TERMS):
-            torch.addcmul(-columns[k - 2], device_x, columns[k - 1], value=2, out=columns[k])
-        factor = np.triu(torch.geqrf(columns.T)[0][:TERMS].cpu().numpy())
-        return np.linalg.solve(factor[:, :TERMS], factor[:, TERMS])
+        columns = x.new_empty((terms + 1, workload.points))
+        workload.basis(torch, x, columns[:terms])
+        columns[terms] = y
+        factor = np.triu(torch.geqrf(columns.T)[0][:terms].cpu().numpy())
+        return np.linalg.solve(factor[:, :terms], factor[:, terms])
 
     return timed(fit)
 
 
-def error_of(coefficients: Vector, x: Vector, y: Vector) -> float:
-    """The largest change that a Newton step would make. This basis is well conditioned."""
-    matrix = chebvander(x, TERMS - 1)
-    step = np.linalg.solve(matrix.T @ matrix, matrix.T @ (y - matrix @ coefficients))
-    return float(np.max(abs(step)))
+def refined(workload: Workload, coefficients: Vector) -> Vector:
+    """By a Newton step, which gives every digit since these bases are well conditioned."""
+    x, y = data(workload.points)
+    matrix = workload.matrix(x)
+    return coefficients + np.linalg.solve(matrix.T @ matrix, matrix.T @ (y - matrix @ coefficients))
 
 
-def compare(setting: Setting) -> Iterator[Comparison]:
-    random = np.random.default_rng(TERMS)
-    x = random.uniform(-1, 1, POINTS)
-    y = np.sin(9 * x) + np.exp(x) + random.normal(0, 0.1, POINTS)
+PEERS = {"cuda": ("torch.geqrf", torch_qr), "cpu": ("numpy.linalg.lstsq", numpy_lstsq)}
+
+
+def compare(workload: Workload, device: str, setting: Setting) -> Iterator[Row]:
+    name, peer = PEERS[device]
+    theirs = peer(setting, workload)
     points = setting.scratch / "fit_points.npy"
-    np.save(points, np.column_stack([x, y]))
+    np.save(points, np.column_stack(data(workload.points)))
+    output = setting.run(
+        "bench_linear_fit", device, workload.terms, points, workload.basis.__name__
+    )
+    seconds, *ours = map(float, output.split())
+    np.testing.assert_allclose(ours, theirs.results, rtol=0, atol=1e-11, equal_nan=False)
+    exact = refined(workload, np.array(ours))
+    yield Row(
+        f"linear fit, {workload.points:,} points x {workload.terms} {workload.title}, f64",
+        device,
+        seconds,
+        Peer(name, theirs.seconds, float(np.max(abs(theirs.results - exact)))),
+        workload.goal,
+        setting.limit(device, workload.work()),
+        float(np.max(abs(ours - exact))),
+        "target" if workload.goal else "untuned",
+    )
 
-    rows = [("cpu", "numpy.linalg.lstsq", numpy_lstsq)]
-    if "cuda" in setting.gpus and importlib.util.find_spec("torch"):
-        rows.insert(0, ("cuda", "torch.geqrf", torch_qr))
-    for device, name, peer in rows:
-        seconds, *ours = map(float, setting.run("bench_linear_fit", device, TERMS, points).split())
-        peer_seconds, theirs = peer(x, y)
-        np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-11, equal_nan=False)
-        errors = error_of(np.array(ours), x, y), error_of(theirs, x, y)
-        workload = f"linear fit, {POINTS:,} points x {TERMS} terms, f64"
-        yield Comparison(workload, device, name, seconds, peer_seconds, 4, errors)
+
+WORKLOADS = [
+    Workload(chebyshev, "Chebyshev terms", 10_000_000, 16, Goal(4, 15)),
+    # A recurrence would give the higher harmonics from the first sine and cosine.
+    Workload(fourier, "Fourier terms", 2_000_000, 11, exps=2),
+    Workload(bumps, "Gaussians", 2_000_000, 20, exps=20),
+]
+TRIALS = [
+    Trial(device, partial(compare, workload, device)) for device in PEERS for workload in WORKLOADS
+]

@@ -1,150 +1,223 @@
-"""Pair sums: inlace beside KeOps, torch.compile and a loop compiled by g++."""
+"""Pair sums: inlace beside KeOps, its own CUDA back end, and loops compiled by g++."""
 
 import ctypes
 import importlib.util
 import subprocess
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
+from limits import Work
 from numpy.typing import NDArray
-from report import Comparison, Setting
-from timing import median_seconds
+from report import NATIVE, Missing, Setting, Trial
+from rows import Goal, Peer, Row
+from timing import Timed, median_seconds, timed
 
 SHARPNESS = 2.0
 CHECKED_ROWS = 16
 
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Kernel:
+    name: str
+    title: str
+    formula: str
+    """For KeOps, of x, y, the weight b and the sharpness g."""
+    reference: Callable[[Array, Array, Array], Array]
+    """The terms, from the differences, their lengths and the weights."""
+    operations: int
+    """Of a pair. Each has 6 for the squared distance, whose scale can go into the points."""
+    exps: int = 0
+    roots: int = 0
+    weights: int = 1
+    is_one_set: bool = False
+    is_untuned: bool = False
+
+
+def gaussian_terms(_: Array, r: Array, weight: Array) -> Array:
+    return np.asarray(weight * np.exp(-SHARPNESS * r**2))
+
+
+def matern_terms(_: Array, r: Array, weight: Array) -> Array:
+    s = SHARPNESS * r
+    return np.asarray(weight * (1 + s + s**2 / 3) * np.exp(-s))
+
+
+def stokeslet_terms(apart: Array, r: Array, force: Array) -> Array:
+    return np.asarray((force + apart * (force * apart).sum(axis=2, keepdims=True) / r**2) / r)
+
+
+BELL = "Exp(-g*SqDist(x,y))*b"
+# One fused multiply-add weights a term and adds it.
+GAUSSIAN = Kernel("gaussian", "Gaussian sum", BELL, gaussian_terms, 7, exps=1)
+COULOMB = Kernel(
+    "coulomb", "Coulomb sum", "Rsqrt(SqDist(x,y))*b", lambda _, r, q: q / r, 7, roots=1
+)
+# Half as many pairs, each added to both of its ends.
+ONE_SET = Kernel("one-set", "Gaussian sum on one set", BELL, gaussian_terms, 8, 1, is_one_set=True)
+# The polynomial takes 2 and its product with the exponential 1.
+MATERN = Kernel(
+    "matern",
+    "Matérn 5/2 sum",
+    "(IntCst(1)+g*Sqrt(SqDist(x,y))+Square(g)*IntInv(3)*SqDist(x,y))*Exp(-g*Sqrt(SqDist(x,y)))*b",
+    matern_terms,
+    10,
+    exps=1,
+    roots=1,
+    is_untuned=True,
+)
+# The dot product takes 3, its division by r^2 2, and each component 2.
+STOKESLET = Kernel(
+    "stokeslet",
+    "Stokeslet sum",
+    "(b+(x-y)*((b|(x-y))*Square(Rsqrt(SqDist(x,y)))))*Rsqrt(SqDist(x,y))",
+    stokeslet_terms,
+    17,
+    roots=1,
+    weights=3,
+    is_untuned=True,
+)
+
 
 @dataclass(frozen=True)
 class Workload:
-    kernel: str
-    size: int
-    precision: str
-    fast: bool
+    kernel: Kernel
+    size: int = 262_144
+    precision: str = "f32"
+
+    @property
+    def is_fast(self) -> bool:
+        return self.precision == "f32"
 
     def __str__(self) -> str:
-        mode = " fast" if self.fast else ""
-        return f"{self.kernel.capitalize()} sum, {self.size:,}², {self.precision}{mode}"
+        return f"{self.kernel.title}, {self.size:,}², {self.precision}{' fast' * self.is_fast}"
 
-    def points(self) -> NDArray[Any]:
-        """On each line, a row's x y z and a column's x y z and weight."""
-        uniform = np.random.default_rng(self.size).random((self.size, 7))
+    def points(self) -> Array:
+        """On each line, a row's x y z and a column's x y z and weights."""
+        uniform = np.random.default_rng(self.size).random((self.size, 6 + self.kernel.weights))
+        if self.kernel.is_one_set:
+            uniform[:, :3] = uniform[:, 3:6]
         return uniform.astype(np.float32 if self.precision == "f32" else np.float64)
 
-    def error(self, sums: NDArray[Any]) -> float:
-        """The largest relative error among the first rows."""
-        return float(np.max(abs(sums[:CHECKED_ROWS] / exact_sums(self) - 1)))
+    def work(self) -> Work:
+        kernel = self.kernel
+        pairs = self.size**2 / (2 if kernel.is_one_set else 1)
+        return Work(self.precision, pairs, kernel.operations, kernel.exps, kernel.roots)
 
 
 @cache
-def exact_sums(workload: Workload) -> NDArray[Any]:
+def exact_sums(workload: Workload) -> Array:
     points = workload.points().astype(np.longdouble)
-    r2 = ((points[:CHECKED_ROWS, None, :3] - points[:, 3:6]) ** 2).sum(axis=2)
-    terms = np.exp(-SHARPNESS * r2) if workload.kernel == "gaussian" else 1 / np.sqrt(r2)
-    return np.asarray(terms @ points[:, 6])
-
-
-@dataclass(frozen=True)
-class Timed:
-    seconds: float
-    sums: NDArray[Any]
-
-
-Peer = Callable[[Setting, Workload], Timed]
+    apart = points[:CHECKED_ROWS, None, :3] - points[:, 3:6]
+    r = np.sqrt((apart**2).sum(axis=2, keepdims=True))
+    return np.asarray(workload.kernel.reference(apart, r, points[:, 6:]).sum(axis=1))
 
 
 @cache
 def inlace(setting: Setting, workload: Workload, device: str) -> Timed:
     points, result = setting.scratch / "points.npy", setting.scratch / "sums.npy"
     np.save(points, workload.points())
-    mode = "fast" if workload.fast else "exact"
-    arguments = (workload.kernel, device, workload.precision, mode, points, result)
-    return Timed(float(setting.run("bench_pair_sums", *arguments)), np.load(result))
+    mode = "fast" if workload.is_fast else "exact"
+    arguments = (workload.kernel.name, device, workload.precision, mode, points, result)
+    seconds = float(setting.run("bench_pair_sums", *arguments))
+    return Timed(seconds, np.load(result).reshape(workload.size, -1))
 
 
 def inlace_on_cuda(setting: Setting, workload: Workload) -> Timed:
+    if setting.names.get("cuda") != setting.names["opencl"]:
+        raise Missing("OpenCL is compared with CUDA on the same GPU")
     return inlace(setting, workload, "cuda")
 
 
-def time_on_gpu(workload: Workload, function: Callable[..., Any]) -> Timed:
-    import torch
+def build_keops(_: Setting) -> None:
+    """Its first import compiles its own binder."""
+    if importlib.util.find_spec("pykeops"):
+        subprocess.run(
+            [sys.executable, "-c", "import pykeops.torch"], capture_output=True, check=True
+        )
 
+
+def keops(setting: Setting, workload: Workload) -> Timed:
+    torch = setting.torch_on_cuda()
+    setting.module("pykeops").set_verbose(False)
+    names = ["x=Vi(3)", "y=Vj(3)", f"b=Vj({workload.kernel.weights})", "g=Pm(1)"]
+    routine = setting.module("pykeops.torch").Genred(
+        workload.kernel.formula, names, axis=1, use_fast_math=workload.is_fast
+    )
     points = torch.from_numpy(workload.points()).cuda()
     parts = (points[:, :3], points[:, 3:6], points[:, 6:], points.new_tensor([SHARPNESS]))
     inputs = [part.contiguous() for part in parts]
 
-    def work() -> None:
-        function(*inputs)
+    def work() -> Any:
+        sums = routine(*inputs, backend="GPU")
         torch.cuda.synchronize()
+        return sums
 
-    return Timed(median_seconds(work), function(*inputs).cpu().numpy().ravel())
-
-
-def keops(_: Setting, workload: Workload) -> Timed:
-    from pykeops.torch import Genred
-
-    formula = {"gaussian": "Exp(-g*SqDist(x,y))*b", "coulomb": "Rsqrt(SqDist(x,y))*b"}
-    names = ["x=Vi(3)", "y=Vj(3)", "b=Vj(1)", "g=Pm(1)"]
-    routine = Genred(formula[workload.kernel], names, axis=1, use_fast_math=workload.fast)
-    return time_on_gpu(workload, lambda *inputs: routine(*inputs, backend="GPU"))
+    run: Any = timed(work)
+    return Timed(run.seconds, run.results.cpu().numpy())
 
 
-def torch_compile(_: Setting, workload: Workload) -> Timed:
-    import torch
-
-    def gaussian(x: Any, y: Any, weight: Any, sharpness: Any) -> Any:
-        r2 = sum((x[:, None, k] - y[None, :, k]) ** 2 for k in range(3))
-        return (torch.exp(-sharpness * r2) * weight.T).sum(dim=1)
-
-    return time_on_gpu(workload, torch.compile(gaussian))
+@cache
+def build_loops(setting: Setting) -> Any:
+    library = setting.compile("peers/pair_loops.cpp", "-Ofast", *NATIVE, is_library=True)
+    return ctypes.CDLL(str(library))
 
 
 def compiled_loop(setting: Setting, workload: Workload) -> Timed:
-    library = setting.scratch / "gaussian_loop.so"
-    flags = ["-Ofast", "-march=native", "-mprefer-vector-width=512", "-fopenmp", "-shared", "-fPIC"]
-    source = Path(__file__).parent / "peers" / "gaussian_loop.cpp"
-    # Linking with -Ofast would make this whole process flush subnormals, NumPy included.
-    subprocess.run(["g++", *flags, "-c", source, "-o", f"{library}.o"], check=True)
-    subprocess.run(["g++", "-shared", "-fopenmp", f"{library}.o", "-o", library], check=True)
-    function = ctypes.CDLL(str(library)).gaussian_sum
+    function = getattr(build_loops(setting), workload.kernel.name)
     columns = np.ascontiguousarray(workload.points().T)
-    sums = np.empty(workload.size, np.float32)
+    sums = np.empty((workload.size, workload.kernel.weights), np.float32)
     size, sharpness = ctypes.c_long(workload.size), ctypes.c_float(SHARPNESS)
-    return Timed(
-        median_seconds(lambda: function(size, columns.ctypes, sharpness, sums.ctypes)), sums
+    seconds = median_seconds(lambda: function(size, columns.ctypes, sharpness, sums.ctypes))
+    return Timed(seconds, sums)
+
+
+PEERS = {
+    "cuda": ("KeOps", keops, build_keops),
+    "opencl": ("inlace on cuda", inlace_on_cuda, None),
+    "cpu": ("g++ -Ofast", compiled_loop, build_loops),
+}
+
+
+def compare(workload: Workload, device: str, goal: Goal | None, setting: Setting) -> Iterator[Row]:
+    name, peer, _ = PEERS[device]
+    theirs, ours = peer(setting, workload), inlace(setting, workload, device)
+    # Loose enough for a peer that adds floats one by one.
+    ours.check(theirs, 1e-4 if workload.precision == "f32" else 1e-11)
+    exact = exact_sums(workload)
+    yield Row(
+        str(workload),
+        device,
+        ours.seconds,
+        Peer(name, theirs.seconds, theirs.error(exact)),
+        goal,
+        setting.limit(device, workload.work()),
+        ours.error(exact),
+        "untuned" if workload.kernel.is_untuned else "target",
     )
 
 
-GAUSSIAN = Workload("gaussian", 262_144, "f32", fast=True)
-COULOMB = Workload("coulomb", 262_144, "f32", fast=True)
-GAUSSIAN_F64 = Workload("gaussian", 262_144, "f64", fast=False)
-COULOMB_F64 = Workload("coulomb", 262_144, "f64", fast=False)
-SMALL = Workload("gaussian", 16_384, "f32", fast=True)
-MEDIUM = Workload("gaussian", 32_768, "f32", fast=True)
+def trial(workload: Workload, device: str, goal: Goal | None = None) -> Trial:
+    return Trial(device, partial(compare, workload, device, goal), PEERS[device][2])
 
 
-def rows(setting: Setting) -> Iterator[tuple[Workload, str, str, Peer, float | None]]:
-    """The workload, inlace's device, the peer's name, the peer, and the floor of the ratio."""
-    if "cuda" in setting.gpus and importlib.util.find_spec("pykeops"):
-        floors = {GAUSSIAN: 1.4, COULOMB: 1.4, GAUSSIAN_F64: 1.3, COULOMB_F64: 1.3, SMALL: 4}
-        for workload, floor in floors.items():
-            yield workload, "cuda", "KeOps", keops, floor
-    if "cuda" in setting.gpus and importlib.util.find_spec("torch"):
-        yield MEDIUM, "cuda", "torch.compile", torch_compile, None
-    if {"cuda", "opencl"} <= setting.gpus:
-        for workload in (GAUSSIAN, COULOMB, GAUSSIAN_F64, COULOMB_F64, SMALL):
-            yield workload, "opencl", "inlace on cuda", inlace_on_cuda, 0.7
-    yield MEDIUM, "cpu", "g++ -Ofast", compiled_loop, 2
-
-
-def compare(setting: Setting) -> Iterator[Comparison]:
-    for workload, device, name, peer, floor in rows(setting):
-        ours, theirs = inlace(setting, workload, device), peer(setting, workload)
-        # Loose enough for a peer that adds floats one by one.
-        tolerance = 1e-4 if workload.precision == "f32" else 1e-11
-        np.testing.assert_allclose(ours.sums, theirs.sums, rtol=tolerance, equal_nan=False)
-        errors = workload.error(ours.sums), workload.error(theirs.sums)
-        yield Comparison(str(workload), device, name, ours.seconds, theirs.seconds, floor, errors)
+GPU_GOALS = {
+    Workload(GAUSSIAN): Goal(1.4, 1.8),
+    Workload(ONE_SET): Goal(1.4, 3),
+    Workload(COULOMB): Goal(1.4, 2),
+    Workload(GAUSSIAN, precision="f64"): Goal(1.3, 2),
+    Workload(COULOMB, precision="f64"): Goal(1.3, 2),
+    Workload(GAUSSIAN, 16_384): Goal(4, 7),
+}
+TRIALS = [
+    *(trial(workload, "cuda", goal) for workload, goal in GPU_GOALS.items()),
+    *(trial(Workload(kernel), "cuda") for kernel in (MATERN, STOKESLET)),
+    *(trial(workload, "opencl", Goal(0.7, 0.95)) for workload in GPU_GOALS),
+    trial(Workload(GAUSSIAN, 32_768), "cpu", Goal(2, 3)),
+    *(trial(Workload(kernel, 32_768), "cpu") for kernel in (MATERN, STOKESLET)),
+]

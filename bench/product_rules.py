@@ -1,97 +1,105 @@
 """Batched product rules against the same functors under nvcc, Thrust and g++."""
 
-import os
-import subprocess
-import tempfile
 from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple
 
-from report import Comparison, Setting
+from limits import Work
+from report import Setting, Trial
+from rows import Goal, Peer, Role, Row
+from timing import Timed, parse_sums
 
-TITLES = {
-    "W0": "W0, 65,536 points x 32 nodes",
-    "W1": "W1, 65,536 points x 256 nodes",
-    "W1-fine": "W1, 256 points x 4096 nodes",
-    "W2": "W2, 96 points x 16,384 nodes",
-}
-GPU_FLOORS = {"W0": 1.5, "W1": 1.5, "W2": 1.2}
-CPU_FLOOR = 4
-THRUST_FLOOR = 100
 TOLERANCE = 1e-11
+CPU_GOAL = Goal(4, 10)
 
 
-class Timed(NamedTuple):
-    seconds: float
-    sums: list[float]
+@dataclass(frozen=True)
+class Flow:
+    name: str
+    title: str
+    points: int
+    nodes: int
+    per_node: tuple[int, int, int]
+    """The operations, exps and roots that depend on both the point and the node."""
+    goals: dict[str, Goal] = field(default_factory=dict)
+    role: Role = "target"
+
+    def __str__(self) -> str:
+        return f"{self.title}, {self.points:,} points x {self.nodes:,} nodes, f64"
+
+    def work(self) -> Work:
+        return Work("f64", self.points * self.nodes, *self.per_node, transfer=8 * self.points)
 
 
-def parse(output: str) -> dict[tuple[str, str], Timed]:
-    """By workload and variant, from the lines of print_sums()."""
-    lines = (line.split() for line in output.splitlines())
-    return {(w, v): Timed(float(t), [float(s) for s in sums]) for w, v, t, *sums in lines}
+# Each of two modes: a sum, its root and that times itself, an exp, and 4 for the quotient of coth.
+POTENTIAL = (12, 2, 4)
+# s takes 2, its regulator 2 and an exp, and both terms over one denominator 6 and a reciprocal.
+TWO_POINT = (10, 1, 1)
+# 14 shifted lines, each 12, a root, the table's logarithm, the regulator's exp and a reciprocal;
+# 32 vertices, each 6, a root and a logarithm; 50 cosines of 3; and 24 orderings of 16.
+BOX = (14 * 12 + 32 * 6 + 50 * 3 + 24 * 16, 14 * 2 + 32, 14 * 2 + 32)
+# Two energies, each with a root, an exp and a reciprocal: the quark's two occupations share theirs.
+QUARK_MESON = (14, 2, 4)
+# s takes 2, the logarithm's operand 1, and the one denominator and the sum 3.
+QUARK_MASS = (6, 1, 1)
+
+FINE = Flow("W1-fine", "W1", 256, 4096, TWO_POINT, role="detail")
+FLOWS = {
+    "flows": [
+        Flow("W0", "W0", 65_536, 32, POTENTIAL, {"cuda": Goal(1.5, 3), "cpu": CPU_GOAL}),
+        Flow("W1", "W1", 65_536, 256, TWO_POINT, {"cuda": Goal(1.5, 3), "cpu": CPU_GOAL}),
+        FINE,
+        Flow("W2", "W2", 96, 16_384, BOX, {"cuda": Goal(1.2, 3), "cpu": CPU_GOAL}),
+    ],
+    "untuned": [
+        Flow("quark-meson", "quark-meson flow", 65_536, 32, QUARK_MESON, role="untuned"),
+        Flow("quark-mass", "quark mass", 65_536, 256, QUARK_MASS, role="untuned"),
+    ],
+}
 
 
-def distance(ours: Timed, peer: Timed) -> float:
-    distances = [abs(a / b - 1) for a, b in zip(ours.sums, peer.sums, strict=True)]
-    if not all(each <= TOLERANCE for each in distances):
-        raise SystemExit(f"two programs' sums differ by more than {TOLERANCE}")
-    return max(distances)
+@cache
+def build_loops(setting: Setting) -> Path:
+    return setting.compile("peers/flow_loop.cpp", "-O3", "-march=native")
 
 
-def row(
-    title: str, device: str, ours: Timed, name: str, peer: Timed, floor: float | None
-) -> Comparison:
-    """The peer is the reference, so its own error shows as 0."""
-    errors = (distance(ours, peer), 0.0)
-    return Comparison(title, device, name, ours.seconds, peer.seconds, floor, errors)
+@cache
+def peers(setting: Setting, device: str, mode: str) -> dict[tuple[str, str], Timed]:
+    if device == "cuda":
+        return parse_sums(setting.run_cuda(f"bench_flow_kernels_{mode}"))
+    return parse_sums(setting.run(str(build_loops(setting))))
 
 
-def compare_on_cuda(setting: Setting) -> Iterator[Comparison]:
-    ours = parse(setting.run("bench_quadrature", "cuda", "flows"))
-    for mode, flag in (("precise", ""), ("fast", " --use_fast_math")):
-        peers = parse(setting.run(f"bench_flow_kernels_{mode}"))
-        for workload, title in TITLES.items():
-            own = ours[workload, mode]
-            peer, scheme = min((peers[workload, s], s) for s in ("two-launches", "fused"))
-            floor = GPU_FLOORS.get(workload)
-            yield row(f"{title}, {mode}", "cuda", own, f"nvcc{flag}, {scheme}", peer, floor)
-            if thrust := peers.get((workload, "thrust")):
-                yield row(f"{title}, {mode}", "cuda", own, "Thrust per point", thrust, THRUST_FLOOR)
+def compare(group: str, device: str, setting: Setting) -> Iterator[Row]:
+    """The peer is the reference for the error."""
+    schemes = ("two-launches", "fused") if device == "cuda" else ("loop",)
+    name = "nvcc" if device == "cuda" else "g++ -O3"
+    precise = peers(setting, device, "precise")
+    own = parse_sums(setting.run("bench_quadrature", device, group))
+
+    def row(flow: Flow, mode: str, name: str, theirs: Timed, goal: Goal | None, role: Role) -> Row:
+        ours = own[flow.name, mode]
+        ours.check(theirs, TOLERANCE)
+        title = f"{flow} fast" if mode == "fast" else str(flow)
+        peer, limit = Peer(name, theirs.seconds), setting.limit(device, flow.work())
+        return Row(title, device, ours.seconds, peer, goal, limit, ours.error(theirs.results), role)
+
+    def fastest(flow: Flow, mode: str) -> Timed:
+        runs = (peers(setting, device, mode)[flow.name, scheme] for scheme in schemes)
+        return min(runs, key=lambda run: run.seconds)
+
+    for flow in FLOWS[group]:
+        goal = flow.goals.get(device)
+        yield row(flow, "precise", name, fastest(flow, "precise"), goal, flow.role)
+        if device == "cuda":
+            yield row(flow, "fast", "nvcc --use_fast_math", fastest(flow, "fast"), goal, "detail")
+        if device == "cuda" and flow is FINE:
+            thrust = precise[flow.name, "thrust"]
+            yield row(flow, "precise", "Thrust, per point", thrust, Goal(100, 400), "target")
 
 
-def compare_on_cpu(setting: Setting) -> Iterator[Comparison]:
-    here = Path(__file__).parent
-    program = setting.scratch / "flow_loop"
-    command = ["g++", "-O3", "-march=native"]
-    flags = ["-std=c++20", "-fopenmp", f"-I{here.parent / 'include'}", "-o", str(program)]
-    subprocess.check_call([*command, *flags, str(here / "peers" / "flow_loop.cpp")])
-    peers = parse(subprocess.check_output([program], text=True))
-    ours = parse(setting.run("bench_quadrature", "cpu", "flows"))
-    for workload, title in TITLES.items():
-        own, peer = ours[workload, "precise"], peers[workload, "loop"]
-        yield row(f"{title}, precise", "cpu", own, " ".join(command), peer, CPU_FLOOR)
-
-
-def compare(setting: Setting) -> Iterator[Comparison]:
-    if "cuda" in setting.gpus and (setting.programs / "bench_flow_kernels_fast").exists():
-        yield from compare_on_cuda(setting)
-    yield from compare_on_cpu(setting)
-
-
-def print_costs(setting: Setting) -> None:
-    print("\n| quadrature's cost | device | measured | floor |\n| --- | --- | --- | --- |")
-    program = setting.programs / "bench_quadrature"
-    reference = None
-    for device in ["cpu", *sorted(setting.gpus)]:
-        again = float(setting.run("bench_quadrature", device, "small")) * 1e6
-        floor = {"cpu": "2 µs", "cuda": "20 µs"}.get(device, "")
-        print(f"| W0 at one point again, to the host | {device} | {again:.2f} µs | {floor} |")
-        cache = tempfile.mkdtemp(dir=setting.scratch)
-        environment = os.environ | {"INLACE_CACHE_DIR": cache, "CUDA_CACHE_PATH": f"{cache}/driver"}
-        for call, floor in (("first call", "60 s"), ("from the disk cache", "1 s")):
-            output = subprocess.check_output([program, device, "large"], env=environment, text=True)
-            (timed,) = parse(output).values()
-            reference = reference or timed
-            distance(timed, reference)
-            print(f"| 50,000 operations, {call} | {device} | {timed.seconds:.2f} s | {floor} |")
+TRIALS = [
+    *(Trial("cuda", partial(compare, group, "cuda")) for group in FLOWS),
+    *(Trial("cpu", partial(compare, group, "cpu"), build_loops) for group in FLOWS),
+]

@@ -48,10 +48,10 @@ def libraries(setting: Setting) -> Iterator[tuple[str, str, Callable[[Any], Any]
     if importlib.util.find_spec("torch"):
         torch = importlib.import_module("torch")
         yield "PyTorch", "cpu", torch.tensor, None
-        if "cuda" in setting.gpus and torch.cuda.is_available():
+        if "cuda" in setting.devices and torch.cuda.is_available():
             wait = torch.cuda.current_stream().synchronize
             yield "PyTorch", "cuda", lambda x: torch.tensor(x, device="cuda"), wait
-    if "cuda" in setting.gpus and importlib.util.find_spec("cupy"):
+    if "cuda" in setting.devices and importlib.util.find_spec("cupy"):
         cupy = importlib.import_module("cupy")
         yield "CuPy", "cuda", cupy.array, cupy.cuda.get_current_stream().synchronize
 

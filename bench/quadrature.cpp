@@ -1,16 +1,19 @@
-// bench_quadrature DEVICE flows|small|large
+// bench_quadrature DEVICE flows|untuned|small|large
 //
 // flows: the time and the sums of each workload, without and with `fast`.
+// untuned: the same for the flows that nobody tunes on.
 // small: the time of one small integral, run again.
 // large: the time of the first call of a function of 50,000 operations.
 
 #include <fmt/core.h>
 
 #include <inlace/inlace.hpp>
+#include <map>
 #include <string_view>
 
 #include "flow_tables.hpp"
 #include "timing.hpp"
+#include "untuned_flows.hpp"
 
 namespace {
 
@@ -44,6 +47,12 @@ void time_flows(const inlace::Device& device) {
   time_flow<3, flows::Box>("W2", device, {}, momentum_grid().points(),
                            flows::table_of(flows::propagator_dressing),
                            flows::table_of(flows::vertex_dressing));
+}
+
+void time_untuned(const inlace::Device& device) {
+  time_flow<0, flows::QuarkMeson>("quark-meson", device, {.dimensions = 3}, flows::densities());
+  time_flow<1, flows::QuarkMass>("quark-mass", device, {},
+                                 flows::momentum_grid(flows::large_batch).points());
 }
 
 void time_small(const inlace::Device& device) {
@@ -97,8 +106,11 @@ void time_large(const inlace::Device& device) {
 int main(int count, char** arguments) try {
   if (count != 3) throw inlace::InputError("run this through bench/run.py");
   const inlace::Device device(arguments[1]);
-  const std::string_view part = arguments[2];
-  (part == "flows" ? time_flows : part == "small" ? time_small : time_large)(device);
+  const std::map<std::string_view, void (*)(const inlace::Device&)> parts{{"flows", time_flows},
+                                                                          {"untuned", time_untuned},
+                                                                          {"small", time_small},
+                                                                          {"large", time_large}};
+  parts.at(arguments[2])(device);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

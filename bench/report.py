@@ -1,53 +1,102 @@
 """What a benchmark is given, and what it gives back."""
 
+import importlib
+import importlib.util
 import os
 import subprocess
 import tempfile
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
+
+from limits import Ceilings, Limit, Work
+from rows import Row
+
+SOURCES = Path(__file__).resolve().parent
+ONE_CORE = "one core"
+NATIVE = ("-march=native", "-mprefer-vector-width=512")
 
 
-@dataclass(frozen=True)
+class Missing(Exception):
+    """A peer, a device or some data is absent. That leaves rows out, and is no failure."""
+
+
+@dataclass(frozen=True, eq=False)
 class Setting:
     programs: Path
     scratch: Path
-    gpus: frozenset[str] = frozenset()
+    gpus: frozenset[str]
     """The back ends whose first device is a GPU."""
+    devices: tuple[str, ...]
+    """Those to be measured."""
+    names: dict[str, str]
+    """What each back end calls its first device."""
+    ceilings: dict[str, Ceilings] = field(default_factory=dict)
+    """By back end, and for ONE_CORE."""
+    versions: dict[str, str] = field(default_factory=dict)
+    """Of the peers used since it was last cleared."""
 
-    def run(self, program: str, *arguments: object) -> str:
-        """The output of one of our programs, which starts with an empty kernel cache."""
-        cache = tempfile.mkdtemp(dir=self.scratch)
+    def run(self, program: str, *arguments: object, cache: Path | None = None) -> str:
+        """The output of one of our programs. Without a cache, it starts with an empty one."""
+        cache = cache or Path(tempfile.mkdtemp(dir=self.scratch))
+        variables = ("INLACE_CACHE_DIR", "CUDA_CACHE_PATH", "POCL_CACHE_DIR")
+        environment = os.environ | {name: str(cache / name) for name in variables}
         command = [str(word) for word in (self.programs / program, *arguments)]
-        environment = os.environ | {"INLACE_CACHE_DIR": cache}
         return subprocess.check_output(command, env=environment, text=True)
+
+    def run_cuda(self, program: str) -> str:
+        """The output of a program that is only built where there is nvcc."""
+        if not (self.programs / program).exists():
+            raise Missing(f"{program} is not built, since CMake found no nvcc")
+        return self.run(program)
+
+    def compile(self, source: str, *flags: str, is_library: bool = False) -> Path:
+        """A program of bench/ under g++ with OpenMP, for the machine at hand."""
+        built = self.scratch / Path(source).stem
+        common = ["g++", "-std=c++20", "-fopenmp", f"-I{SOURCES.parent / 'include'}"]
+        shared = ["-shared", "-fPIC"] * is_library
+        # Linking with -Ofast would make the whole process flush subnormals, NumPy included.
+        subprocess.check_call(
+            [*common, *shared, *flags, "-c", SOURCES / source, "-o", f"{built}.o"]
+        )
+        subprocess.check_call([*common, *shared, f"{built}.o", "-o", built])
+        return built
+
+    def module(self, name: str) -> Any:
+        """A peer that is a Python package."""
+        package = name.partition(".")[0]
+        if not importlib.util.find_spec(package):
+            raise Missing(f"{package} is not installed")
+        self.versions[package] = importlib.import_module(package).__version__
+        return importlib.import_module(name)
+
+    def torch_on_cuda(self) -> Any:
+        torch = self.module("torch")
+        if not torch.cuda.is_available():
+            raise Missing("this PyTorch has no CUDA")
+        return torch
+
+    def limit(self, hardware: str, work: Work) -> Limit | None:
+        return self.ceilings[hardware].limit(work) if hardware in self.ceilings else None
 
 
 @dataclass(frozen=True)
-class Comparison:
-    workload: str
+class Trial:
+    """Rows that fail or are left out together."""
+
     device: str
-    peer: str
-    seconds: float
-    peer_seconds: float
-    floor: float | None
-    errors: tuple[float, float]
+    measure: Callable[[Setting], Iterable[Row]]
+    prepare: Callable[[Setting], object] | None = None
+    """Slow work whose result is cached. All of it runs side by side, before anything is timed."""
 
-    HEADER = (
-        "| workload | device | inlace, ms | peer | peer, ms | ratio | floor | errors |\n"
-        "| --- | --- | --- | --- | --- | --- | --- | --- |"
-    )
 
-    def __str__(self) -> str:
-        ratio = self.peer_seconds / self.seconds
-        floor = "" if self.floor is None else f"{self.floor}{' MISSED' * (ratio < self.floor)}"
-        cells = (
-            self.workload,
-            self.device,
-            f"{self.seconds * 1e3:.4g}",
-            self.peer,
-            f"{self.peer_seconds * 1e3:.4g}",
-            f"{ratio:.2f}",
-            floor,
-            "{:.0e}, {:.0e}".format(*self.errors),
-        )
-        return f"| {' | '.join(cells)} |"
+@contextmanager
+def on_one_core() -> Iterator[None]:
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)

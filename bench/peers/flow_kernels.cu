@@ -5,35 +5,19 @@
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/transform_reduce.h>
 
-#include <cstdlib>
 #include <cstring>
 #include <cub/block/block_reduce.cuh>
 
+#include "cuda_memory.cuh"
 #include "flow_peer.hpp"
 
 namespace {
 
+using inlace::peer::allocate;
+using inlace::peer::check;
+using inlace::peer::upload;
+
 constexpr int block_size = 128;
-
-void check(cudaError_t status) {
-  if (status == cudaSuccess) return;
-  std::fprintf(stderr, "%s\n", cudaGetErrorString(status));
-  std::exit(1);
-}
-
-/// The process frees it.
-template <class T>
-T* allocate(std::size_t count) {
-  T* memory = nullptr;
-  check(cudaMalloc(&memory, count * sizeof(T)));
-  return memory;
-}
-
-const auto place = [](const auto& host) {
-  auto* memory = allocate<std::remove_cvref_t<decltype(host[0])>>(host.size());
-  check(cudaMemcpy(memory, host.data(), host.size() * sizeof(host[0]), cudaMemcpyHostToDevice));
-  return memory;
-};
 
 template <class Functor>
 constexpr int team_size = Functor::nodes < 2048 ? 32 : block_size;
@@ -93,7 +77,7 @@ void time_schemes(const char* name, const Functor& functor,
                   const std::vector<double>& host_points) {
   // Every workload fills its blocks exactly.
   const auto count = static_cast<unsigned>(host_points.size());
-  const double* points = place(host_points);
+  const double* points = upload(host_points);
   double* terms = allocate<double>(std::size_t{count} * Functor::nodes);
   double* device_sums = allocate<double>(count);
   const std::size_t bytes = count * sizeof(double);
@@ -142,5 +126,6 @@ void time_schemes(const char* name, const Functor& functor,
 }  // namespace
 
 int main() {
-  inlace::peer::for_each_workload(place, [](const auto&... each) { time_schemes(each...); });
+  inlace::peer::for_each_workload([](const auto& host) { return upload(host); },
+                                  [](const auto&... each) { time_schemes(each...); });
 }

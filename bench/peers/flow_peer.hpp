@@ -1,6 +1,6 @@
 #pragma once
 
-// What the hand-written peers of the quadrature benchmark share: rules, tables and the four
+// What the hand-written peers of the quadrature benchmark share: rules, tables and the
 // workloads as functors. They use nothing of the library but the plain math of the kernels.
 
 #include <cmath>
@@ -8,8 +8,8 @@
 #include <numbers>
 #include <vector>
 
-#include "../flows.hpp"
 #include "../timing.hpp"
+#include "../untuned_flows.hpp"
 
 namespace inlace::peer {
 
@@ -100,20 +100,20 @@ struct Spline {
 // to the compiler. The radial nodes are those of [0, sqrt(x_extent)], since k changes at every
 // call.
 
-struct Potential {
+template <class Flow>
+struct NoAngle {
   static constexpr int nodes = 32;
   const Node* radial;
   double k;
 
   INLACE_HOST_DEVICE double operator()(double rho, unsigned node) const {
     const double q = k * radial[node].x;
-    return 1 / (2 * pi * pi) * k * radial[node].weight * q * q *
-           flows::Potential::kernel(q, k, rho);
+    return 1 / (2 * pi * pi) * k * radial[node].weight * q * q * Flow::kernel(q, k, rho);
   }
 };
 
-template <int Radial, int Angular>
-struct TwoPoint {
+template <class Flow, int Radial, int Angular>
+struct OneAngle {
   static constexpr int nodes = Radial * Angular;
   const Node* radial;
   const Node* cosines;
@@ -124,7 +124,7 @@ struct TwoPoint {
     const Node c = cosines[node % Angular];
     const double q = k * r.x;
     return 1 / (4 * pi * pi * pi) * k * r.weight * c.weight * q * q * q *
-           flows::TwoPoint::kernel(q, c.x, k, p);
+           Flow::kernel(q, c.x, k, p);
   }
 };
 
@@ -156,9 +156,11 @@ void for_each_workload(Place place, Time time) {
   const volatile double unknown_scale = flows::scale;
   const double k = unknown_scale;
   const auto radial = [&](int n) { return place(legendre(n, 0, std::sqrt(flows::x_extent))); };
-  time("W0", Potential{radial(32), k}, flows::densities());
-  time("W1", TwoPoint<32, 8>{radial(32), place(chebyshev(8)), k}, momenta(flows::large_batch));
-  time("W1-fine", TwoPoint<128, 32>{radial(128), place(chebyshev(32)), k}, momenta(256));
+  time("W0", NoAngle<flows::Potential>{radial(32), k}, flows::densities());
+  time("W1", OneAngle<flows::TwoPoint, 32, 8>{radial(32), place(chebyshev(8)), k},
+       momenta(flows::large_batch));
+  time("W1-fine", OneAngle<flows::TwoPoint, 128, 32>{radial(128), place(chebyshev(32)), k},
+       momenta(256));
   time("W2",
        Box{radial(32),
            place(chebyshev(8)),
@@ -168,6 +170,9 @@ void for_each_workload(Place place, Time time) {
            {place(Spline::through(flows::vertex_dressing))},
            k},
        momenta(flows::grid_points));
+  time("quark-meson", NoAngle<flows::QuarkMeson>{radial(32), k}, flows::densities());
+  time("quark-mass", OneAngle<flows::QuarkMass, 32, 8>{radial(32), place(chebyshev(8)), k},
+       momenta(flows::large_batch));
 }
 
 }  // namespace inlace::peer
