@@ -1,5 +1,7 @@
 #include "integrate/arguments.hpp"
 
+#include <cstring>
+
 #include "inlace/array.hpp"
 #include "jobs/signature.hpp"
 
@@ -8,6 +10,14 @@ namespace inlace::integration {
 using dynamic::Element;
 using dynamic::Role;
 using graph::Value;
+
+namespace {
+
+bool shares_host_memory(const Device& device) {
+  return device.backend().target().language == Language::llvm;
+}
+
+}  // namespace
 
 void SharedArguments::assign(std::span<const dynamic::Argument> arguments, const Device& device) {
   on_host_.assign(arguments.begin(), arguments.end());
@@ -19,7 +29,7 @@ void SharedArguments::assign(std::span<const dynamic::Argument> arguments, const
     on_device_[k].role = Role::lookup;
     const dynamic::ArrayRef& array = arguments[k].array;
     const std::size_t bytes = jobs::bytes_of(array);
-    if (bytes == 0 || device.backend().target().language == Language::llvm) continue;
+    if (bytes == 0 || shares_host_memory(device)) continue;
     if (array.device != nullptr) {
       downloads_[k].resize(bytes);
       detail::download(*array.device, downloads_[k].data(), array.data, bytes);
@@ -73,8 +83,21 @@ void Reals::receive() {
   if (is_narrow_) numbers.assign(narrow_.begin(), narrow_.end());
 }
 
+dynamic::Argument ResidentLookup::holding(const dynamic::ArrayRef& array, const Device& device) {
+  if (shares_host_memory(device)) return {Role::lookup, array};
+  const std::span bytes(static_cast<const std::byte*>(array.data), jobs::bytes_of(array));
+  if (bytes.size() != contents_.size() ||
+      std::memcmp(bytes.data(), contents_.data(), bytes.size()) != 0) {
+    contents_.clear();  // in case the copy throws
+    detail::upload(device, memory_.reserve(device.backend(), bytes.size()), array.data,
+                   bytes.size());
+    contents_.assign(bytes.begin(), bytes.end());
+  }
+  return {Role::lookup, {memory_.get(), array.element, array.length, array.width, &device}};
+}
+
 Tuning steady_tuning(const Device& device) {
-  if (device.backend().target().language == Language::llvm) {
+  if (shares_host_memory(device)) {
     return {.skeleton = Tuning::Skeleton::by_rows, .splits = 1};
   }
   // A team's merge is cheap only on a real GPU.

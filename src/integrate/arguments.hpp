@@ -52,6 +52,18 @@ class Reals {
   std::vector<float> narrow_;
 };
 
+/// A lookup of a kernel's own. It stays on the device, and is copied there only when it changes,
+/// since a copy takes about as long as a small launch.
+class ResidentLookup {
+ public:
+  /// For an array on the host, which must outlive the launch.
+  dynamic::Argument holding(const dynamic::ArrayRef& array, const Device& device);
+
+ private:
+  std::vector<std::byte> contents_;
+  backend::Buffer memory_;
+};
+
 /// The rows or the columns 0, 1, ... count - 1.
 inline dynamic::Argument positions(dynamic::Role role, std::size_t count) {
   return {role, {.element = dynamic::Element::position, .length = count}};

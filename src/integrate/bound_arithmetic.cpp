@@ -50,19 +50,6 @@ Bound variable_bound(Interval range, int axis) {
   return bound;
 }
 
-Bound settled(Bound bound) {
-  if (std::isnan(bound.range.low)) bound.range.low = -infinity;
-  if (std::isnan(bound.range.high)) bound.range.high = infinity;
-  const double width = bound.range.width();
-  // In this order std::min also replaces a NaN.
-  bound.spread.size = std::min(width, bound.spread.size);
-  bound.roughness.size = std::min(width, bound.roughness.size);
-  bound.is_singular = bound.is_singular && !bound.range.is_finite();
-  bound.is_opaque = bound.is_opaque && width > 0;
-  if (width == 0) bound.steepness = {};
-  return bound;
-}
-
 Bound roughened(Bound bound, Share roughness) {
   if (!bound.is_opaque) bound.roughness = total(roughness, bound.roughness);
   return settled(bound);

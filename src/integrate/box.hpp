@@ -26,6 +26,7 @@ struct Interval {
   double low = 0;
   double high = 0;
 
+  bool operator==(const Interval&) const = default;
   double width() const { return low == high ? 0 : high - low; }
   double middle() const { return low / 2 + high / 2; }
   bool holds(double x) const { return low <= x && x <= high; }
@@ -62,15 +63,17 @@ inline Point centre_of(const Box& box) {
   return centre;
 }
 
+/// Where a point of the unit cube lies in the box.
+inline Point point_in(const Box& box, Point unit) {
+  for (std::size_t k = 0; k < box.size(); ++k) unit[k] = box[k].low + unit[k] * box[k].width();
+  return unit;
+}
+
 /// The centre is often special, and so is a diagonal.
 inline Point off_centre_of(const Box& box) {
-  Point point;
-  double part = 0.4837;
-  for (const Interval& side : box) {
-    point.push_back(side.low + part * side.width());
-    part += 0.0113;
-  }
-  return point;
+  Point unit{0.4837};
+  while (unit.size() < box.size()) unit.push_back(std::fmod(unit.back() + 0.0113, 1));
+  return point_in(box, std::move(unit));
 }
 
 inline Box point_box(const Point& point) {
@@ -82,12 +85,6 @@ inline Box point_box(const Point& point) {
 inline Box widened(Box box, double ulps) {
   for (Interval& side : box) side = side.widened(ulps);
   return box;
-}
-
-/// In [0, 1). The standard's distributions differ between libraries, and its engines do not.
-template <class Engine>
-double uniform(Engine& engine) {
-  return static_cast<double>(engine() >> 11) * 0x1p-53;
 }
 
 struct Cut {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "integrate/survey.hpp"
+#include "integrate/switches.hpp"
 
 namespace inlace::integration {
 namespace {
@@ -199,7 +200,7 @@ Refinement choose_refinement(const Cell& cell, std::size_t component, double tar
   const Part& part = cell.parts[component];
   const auto [hidden, hidden_axis] = part.hidden;
   if (hidden > part.estimate.error / 100) {
-    const std::optional<Cut> cut = probe.find_switch(cell.box, hidden_axis);
+    const std::optional<Cut> cut = find_switch(probe, cell.box, hidden_axis);
     if (cut && can_halve(cell.box[hidden_axis], goal.precision)) return {.cut = cut};
   }
 

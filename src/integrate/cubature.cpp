@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "integrate/survey.hpp"
+#include "integrate/switches.hpp"
 
 namespace inlace::integration {
 namespace {
@@ -55,12 +56,12 @@ Cubature::Cubature(Probe& probe, const Goal& goal) : probe_(probe), goal_(goal) 
   for (Box& box : first_cells(probe, goal)) {
     add({std::move(box), first_orders(probe.box().size()), {}, std::vector<Part>(components)});
   }
+  count_next_cost();
 }
 
-std::uint64_t Cubature::next_cost() const {
-  std::uint64_t cost = 0;
-  for (const Cell& cell : waiting_) cost += nodes_in(cell.orders);
-  return cost;
+void Cubature::count_next_cost() {
+  next_cost_ = 0;
+  for (const Cell& cell : waiting_) next_cost_ += nodes_in(cell.orders);
 }
 
 void Cubature::stop(IntegrationStatus status, Point location) {
@@ -153,6 +154,7 @@ void Cubature::advance() {
   if (is_stuck) return give_up();
   refine_worst(allowances);
   share_orders();
+  count_next_cost();
   if (cells() > goal_.options.max_regions) stop(IntegrationStatus::budget_spent);
 }
 
@@ -236,7 +238,7 @@ void Cubature::refine(Cell cell, std::span<const double> targets) {
                      }).hidden.axis;
     explored_ += 2 * nodes_in(cell.orders);
     return split(cell,
-                 probe_.find_switch(cell.box, axis).value_or(Cut{axis, halfway(cell.box[axis])}));
+                 find_switch(probe_, cell.box, axis).value_or(Cut{axis, halfway(cell.box[axis])}));
   }
   const int component = worst_part(cell, targets).component;
   const Refinement refinement =

@@ -19,7 +19,7 @@ class Cubature {
 
   std::span<Cell> waiting() { return waiting_; }
   /// The evaluations that the waiting cells need.
-  std::uint64_t next_cost() const;
+  std::uint64_t next_cost() const { return next_cost_; }
   void advance();
 
   void stop(IntegrationStatus status, Point location = {});
@@ -40,6 +40,7 @@ class Cubature {
   void place_at_rung(Cell cell, std::size_t rung);
   void enclose(Cell& cell, const std::vector<Bound>& bounds) const;
   void share_orders();
+  void count_next_cost();
 
   bool is_unexplored(const Cell& cell) const;
   std::vector<Errors> tally();
@@ -53,6 +54,7 @@ class Cubature {
   const Goal& goal_;
   std::vector<Cell> cells_;
   std::vector<Cell> waiting_;
+  std::uint64_t next_cost_ = 0;
   /// The evaluations spent only because bounds were infinite.
   std::uint64_t explored_ = 0;
   bool was_unlucky_ = false;

@@ -4,6 +4,7 @@
 #include <functional>
 #include <numeric>
 
+#include "backend/parallel.hpp"
 #include "inlace/math.hpp"
 #include "inlace/rule.hpp"
 
@@ -53,6 +54,7 @@ enum GaussArgument { rules_at, boxes_at, owners_at, row_at, column_at, rows_each
 
 /// It bounds the memory of a launch.
 constexpr std::size_t most_sums_at_once = 1 << 21;
+constexpr std::size_t sums_worth_a_thread = 1 << 15;
 
 }  // namespace
 
@@ -74,8 +76,7 @@ GaussKernel::GaussKernel(const Integrand& integrand, const SharedArguments& argu
     std::ranges::copy(std::bit_cast<std::array<double, rule_node_width>>(node),
                       std::back_inserter(rules_.numbers));
   }
-  const dynamic::Argument table{dynamic::Role::lookup, rules_.as_argument(rule_node_width)};
-  resident_rules_.assign({&table, 1}, *options_.device);
+  rules_argument_ = resident_rules_.holding(rules_.as_argument(rule_node_width), *options_.device);
   options_.tuning = steady_tuning(*options_.device);
 }
 
@@ -129,9 +130,14 @@ void GaussKernel::run(const Orders& orders, std::span<const Patch> patches) {
   for (std::size_t first = 0; first < patches.size(); first += at_once) {
     const auto some = patches.subspan(first, std::min(at_once, patches.size() - first));
     launch(orders, some, rows_each);
-    for (std::size_t k = 0; k < some.size(); ++k) {
-      gather(orders, &sums_.numbers[k * sums_each], rows_each, some[k].moments);
-    }
+    const auto gather_range = [&](std::size_t begin, std::size_t end) {
+      for (std::size_t k = begin; k < end; ++k) {
+        gather(orders, &sums_.numbers[k * sums_each], rows_each, some[k].moments);
+      }
+    };
+    backend::parallel_ranges(std::ssize(some),
+                             static_cast<std::int64_t>(sums_worth_a_thread / sums_each) + 1,
+                             gather_range);
   }
 }
 
@@ -149,9 +155,10 @@ void GaussKernel::launch(const Orders& orders, std::span<const Patch> patches,
   const std::size_t rows = patches.size() * rows_each;
   std::vector<dynamic::Argument> all = arguments_.for_kernels();
   all.insert(all.end(),
-             {resident_rules_.for_kernels().front(),
-              {Role::lookup, boxes_.as_argument(2 * orders.size())},
-              {Role::lookup, {owners_.data(), dynamic::Element::i64, owners_.size()}},
+             {rules_argument_,
+              resident_boxes_.holding(boxes_.as_argument(2 * orders.size()), *options_.device),
+              resident_owners_.holding({owners_.data(), dynamic::Element::i64, owners_.size()},
+                                       *options_.device),
               positions(Role::row, rows),
               inner_ > 0 ? positions(Role::column, nodes_in(orders) / rows_each) : whole_number(0),
               whole_number(rows_each)});

@@ -63,9 +63,12 @@ class GaussKernel {
   std::size_t inner_;
   std::size_t outer_;
   Reals rules_;
-  SharedArguments resident_rules_;
+  ResidentLookup resident_rules_;
+  dynamic::Argument rules_argument_;
   Reals boxes_;
   std::vector<std::int64_t> owners_;
+  ResidentLookup resident_boxes_;
+  ResidentLookup resident_owners_;
   Reals sums_;
   std::optional<dynamic::Plan> plan_;
 };

@@ -77,6 +77,10 @@ Integrand::Integrand(const dynamic::IntegralDefinition& definition,
   interpreter.emplace(graph, roots, Precision::f64);
 }
 
+bool Integrand::is_batch() const {
+  return std::ranges::count(kinds_, dynamic::Role::row, &dynamic::Argument::role) > 0;
+}
+
 std::vector<Real> Integrand::trace(std::span<const Real> point, math::Int row,
                                    std::span<const dynamic::Values> arguments) const {
   std::vector<Real> components = change_variables(point, row, arguments).values;
@@ -141,7 +145,7 @@ Integrand::Traced Integrand::change_variables(std::span<const Real> point, math:
 }
 
 void Integrand::list_steps() {
-  std::vector<int> axes(graph.size());
+  std::vector<Step> by_node(graph.size());
   for (const NodeId id : graph::outline(graph, values)) {
     const graph::Node node = graph[id];
     if (node.op == Op::axis) continue;
@@ -150,17 +154,20 @@ void Integrand::list_steps() {
       continue;
     }
     std::optional<int> axis;
+    Axes axes = 0;
     if (node.op == Op::load && node.load().array == arguments()) {
       axis = node.load().component;
+      axes = axes_of(*axis);
     } else {
       for (const NodeId input : graph::inputs_of(graph, id)) {
-        if (varies_with_point(graph, input)) {
-          axis = axis.value_or(axes[input]) == axes[input] ? axes[input] : many_axes;
-        }
+        if (!varies_with_point(graph, input)) continue;
+        const Step& earlier = by_node[input];
+        axis = axis.value_or(earlier.axis) == earlier.axis ? earlier.axis : many_axes;
+        axes |= earlier.axes;
       }
     }
-    axes[id] = axis.value_or(many_axes);
-    steps.push_back({id, node, bound_rule(graph::operation(node.op)), axes[id]});
+    by_node[id] = {id, node, bound_rule(graph::operation(node.op)), axis.value_or(many_axes), axes};
+    steps.push_back(by_node[id]);
   }
 }
 

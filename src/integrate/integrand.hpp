@@ -24,6 +24,11 @@ enum class Infinities {
 /// The caller's integrand over a box: as a graph for the host, and as a function for kernels.
 class Integrand {
  public:
+  /// A bit for each axis. The last bit stands for all further ones.
+  using Axes = std::uint64_t;
+  static constexpr Axes all_axes = ~Axes{0};
+  static Axes axes_of(std::size_t axis) { return Axes{1} << std::min<std::size_t>(axis, 63); }
+
   /// An operation that varies with the point.
   struct Step {
     graph::NodeId id;
@@ -31,6 +36,7 @@ class Integrand {
     BoundRule rule;
     /// The one axis that it varies along, or `many_axes`.
     int axis;
+    Axes axes;
   };
   static constexpr int many_axes = -1;
 
@@ -48,6 +54,7 @@ class Integrand {
   std::size_t dimensions() const { return definition_.ranges.size(); }
   std::size_t components() const { return values.size(); }
   std::size_t arguments() const { return kinds_.size(); }
+  bool is_batch() const;
   /// Whether the box's coordinate is the caller's variable, apart from folding.
   bool is_plain(std::size_t axis) const { return !varies_[2 * axis] && !varies_[2 * axis + 1]; }
 

@@ -1,9 +1,10 @@
 #include "integrate/lattice_kernel.hpp"
 
 #include <array>
+#include <cstring>
 
 #include "inlace/math.hpp"
-#include "integrate/vegas_map.hpp"
+#include "integrate/random.hpp"
 #include "jobs/trace.hpp"
 
 namespace inlace::integration {
@@ -11,18 +12,18 @@ namespace {
 
 /// From scripts/lattice.py.
 constexpr std::array<std::uint32_t, 16> searched_generators{
-    1,          4169308741, 1382418509, 1750158019, 173992179,  3518228117, 2111125521, 1354372935,
-    1398207775, 1556100799, 3234325079, 52168933,   1026255427, 4229354005, 2684100993, 1109280101};
+    1,        3650537689, 2738521713, 2191895653, 1159564829, 1317392137, 174924333,  326277073,
+    68029253, 749799093,  3495550333, 2786429737, 3921832925, 2163425913, 2603119377, 4176860769};
 
 /// Later axes take scrambled odd numbers, whose lattices are as good as random ones.
 std::uint32_t generator_of(std::size_t axis) {
   if (axis < searched_generators.size()) return searched_generators[axis];
-  const std::uint64_t mixed = axis * 0x9e3779b97f4a7c15;
-  return static_cast<std::uint32_t>((mixed ^ mixed >> 29) * 0xbf58476d1ce4e5b9 >> 32) | 1;
+  return static_cast<std::uint32_t>(Random(0, axis).bits()) | 1;
 }
 
 /// After the caller's arguments. Three numbers for each axis follow.
-enum LatticeArgument { block_at, point_at, bins_at, owner_at, axes_at };
+enum LatticeArgument { block_at, point_at, shifts_at, bins_at, holds_bins_at, owner_at, axes_at };
+constexpr std::size_t piece_width = sizeof(MapPiece) / sizeof(double);
 
 }  // namespace
 
@@ -40,18 +41,10 @@ LatticeKernel::LatticeKernel(const Integrand& integrand, const SharedArguments& 
     : integrand_(integrand),
       arguments_(arguments),
       options_(std::move(options)),
-      blocks_(*options_.precision),
+      shifts_(*options_.precision),
       bins_(*options_.precision),
       sums_(*options_.precision) {
   options_.tuning = steady_tuning(*options_.device);
-}
-
-void LatticeKernel::add_block(std::span<const double> shift, std::size_t axis,
-                              std::optional<std::size_t> bin) {
-  std::vector<double>& numbers = blocks_.numbers;
-  numbers.insert(numbers.end(), shift.begin(), shift.end());
-  numbers.push_back(bin ? static_cast<double>(axis) : -1);
-  numbers.push_back(static_cast<double>(bin.value_or(0)));
 }
 
 std::vector<dynamic::Values> LatticeKernel::trace(
@@ -60,7 +53,11 @@ std::vector<dynamic::Values> LatticeKernel::trace(
   using math::Real;
   const std::size_t dimensions = integrand_.dimensions();
   const auto own = arguments.subspan(integrand_.arguments());
-  const dynamic::Values& block = own[block_at];
+  const Int block(own[block_at].front());
+  // The index is clamped, so one shift can serve all blocks.
+  const dynamic::Values shift =
+      dynamic::look_up(integrand_.arguments() + shifts_at, block, shifts_.element(), dimensions);
+  const Real held = select(Int(own[holds_bins_at].front()) != 0, Real(block), -1.0);
   const Real index = Int(own[point_at].front());
 
   std::vector<Real> point;
@@ -68,20 +65,22 @@ std::vector<dynamic::Values> LatticeKernel::trace(
   for (std::size_t axis = 0; axis < dimensions; ++axis) {
     const auto number = [&](std::size_t k) { return Real(own[axes_at + 3 * axis + k].front()); };
     const Real turns = index * number(0);
-    const Real shifted = (turns - floor(turns)) + Real(block[axis]);
-    // The tent makes the integrand periodic, as a lattice wants it.
-    const Real tent = 2 * fabs(shifted - rint(shifted));
-    const math::Bool is_held = Real(block[dimensions]) == axis;
-    const Real rank = select(is_held, Real(block[dimensions + 1]), 0.0) +
-                      select(is_held, 1.0, double{map_bins}) * tent;
+    const Real shifted = (turns - floor(turns)) + Real(shift[axis]);
+    // The tent makes the integrand periodic, as a lattice wants it. This is half of it.
+    const Real tent = fabs(shifted - rint(shifted));
+    const Real held_bin = held - axis * map_bins;
+    const math::Bool is_held = held_bin >= 0 && held_bin < map_bins;
+    const Real rank = select(is_held, held_bin, 0.0) + select(is_held, 2.0, 2.0 * map_bins) * tent;
     const Real bin = min(floor(rank), map_bins - 1.0);
     const math::Traced record = math::detail::apply("to_index", {bin + axis * map_bins});
     const dynamic::Values piece =
-        jobs::record_at(integrand_.arguments() + bins_at, record, bins_.element(), 3);
+        jobs::record_at(integrand_.arguments() + bins_at, record, bins_.element(), piece_width);
+    // Horner's rule for the cubic and for its slope.
     const Real part = rank - bin;
-    const Real mean_slope = Real(piece[1]) + Real(piece[2]) * part;
+    const Real mean_bend = Real(piece[2]) + Real(piece[3]) * part;
+    const Real mean_slope = Real(piece[1]) + mean_bend * part;
     point.push_back(number(1) + number(2) * (Real(piece[0]) + mean_slope * part));
-    weight *= (mean_slope + Real(piece[2]) * part) * map_bins;
+    weight *= (mean_slope + (mean_bend + Real(piece[3]) * part) * part) * map_bins;
   }
 
   dynamic::Values sums;
@@ -95,21 +94,31 @@ std::vector<dynamic::Values> LatticeKernel::trace(
   return {sums};
 }
 
-std::span<const double> LatticeKernel::run(const Probe& probe, const VegasMap& map,
-                                           std::size_t points) {
+std::span<const double> LatticeKernel::sum_blocks(const Probe& probe, std::span<const MapPiece> map,
+                                                  std::span<const double> shifts,
+                                                  std::size_t points) {
+  shifts_.numbers.assign(shifts.begin(), shifts.end());
+  return run(probe, map, points, false);
+}
+
+std::span<const double> LatticeKernel::sum_bins(const Probe& probe, std::span<const MapPiece> map,
+                                                const Point& shift, std::size_t points) {
+  shifts_.numbers = shift;
+  return run(probe, map, points, true);
+}
+
+std::span<const double> LatticeKernel::run(const Probe& probe, std::span<const MapPiece> map,
+                                           std::size_t points, bool holds_bins) {
   using dynamic::Role;
-  bins_.numbers.clear();
-  for (const Edges& edges : map.edges) {
-    for (const auto& [start, slope, bend] : smoothed(edges)) {
-      bins_.numbers.insert(bins_.numbers.end(), {start, slope, bend});
-    }
-  }
-  const dynamic::ArrayRef blocks = blocks_.as_argument(integrand_.dimensions() + 2);
+  bins_.numbers.resize(map.size() * piece_width);
+  std::memcpy(bins_.numbers.data(), map.data(), map.size_bytes());
+  const dynamic::ArrayRef shifts = shifts_.as_argument(integrand_.dimensions());
+  const std::size_t blocks = holds_bins ? map.size() : shifts.length;
   std::vector<dynamic::Argument> all = arguments_.for_kernels();
-  all.insert(all.end(), {{Role::row, blocks},
-                         positions(Role::column, points),
-                         {Role::lookup, bins_.as_argument(3)},
-                         whole_number(probe.row())});
+  all.insert(all.end(), {positions(Role::row, blocks), positions(Role::column, points),
+                         resident_shifts_.holding(shifts, *options_.device),
+                         resident_bins_.holding(bins_.as_argument(piece_width), *options_.device),
+                         whole_number(holds_bins ? 1 : 0), whole_number(probe.row())});
   for (std::size_t axis = 0; axis < integrand_.dimensions(); ++axis) {
     const double step =
         static_cast<double>(generator_of(axis) % points) / static_cast<double>(points);
@@ -122,9 +131,8 @@ std::span<const double> LatticeKernel::run(const Probe& probe, const VegasMap& m
         dynamic::Definition{[this](auto values) { return trace(values); }, dynamic::Reducer::sum},
         all, options_);
   }
-  const dynamic::ArrayRef result = sums_.as_result(blocks.length, sums_per_block());
+  const dynamic::ArrayRef result = sums_.as_result(blocks, sums_per_block());
   plan_->run(all, {&result, 1});
-  blocks_.numbers.clear();
   sums_.receive();
   return sums_.numbers;
 }

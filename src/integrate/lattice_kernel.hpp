@@ -8,6 +8,7 @@
 
 #include "integrate/arguments.hpp"
 #include "integrate/probe.hpp"
+#include "integrate/vegas_map.hpp"
 
 namespace inlace::integration {
 
@@ -25,25 +26,29 @@ class LatticeKernel {
   /// The first two must outlive it.
   LatticeKernel(const Integrand& integrand, const SharedArguments& arguments, Options options);
 
-  /// With `bin`, the block's points along `axis` all lie in that bin of the map.
-  void add_block(std::span<const double> shift, std::size_t axis = 0,
-                 std::optional<std::size_t> bin = {});
-
-  /// Runs and forgets the blocks that were added. `points` is a power of two. For each block it
-  /// gives the weighted sum of each component and of its absolute value, and lastly the
-  /// number of values that were not finite and are left out.
-  std::span<const double> run(const Probe& probe, const VegasMap& map, std::size_t points);
+  /// `shifts` has a point for each block, and `points` is a power of two. For each block it gives
+  /// the weighted sum of each component and of its absolute value, and lastly the number of values
+  /// that were not finite and are left out.
+  std::span<const double> sum_blocks(const Probe& probe, std::span<const MapPiece> map,
+                                     std::span<const double> shifts, std::size_t points);
+  /// The same for one shift, with a block for each axis and bin, whose points all lie in that bin.
+  std::span<const double> sum_bins(const Probe& probe, std::span<const MapPiece> map,
+                                   const Point& shift, std::size_t points);
 
   std::size_t sums_per_block() const { return 2 * integrand_.components() + 1; }
 
  private:
   std::vector<dynamic::Values> trace(std::span<const dynamic::Values> arguments) const;
+  std::span<const double> run(const Probe& probe, std::span<const MapPiece> map, std::size_t points,
+                              bool holds_bins);
 
   const Integrand& integrand_;
   const SharedArguments& arguments_;
   Options options_;
-  Reals blocks_;
+  Reals shifts_;
   Reals bins_;
+  ResidentLookup resident_shifts_;
+  ResidentLookup resident_bins_;
   Reals sums_;
   std::optional<dynamic::Plan> plan_;
 };

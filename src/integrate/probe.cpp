@@ -11,12 +11,6 @@ using graph::Value;
 
 namespace {
 
-/// How exactly a switch can be placed, given the rounding of what it depends on.
-constexpr double switch_ulps = 8;
-/// Enough to bisect to the last bit a few times over, for bounds that are loose.
-constexpr int most_bisections = 300;
-constexpr int most_searched_operations = 8;
-
 double as_real(Type type, Value value) {
   return type == Type::real ? value.real() : static_cast<double>(value.integer());
 }
@@ -28,12 +22,14 @@ Probe::Probe(const Integrand& integrand, const SharedArguments& arguments, std::
       arguments_(arguments),
       row_(row),
       interpreter_(*integrand.interpreter),
-      bounds_(integrand.graph.size()),
+      sheet_{std::vector<Bound>(integrand.graph.size())},
+      single_nodes_(integrand.dimensions(), 1),
       is_zero_on_edge_(integrand.graph.size()) {
   interpret(interpreter_, Point(integrand.dimensions()));
   for (const NodeId id : integrand.constants) {
-    bounds_[id] = constant_bound(as_real(integrand.graph[id].type, interpreter_[id]));
+    sheet_.bounds[id] = constant_bound(as_real(integrand.graph[id].type, interpreter_[id]));
   }
+  coarse_sheet_ = sheet_;
   for (std::size_t axis = 0; axis < integrand.dimensions(); ++axis) {
     const double low = limit(axis, false);
     const double high = limit(axis, true);
@@ -73,6 +69,13 @@ void Probe::find_zeros_on_edges() {
 
 double Probe::limit(std::size_t axis, bool is_high) const {
   return interpreter_[integrand_.limits[2 * axis + (is_high ? 1 : 0)]].real();
+}
+
+std::optional<std::size_t> Probe::axis_with_nan_limit() const {
+  for (std::size_t axis = 0; axis < box_.size(); ++axis) {
+    if (std::isnan(limit(axis, false)) || std::isnan(limit(axis, true))) return axis;
+  }
+  return {};
 }
 
 double Probe::coordinate_of(std::size_t axis, double variable) const {
@@ -122,8 +125,8 @@ std::vector<double> Probe::float_values_at(const Point& point) {
 const std::vector<double>& Probe::rounding() {
   // Slopes are found by nudging each operand, by enough that the nudge is not itself rounded away.
   constexpr double nudge = 0x1p-44;
-  errors_.resize(bounds_.size());
-  for (const auto& [id, node, rule, axis] : integrand_.steps) {
+  errors_.resize(integrand_.graph.size());
+  for (const auto& [id, node, rule, axis, axes] : integrand_.steps) {
     if (node.type != Type::real) continue;
     const auto [a, b, c] = node.slots;
     const double value = interpreter_[id].real();
@@ -152,147 +155,117 @@ const std::vector<double>& Probe::rounding() {
   return rounding_;
 }
 
-void Probe::run(std::span<const Step> steps, const Box& box, const Orders& orders) {
+void Probe::update(Sheet& sheet, const Box& box, double widening_ulps, const Orders& orders) {
+  Integrand::Axes changed = 0;
+  if (sheet.box.empty() || sheet.orders != orders) {
+    changed = Integrand::all_axes;
+    sheet.box = box;
+    sheet.orders = orders;
+  }
+  for (std::size_t axis = 0; axis < box.size(); ++axis) {
+    const Interval side = widening_ulps == 0 ? box[axis] : box[axis].widened(widening_ulps);
+    if (std::exchange(sheet.box[axis], side) != side) changed |= Integrand::axes_of(axis);
+  }
+  run(sheet, integrand_.steps, changed);
+}
+
+void Probe::run(Sheet& sheet, std::span<const Step> steps, Integrand::Axes changed) {
+  std::vector<Bound>& bounds = sheet.bounds;
   bool has_interpreted = false;
   for (const Step& step : steps) {
+    if ((step.axes & changed) == 0) continue;
     const auto [a, b, c] = step.node.slots;
     if (step.rule != nullptr) {
-      bounds_[step.id] =
-          step.rule({bounds_[a], bounds_[b], bounds_[c], a == b, orders, is_zero_on_edge_[a]});
+      // In place, since copying what has just been written field by field stalls the processor.
+      new (&bounds[step.id]) Bound(
+          step.rule({bounds[a], bounds[b], bounds[c], a == b, sheet.orders, is_zero_on_edge_[a]}));
     } else if (step.node.op == Op::load && step.node.load().array == integrand_.arguments()) {
-      bounds_[step.id] = variable_bound(box[step.axis], step.axis);
+      new (&bounds[step.id]) Bound(variable_bound(sheet.box[step.axis], step.axis));
     } else {
-      bounds_[step.id] = bound_unknown(step, box, has_interpreted);
+      bounds[step.id] = bound_unknown(sheet, step, has_interpreted);
     }
   }
 }
 
-Bound Probe::bound_unknown(const Step& step, const Box& box, bool& has_interpreted) {
+Bound Probe::bound_unknown(const Sheet& sheet, const Step& step, bool& has_interpreted) {
   const bool is_boolean = step.node.type == Type::boolean;
   Bound unknown{.range = is_boolean ? Interval{0, 1} : Interval{-infinity, infinity},
                 .is_opaque = true};
   if (step.node.type == Type::bundle) return unknown;
   bool is_constant = true;
   for (const NodeId operand : step.node.operands()) {
-    const Bound& bound = bounds_[operand];
+    const Bound& bound = sheet.bounds[operand];
     is_constant = is_constant && bound.range.width() == 0;
     if (bound.roughness.size > 0) unknown.roughness = {infinity, bound.roughness.axis};
   }
   if (!is_constant) return unknown;
   // As when the whole box reads one entry of a table.
-  if (!std::exchange(has_interpreted, true)) interpret(interpreter_, centre_of(box));
+  if (!std::exchange(has_interpreted, true)) interpret(interpreter_, centre_of(sheet.box));
   return constant_bound(as_real(step.node.type, interpreter_[step.id]));
 }
 
-const std::vector<Bound>& Probe::enclose(const Box& box, const Orders& orders) {
-  run(integrand_.steps, box, orders);
+void Probe::collect_enclosure() {
   enclosure_.clear();
-  for (const NodeId id : integrand_.values) enclosure_.push_back(bounds_[id]);
+  for (const NodeId id : integrand_.values) enclosure_.push_back(sheet_.bounds[id]);
   // An infinite limit that depends on a variable leaves nothing of its range, which is not zero.
-  const auto is_lost = [&](NodeId id) { return std::isinf(bounds_[id].range.smallest()); };
+  const auto is_lost = [&](NodeId id) { return std::isinf(sheet_.bounds[id].range.smallest()); };
   if (std::ranges::any_of(integrand_.variables, is_lost)) {
     std::ranges::fill(enclosure_, constant_bound(std::numeric_limits<double>::quiet_NaN()));
   }
+}
+
+const std::vector<Bound>& Probe::enclose(const Box& box, const Orders& orders) {
+  update(sheet_, box, 0, orders);
+  collect_enclosure();
   return enclosure_;
 }
 
 const std::vector<Bound>& Probe::enclose_inside(const Box& box, const Orders& orders) {
-  enclose(widened(box, -switch_ulps), orders);
-  if (std::ranges::all_of(enclosure_, [](const Bound& x) { return x.roughness.size == 0; })) {
-    return enclosure_;
-  }
+  update(sheet_, box, -switch_ulps, orders);
+  collect_enclosure();
+  const auto is_smooth = [](const Bound& bound) { return bound.roughness.size == 0; };
+  if (std::ranges::all_of(enclosure_, is_smooth) || is_bounded_everywhere()) return enclosure_;
   const std::optional<int> axis = singular_axis(box);
   for (std::size_t k = 0; k < enclosure_.size(); ++k) {
-    if (!bounds_[integrand_.values[k]].is_singular || enclosure_[k].roughness.size == 0) continue;
+    const bool is_singular = coarse_sheet_.bounds[integrand_.values[k]].is_singular;
+    if (!is_singular || is_smooth(enclosure_[k])) continue;
     enclosure_[k].is_singular = true;
     enclosure_[k].roughness = {infinity, axis.value_or(enclosure_[k].roughness.axis)};
   }
   return enclosure_;
 }
 
+const std::vector<Bound>& Probe::enclose_nodes(std::span<const Step> steps, const Box& box) {
+  coarse_sheet_.box = box;
+  coarse_sheet_.orders = single_nodes_;
+  run(coarse_sheet_, steps, Integrand::all_axes);
+  coarse_sheet_.box.clear();
+  return coarse_sheet_.bounds;
+}
+
+/// If so, nothing is singular in any smaller box either.
+bool Probe::is_bounded_everywhere() {
+  if (!is_bounded_everywhere_) {
+    is_bounded_everywhere_ =
+        !singular_axis(box_) && std::ranges::all_of(integrand_.steps, [&](const Step& step) {
+          const Bound& bound = coarse_sheet_.bounds[step.id];
+          return bound.range.is_finite() && !bound.is_opaque;
+        });
+  }
+  return *is_bounded_everywhere_;
+}
+
 std::optional<int> Probe::singular_axis(const Box& box) {
-  run(integrand_.steps, widened(box, switch_ulps / 2), Orders(box.size(), 1));
+  update(coarse_sheet_, box, switch_ulps / 2, single_nodes_);
   const auto part_of = [&](int axis) { return box[axis].width() / box_[axis].width(); };
   std::optional<int> widest;
   for (const Step& step : integrand_.steps) {
-    const Bound& bound = bounds_[step.id];
+    const Bound& bound = coarse_sheet_.bounds[step.id];
     if (!bound.is_singular) continue;
     const int axis = step.axis == Integrand::many_axes ? bound.roughness.axis : step.axis;
     if (!widest || part_of(axis) > part_of(*widest)) widest = axis;
   }
   return widest;
-}
-
-std::optional<Cut> Probe::find_switch(const Box& box, std::optional<int> only_axis) {
-  Box inner = widened(box, -8 * switch_ulps);
-  for (Interval& side : inner) {
-    // Next to zero, a square that underflows would pass for a root.
-    const double margin = 0x1p-60 * side.width();
-    if (std::abs(side.low) < margin) side.low = margin;
-    if (std::abs(side.high) < margin) side.high = -margin;
-  }
-  run(integrand_.steps, inner, Orders(box.size(), 1));
-  std::vector<std::size_t> switching;
-  for (std::size_t k = 0; k < integrand_.steps.size(); ++k) {
-    const Step& step = integrand_.steps[k];
-    const Bound& bound = bounds_[step.id];
-    if (bound.switches && !bound.is_opaque && step.axis != Integrand::many_axes &&
-        only_axis.value_or(step.axis) == step.axis && switching.size() < most_searched_operations) {
-      switching.push_back(k);
-    }
-  }
-  for (const std::size_t position : switching) {
-    if (const auto at = locate(position, inner)) return Cut{integrand_.steps[position].axis, *at};
-  }
-  return {};
-}
-
-std::optional<double> Probe::locate(std::size_t position, Box box) {
-  const Step& sought = integrand_.steps[position];
-  std::vector<bool> is_needed(bounds_.size());
-  is_needed[sought.id] = true;
-  std::vector<Step> needed;
-  for (std::size_t k = position + 1; k-- > 0;) {
-    const Step& step = integrand_.steps[k];
-    if (!is_needed[step.id]) continue;
-    needed.push_back(step);
-    for (const NodeId operand : step.node.operands()) is_needed[operand] = true;
-  }
-  std::ranges::reverse(needed);
-
-  const Orders orders(box.size(), 1);
-  const double centre = box[sought.axis].middle();
-  const Interval whole = box[sought.axis];
-  const auto switches_in = [&](Interval side) {
-    box[sought.axis] = side;
-    run(needed, box, orders);
-    return bounds_[sought.id].switches;
-  };
-  // Rounding spreads the zero of exp(x) - 1 over a stretch. At an end, all that is the end's own.
-  const auto past_plateau = [&](double end) {
-    double at = end;
-    for (int power = -60; power < 0 && switches_in({at, at}); ++power) {
-      at = end + std::ldexp(centre - end, power);
-    }
-    return at;
-  };
-  std::vector<Interval> pending{{past_plateau(whole.low), past_plateau(whole.high)}};
-  for (int count = 0; count < most_bisections && !pending.empty(); ++count) {
-    const Interval side = pending.back();
-    pending.pop_back();
-    if (!switches_in(side)) continue;
-    if (side.holds(0) && switches_in({-tiniest, tiniest})) return 0;
-    const double middle = side.middle();
-    if (middle == side.low || middle == side.high) {
-      // The side beyond its upper end switches only if that end is the root itself.
-      return switches_in({side.high, std::nextafter(side.high, infinity)}) ? side.high : side.low;
-    }
-    // The half nearer the centre goes first, so that many switches are soon all apart.
-    const std::array<Interval, 2> halves{{{side.low, middle}, {middle, side.high}}};
-    pending.push_back(halves[middle < centre ? 0 : 1]);
-    pending.push_back(halves[middle < centre ? 1 : 0]);
-  }
-  return {};
 }
 
 }  // namespace inlace::integration

@@ -10,8 +10,11 @@
 
 namespace inlace::integration {
 
+/// How exactly a switch can be placed, given the rounding of what it depends on.
+inline constexpr double switch_ulps = 8;
+
 /// One integral's integrand on the host, in f64: at a point, and over a box. What a call returns
-/// by reference lasts until the next call of the same member.
+/// by reference lasts until the next call at a point, or over a box. Each thread needs a copy.
 class Probe {
  public:
   /// The first two must outlive it.
@@ -21,6 +24,7 @@ class Probe {
   std::size_t row() const { return row_; }
   /// The limits as the caller gave them, except where they depend on a variable.
   double limit(std::size_t axis, bool is_high) const;
+  std::optional<std::size_t> axis_with_nan_limit() const;
   /// What to integrate over, and 1, -1 or 0 for the limits' order.
   const Box& box() const { return box_; }
   double orientation() const { return orientation_; }
@@ -42,17 +46,27 @@ class Probe {
   /// least. The values themselves may be bounded there, if only by an underflow.
   std::optional<int> singular_axis(const Box& box);
 
-  /// A place inside the box where an operation on one variable alone switches or is singular.
-  std::optional<Cut> find_switch(const Box& box, std::optional<int> only_axis = {});
+  /// For every node, of which only these steps are worked out. They include what they need.
+  const std::vector<Bound>& enclose_nodes(std::span<const Integrand::Step> steps, const Box& box);
 
  private:
   using Step = Integrand::Step;
 
+  /// The bounds of all nodes, and what they are for. Boxes mostly differ from the one before along
+  /// an axis or two, which leaves most bounds as they are.
+  struct Sheet {
+    std::vector<Bound> bounds;
+    Box box;
+    Orders orders;
+  };
+
   void interpret(graph::Interpreter& interpreter, const Point& point) const;
   void find_zeros_on_edges();
-  void run(std::span<const Step> steps, const Box& box, const Orders& orders);
-  Bound bound_unknown(const Step& step, const Box& box, bool& has_interpreted);
-  std::optional<double> locate(std::size_t position, Box box);
+  void update(Sheet& sheet, const Box& box, double widening_ulps, const Orders& orders);
+  void run(Sheet& sheet, std::span<const Step> steps, Integrand::Axes changed);
+  Bound bound_unknown(const Sheet& sheet, const Step& step, bool& has_interpreted);
+  void collect_enclosure();
+  bool is_bounded_everywhere();
 
   const Integrand& integrand_;
   const SharedArguments& arguments_;
@@ -61,8 +75,12 @@ class Probe {
   std::optional<graph::Interpreter> float_interpreter_;
   Box box_;
   double orientation_ = 1;
+  /// For the orders of a rule, and for one node per axis.
+  Sheet sheet_;
+  Sheet coarse_sheet_;
+  Orders single_nodes_;
+  std::optional<bool> is_bounded_everywhere_;
   // For each node.
-  std::vector<Bound> bounds_;
   std::vector<double> errors_;
   std::vector<bool> is_zero_on_edge_;
   // For each component.

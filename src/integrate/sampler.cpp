@@ -16,6 +16,11 @@ constexpr double standard_errors = 5;
 /// Of each shift. The second is where block_start() runs out of bits.
 constexpr std::uint64_t most_blocks_at_once = 1024;
 constexpr std::uint64_t most_blocks = (std::uint64_t{1} << 32) / largest_block;
+/// The powers of the number of samples by which their spread falls.
+constexpr double fastest_convergence = 2;
+constexpr double usual_convergence = 0.77;
+/// Between two estimates.
+constexpr std::uint64_t fastest_growth = 8;
 
 constexpr int most_searches = 10;
 constexpr int polish_count = 2;
@@ -48,34 +53,33 @@ void Sampler::advance(std::uint64_t budget) {
   searches_ + polishes_ > 0 ? train(budget) : sample(budget);
 }
 
+double Sampler::samples() const {
+  return static_cast<double>(blocks_ * shift_count * largest_block);
+}
+
 double Sampler::expected_cost() const {
   if (blocks_ == 0) return 0;
-  const auto samples = static_cast<double>(blocks_ * shift_count * largest_block);
-  // The error falls like 1/N to 1/sqrt(N).
-  return static_cast<double>(standing_.evaluations) +
-         samples * std::pow(goal_.excess(standing_.estimates), 1.3);
+  return static_cast<double>(standing_.evaluations) + expected_samples_;
 }
 
-std::vector<double> Sampler::shift_of(std::uint64_t stream) const {
-  std::mt19937_64 random(goal_.options.seed * 0x9e3779b97f4a7c15 + stream);
-  std::vector<double> shift(probe_.box().size());
-  for (double& coordinate : shift) coordinate = uniform(random);
-  return shift;
+Point Sampler::next_shift() {
+  return Random(goal_.options.seed, streams_++).point(probe_.box().size());
 }
 
-std::optional<std::span<const double>> Sampler::launch(std::size_t blocks, std::size_t points) {
-  const std::span<const double> sums = kernel_.run(probe_, map_, points);
+/// Counts a launch's samples, and stops if they are not finite.
+bool Sampler::accept(std::span<const double> sums, std::size_t points) {
+  const std::size_t blocks = sums.size() / kernel_.sums_per_block();
   standing_.evaluations += blocks * points;
   double lost = 0;
   for (std::size_t k = 1; k <= blocks; ++k) lost += sums[k * kernel_.sums_per_block() - 1];
   // In float, samples now and then fall exactly on an integrable singularity.
   const double by_chance = 64 * goal_.epsilon * static_cast<double>(blocks * points);
   const bool is_finite = std::ranges::all_of(sums, [](double x) { return std::isfinite(x); });
-  if (is_finite && lost <= by_chance + (goal_.precision == Precision::f32 ? 2 : 0)) return sums;
+  if (is_finite && lost <= by_chance + (goal_.precision == Precision::f32 ? 2 : 0)) return true;
   standing_.status = IntegrationStatus::not_finite;
   standing_.location =
       sample_for_non_finite(probe_, probe_.box(), goal_.precision).value_or(Point());
-  return {};
+  return false;
 }
 
 /// Measures the mass in each bin of each axis along the same lines through the other axes, so that
@@ -89,10 +93,9 @@ void Sampler::train(std::uint64_t budget) {
     searches_ = polishes_ = 0;
     return;
   }
-  const std::vector<double> shift = shift_of(streams_++);
-  for (std::size_t k = 0; k < blocks; ++k) kernel_.add_block(shift, k / map_bins, k % map_bins);
-  const auto sums = launch(blocks, lines);
-  if (!sums) return;
+  const std::span<const double> sums =
+      kernel_.sum_bins(probe_, smoothed(map_), next_shift(), lines);
+  if (!accept(sums, lines)) return;
 
   const double step = searches_ > 0 ? 0.9 : 0.6;
   double largest_change = 0;
@@ -101,7 +104,7 @@ void Sampler::train(std::uint64_t budget) {
     std::vector<double> probabilities(map_bins, (1 - step) / map_bins);
     for (std::size_t k = 0; k < standing_.estimates.size(); ++k) {
       const auto mass_in = [&](std::size_t bin) {
-        return (*sums)[(axis * map_bins + bin) * kernel_.sums_per_block() + 2 * k + 1];
+        return sums[(axis * map_bins + bin) * kernel_.sums_per_block() + 2 * k + 1];
       };
       double total = 0;
       for (std::size_t bin = 0; bin < map_bins; ++bin) total += mass_in(bin);
@@ -136,27 +139,29 @@ void Sampler::sample(std::uint64_t budget) {
     return;
   }
   if (blocks_ == 0) {
+    pieces_ = smoothed(map_);
+    if (blind_spots_) blind_spots_->weigh(map_);
     sums_.assign(shift_count, std::vector<long double>(kernel_.sums_per_block()));
     shifts_.clear();
-    while (shifts_.size() < shift_count) shifts_.push_back(shift_of(streams_++));
+    while (shifts_.size() < shift_count) shifts_.push_back(next_shift());
   }
 
   const std::uint64_t count = std::min(wanted_blocks_ - blocks_, most_blocks_at_once);
   std::vector<double> start(map_.edges.size());
-  std::vector<double> shifted(start.size());
+  std::vector<double> shifted;
+  shifted.reserve(count * shift_count * start.size());
   for (std::uint64_t block = blocks_; block < blocks_ + count; ++block) {
     for (std::size_t axis = 0; axis < start.size(); ++axis) start[axis] = block_start(block, axis);
     for (const std::vector<double>& shift : shifts_) {
       for (std::size_t axis = 0; axis < start.size(); ++axis) {
         const double sum = start[axis] + shift[axis];
-        shifted[axis] = sum < 1 ? sum : sum - 1;
+        shifted.push_back(sum < 1 ? sum : sum - 1);
       }
-      kernel_.add_block(shifted);
     }
   }
-  const auto sums = launch(count * shift_count, largest_block);
-  if (!sums) return;
-  auto next = sums->begin();
+  const std::span<const double> sums = kernel_.sum_blocks(probe_, pieces_, shifted, largest_block);
+  if (!accept(sums, largest_block)) return;
+  auto next = sums.begin();
   for (std::size_t block = 0; block < count * shift_count; ++block) {
     for (long double& sum : sums_[block % shift_count]) sum += *next++;
   }
@@ -165,8 +170,7 @@ void Sampler::sample(std::uint64_t budget) {
 }
 
 void Sampler::estimate() {
-  const auto points = static_cast<double>(blocks_ * largest_block);
-  const double scale = volume_of(probe_.box()) / points;
+  const double scale = volume_of(probe_.box()) * shift_count / samples();
   std::vector<double> tolerances;
   for (Estimate& estimate : standing_.estimates) {
     const std::size_t at = 2 * tolerances.size();
@@ -184,30 +188,45 @@ void Sampler::estimate() {
     tolerances.push_back(goal_.tolerance(tolerances.size(), estimate));
   }
 
-  if (!blind_spots_) blind_spots_.emplace(probe_, tolerances, goal_.options.seed);
+  if (!blind_spots_) blind_spots_.emplace(probe_, tolerances, goal_.options.seed, map_);
+  const std::vector<Estimate> seen = standing_.estimates;
   std::optional<BlindSpots::Unseen> missed;
   for (std::size_t k = 0; k < tolerances.size(); ++k) {
-    Estimate& estimate = standing_.estimates[k];
-    const BlindSpots::Unseen unseen = blind_spots_->unseen(k, map_, points * shift_count);
-    const double amount = unseen.in_features + unseen.in_background;
-    if (amount > std::max({tolerances[k], 4 * estimate.error, estimate.mass / 1000}))
+    const BlindSpots::Unseen unseen = blind_spots_->unseen(k, samples());
+    if (unseen.total() > std::max({tolerances[k], 4 * seen[k].error, seen[k].mass / 1000})) {
       missed = unseen;
-    estimate.error += amount;
+    }
+    standing_.estimates[k].error += unseen.total();
   }
 
-  const double excess = goal_.excess(standing_.estimates);
-  if (blind_spots_->divergence()) {
+  if (const std::optional<Point> pole = blind_spots_->divergence()) {
     standing_.status = IntegrationStatus::divergent;
-    standing_.location = *blind_spots_->divergence();
-  } else if (excess <= 1) {
+    standing_.location = *pole;
+  } else if (goal_.excess(standing_.estimates) <= 1) {
     standing_.status = IntegrationStatus::converged;
   } else if (missed && adapts_ && corrections_ < most_corrections) {
     look_towards(*missed);
   } else {
-    wanted_blocks_ =
-        blocks_ *
-        std::bit_ceil(static_cast<std::uint64_t>(std::clamp(std::sqrt(excess), 2.0, 8.0)));
+    wanted_blocks_ = blocks_ * growth_needed(seen, fastest_convergence, fastest_growth);
+    expected_samples_ =
+        samples() * static_cast<double>(growth_needed(seen, usual_convergence, most_blocks));
   }
+}
+
+/// The power of two by which the samples must grow, if their spread falls by this power of their
+/// number. What they leave unseen follows no power, and is known beforehand.
+std::uint64_t Sampler::growth_needed(std::span<const Estimate> seen, double power,
+                                     std::uint64_t most) const {
+  const auto is_enough = [&](double growth) {
+    for (std::size_t k = 0; k < seen.size(); ++k) {
+      const double room = goal_.tolerance(k, seen[k]) - seen[k].error / std::pow(growth, power);
+      if (room < 0 || room < blind_spots_->unseen(k, growth * samples()).total()) return false;
+    }
+    return true;
+  };
+  std::uint64_t growth = 2;
+  while (growth < most && !is_enough(static_cast<double>(growth))) growth *= 2;
+  return growth;
 }
 
 /// Gives the map what training has overlooked, and starts again. Training may well lose it again,

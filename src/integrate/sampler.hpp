@@ -14,7 +14,7 @@ namespace inlace::integration {
 
 /// Randomised quasi-Monte Carlo for one integral, under a VEGAS map if it `adapts`. Independent
 /// random shifts of one growing lattice give the value and the error. A sample is a pure function
-/// of the seed, the map and its index, and every sum passes through launch().
+/// of the seed, the map and its index, and every sum passes through accept().
 class Sampler {
  public:
   /// The first three must outlive it.
@@ -29,11 +29,14 @@ class Sampler {
   double expected_cost() const;
 
  private:
-  std::optional<std::span<const double>> launch(std::size_t blocks, std::size_t points);
-  std::vector<double> shift_of(std::uint64_t stream) const;
+  Point next_shift();
+  bool accept(std::span<const double> sums, std::size_t points);
   void train(std::uint64_t budget);
   void sample(std::uint64_t budget);
   void estimate();
+  double samples() const;
+  std::uint64_t growth_needed(std::span<const Estimate> seen, double power,
+                              std::uint64_t most) const;
   void look_towards(const BlindSpots::Unseen& unseen);
 
   Probe& probe_;
@@ -47,11 +50,13 @@ class Sampler {
   int polishes_ = 0;
   int corrections_ = 0;
   std::uint64_t streams_ = 0;
+  std::vector<MapPiece> pieces_;
   /// For each shift: its vector, and the sums over its blocks so far.
   std::vector<std::vector<double>> shifts_;
   std::vector<std::vector<long double>> sums_;
   std::uint64_t blocks_ = 0;
   std::uint64_t wanted_blocks_ = 1;
+  double expected_samples_ = 0;
   Standing standing_;
 };
 

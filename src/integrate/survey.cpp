@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <deque>
-#include <random>
+
+#include "integrate/random.hpp"
+#include "integrate/switches.hpp"
 
 namespace inlace::integration {
 namespace {
@@ -38,7 +40,7 @@ std::vector<double> cuts_along(Probe& probe, const Goal& goal, int axis, std::si
   std::deque<Interval> pending{box[axis]};
   for (; !pending.empty() && most > 0; pending.pop_front()) {
     box[axis] = pending.front();
-    if (const std::optional<Cut> cut = probe.find_switch(box, axis)) {
+    if (const std::optional<Cut> cut = find_switch(probe, box, axis)) {
       cuts.push_back(cut->at);
       pending.insert(pending.end(), {{box[axis].low, cut->at}, {cut->at, box[axis].high}});
       --most;
@@ -111,14 +113,12 @@ std::optional<Point> search_for_nan(Probe& probe, Precision precision) {
 std::optional<Point> sample_for_non_finite(Probe& probe, const Box& box, Precision precision) {
   const double largest = precision == Precision::f32 ? std::numeric_limits<float>::max()
                                                      : std::numeric_limits<double>::max();
-  std::mt19937_64 random(0);
+  Random random(0, 0);
   Point point = centre_of(box);
   for (int count = 0; count < 2048; ++count) {
     const auto is_finite = [&](double value) { return std::abs(value) <= largest; };
     if (!std::ranges::all_of(probe.values_at(point), is_finite)) return point;
-    for (std::size_t axis = 0; axis < box.size(); ++axis) {
-      point[axis] = box[axis].low + box[axis].width() * uniform(random);
-    }
+    point = point_in(box, random.point(box.size()));
   }
   return {};
 }

@@ -1,6 +1,7 @@
 #include "integrate/vegas_map.hpp"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 namespace inlace::integration {
@@ -11,7 +12,12 @@ constexpr double steepest_growth = 3;
 constexpr double narrowest_bin = 0x1p-44;
 
 std::size_t bin_of(const Edges& edges, double x) {
-  return std::upper_bound(edges.begin() + 1, edges.end() - 1, x) - edges.begin() - 1;
+  // Without branches, which would be mispredicted half the time.
+  std::size_t bin = 0;
+  for (std::size_t step = map_bins / 2; step > 0; step /= 2) {
+    bin += step * static_cast<std::size_t>(edges[bin + step] <= x);
+  }
+  return bin;
 }
 
 /// In bins: how far into the edges x lies.
@@ -23,12 +29,13 @@ double rank_of(const Edges& edges, double x) {
 /// The usual number of equally likely bins, given the probability up to each knot.
 Edges quantiles(const Edges& knots, const std::vector<double>& cumulative) {
   Edges edges{0};
+  edges.reserve(map_bins + 1);
   std::size_t knot = 1;
   for (std::size_t k = 1; k < map_bins; ++k) {
     const double wanted = cumulative.back() * static_cast<double>(k) / map_bins;
     while (cumulative[knot] < wanted) ++knot;
     const double part = (wanted - cumulative[knot - 1]) / (cumulative[knot] - cumulative[knot - 1]);
-    edges.push_back(std::clamp(std::lerp(knots[knot - 1], knots[knot], part),
+    edges.push_back(std::clamp(knots[knot - 1] + part * (knots[knot] - knots[knot - 1]),
                                edges.back() + narrowest_bin,
                                1 - static_cast<double>(map_bins - k) * narrowest_bin));
   }
@@ -36,7 +43,8 @@ Edges quantiles(const Edges& knots, const std::vector<double>& cumulative) {
   return edges;
 }
 
-Edges resampled(const Edges& edges) {
+Edges resampled(Edges edges) {
+  if (edges.size() == map_bins + 1) return edges;
   std::vector<double> ranks(edges.size());
   std::iota(ranks.begin(), ranks.end(), 0);
   return quantiles(edges, ranks);
@@ -45,6 +53,7 @@ Edges resampled(const Edges& edges) {
 /// More edges, so that no bin is far wider than its neighbours.
 Edges graded(const Edges& edges) {
   Edges finer{0};
+  finer.reserve(edges.size());
   Edges from_above;
   for (std::size_t k = 1; k < edges.size(); ++k) {
     double low = edges[k - 1];
@@ -65,36 +74,42 @@ Edges graded(const Edges& edges) {
   return finer;
 }
 
+void smooth(const Edges& edges, std::span<MapPiece> pieces) {
+  const auto width = [&](std::size_t bin) { return edges[bin + 1] - edges[bin]; };
+  // A harmonic mean is less than twice either width, which keeps the cubics monotonic.
+  std::array<double, map_bins + 1> slopes{};
+  for (std::size_t k = 1; k < map_bins; ++k) {
+    slopes[k] = 2 * width(k - 1) * (width(k) / (width(k - 1) + width(k)));
+  }
+  slopes.front() = 2 * width(0) - slopes[1];
+  slopes.back() = 2 * width(map_bins - 1) - slopes[map_bins - 1];
+
+  for (std::size_t bin = 0; bin < map_bins; ++bin) {
+    const double first = slopes[bin] - width(bin);
+    const double last = slopes[bin + 1] - width(bin);
+    pieces[bin] = {edges[bin], slopes[bin], -2 * first - last, first + last};
+  }
+}
+
 }  // namespace
 
 VegasMap even_map(std::size_t dimensions) { return {{dimensions, resampled({0, 1})}}; }
 
 VegasMap with_usual_bins(VegasMap map) {
-  for (Edges& edges : map.edges) {
-    if (edges.size() != map_bins + 1) edges = resampled(edges);
-  }
+  for (Edges& edges : map.edges) edges = resampled(std::move(edges));
   return map;
 }
 
-std::vector<MapPiece> smoothed(const Edges& edges) {
-  const auto width = [&](std::size_t bin) { return edges[bin + 1] - edges[bin]; };
-  std::vector<MapPiece> pieces;
-  for (std::size_t bin = 0; bin < map_bins; ++bin) {
-    const double below = width(bin == 0 ? bin : bin - 1);
-    const double above = width(std::min(bin + 1, map_bins - 1));
-    pieces.push_back(
-        {edges[bin] + (width(bin) - below) / 4, (below + width(bin)) / 2, (above - below) / 4});
+std::vector<MapPiece> smoothed(const VegasMap& map) {
+  std::vector<MapPiece> pieces(map.edges.size() * map_bins);
+  for (std::size_t axis = 0; axis < map.edges.size(); ++axis) {
+    smooth(map.edges[axis], std::span(pieces).subspan(axis * map_bins, map_bins));
   }
   return pieces;
 }
 
-double probability_in(const VegasMap& map, const Box& box) {
-  double probability = 1;
-  for (std::size_t axis = 0; axis < box.size(); ++axis) {
-    const Edges& edges = map.edges[axis];
-    probability *= (rank_of(edges, box[axis].high) - rank_of(edges, box[axis].low)) / map_bins;
-  }
-  return probability;
+double probability_in(const Edges& edges, Interval side) {
+  return (rank_of(edges, side.high) - rank_of(edges, side.low)) / map_bins;
 }
 
 double density_at(const VegasMap& map, const Point& point) {
@@ -116,6 +131,7 @@ Edges redrawn(const Edges& edges, std::span<const double> probabilities,
     }
   }
   std::vector<double> cumulative{0};
+  cumulative.reserve(knots.size());
   std::size_t bin = 0;
   for (std::size_t k = 1; k < knots.size(); ++k) {
     const Interval piece{knots[k - 1], knots[k]};

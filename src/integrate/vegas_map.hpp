@@ -13,25 +13,26 @@ namespace inlace::integration {
 
 using Edges = std::vector<double>;
 
-/// Every map in use has this many bins along each axis.
+/// Every map in use has this many bins along each axis. It is a power of two.
 inline constexpr std::size_t map_bins = 256;
 
 VegasMap even_map(std::size_t dimensions);
 /// The same density, from a map with any number of bins.
 VegasMap with_usual_bins(VegasMap map);
 
-/// x = start + slope t + bend t^2 across a bin, for t from 0 to 1.
+/// x = start + slope t + bend t^2 + twist t^3 across a bin, for t from 0 to 1.
 struct MapPiece {
   double start;
   double slope;
   double bend;
+  double twist;
 };
 
-/// The map as samples follow it: with a continuous slope, since a weight that jumped at every edge
-/// would hold a lattice to first order. No edge moves by more than a quarter of a bin beside it.
-std::vector<MapPiece> smoothed(const Edges& edges);
+/// The map as samples follow it: rising through every edge with a continuous slope, since a weight
+/// that jumped there would hold a lattice to first order. The axes come one after another.
+std::vector<MapPiece> smoothed(const VegasMap& map);
 
-double probability_in(const VegasMap& map, const Box& box);
+double probability_in(const Edges& edges, Interval side);
 double density_at(const VegasMap& map, const Point& point);
 
 /// Edges that give each present bin this probability, and spread `extra_share` more evenly over the
