@@ -21,9 +21,15 @@ std::string_view name_of(IntegrationMethod method) {
 }
 
 std::string Integration::reason(std::span<const std::string> names) const {
+  const auto name_at = [&](std::size_t k) {
+    return k < names.size() ? names[k] : fmt::format("x{}", k + 1);
+  };
+  if (!location.empty() && std::isnan(location.front())) {
+    return fmt::format("a limit of {} is NaN", name_at(location.size() - 1));
+  }
   std::string place;
   for (std::size_t k = 0; k < location.size(); ++k) {
-    const std::string name = k < names.size() ? names[k] : fmt::format("x{}", k + 1);
+    const std::string name = name_at(k);
     if (status == IntegrationStatus::not_finite && k > 0 && !std::isfinite(location[k])) {
       return fmt::format("a limit of {} is NaN or infinite near{}", name, place);
     }
@@ -137,6 +143,7 @@ class IntegrationPlan::State {
   bool are_limits_finite(std::size_t rows) const {
     for (std::size_t row = 0; row < rows; ++row) {
       const integration::Probe probe(integrand(), arguments_, row);
+      if (probe.axis_with_nan_limit()) continue;
       if (!std::ranges::all_of(probe.box(), &integration::Interval::is_finite)) return false;
     }
     return true;

@@ -44,15 +44,15 @@ Task::Task(const Integrand& integrand, const SharedArguments& arguments, std::si
            const Goal& goal, LatticeKernel& lattice)
     : probe_(integrand, arguments, row), goal_(goal), lattice_(lattice) {
   const std::size_t dimensions = integrand.dimensions();
-  for (std::size_t axis = 0; axis < dimensions; ++axis) {
-    if (std::isnan(probe_.limit(axis, false)) || std::isnan(probe_.limit(axis, true))) {
-      throw InputError(fmt::format("a limit of variable {} is NaN in integral {} (counting from 0)",
-                                   axis + 1, row));
-    }
-  }
   const bool is_automatic = goal.options.method == IntegrationMethod::automatic;
   may_sample_ = samples(goal.options, dimensions);
-  if (probe_.orientation() == 0) {
+  if (const std::optional<std::size_t> axis = probe_.axis_with_nan_limit()) {
+    // One row of a batch must not cost the others their results.
+    if (!integrand.is_batch()) {
+      throw InputError(fmt::format("a limit of variable {} is NaN", *axis + 1));
+    }
+    status_ = Status::not_finite;
+  } else if (probe_.orientation() == 0) {
     status_ = Status::converged;
   } else if (std::optional<Point> nan = search_for_nan(probe_, goal.precision)) {
     status_ = Status::not_finite;
@@ -152,6 +152,9 @@ Integration Task::result() {
   result.value = result.values.front();
   result.error = result.errors.front();
   if (!location_.empty()) result.location = probe_.variables_at(location_);
+  if (const std::optional<std::size_t> axis = probe_.axis_with_nan_limit()) {
+    result.location.assign(*axis + 1, Estimate().value);
+  }
   return result;
 }
 

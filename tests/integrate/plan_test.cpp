@@ -135,6 +135,18 @@ TEST(Integration, ALimitThatIsInfiniteForSomePointsIsNotTakenForZero) {
   EXPECT_THAT(result.reason(), HasSubstr("a limit of x2 is NaN or infinite near x1 = "));
 }
 
+TEST(Integration, ANanLimitFailsItsOwnRowAlone) {
+  const std::vector<double> highs{1, NAN, 2};
+  const Range inner{0, [](auto, auto high) { return high; }};
+  const auto results = integrate(
+      on_cpu(), [](auto x, auto y, auto) { return x * y; }, region(Range{0, 2}, inner), highs);
+  expect_integral(results[0], 1);
+  EXPECT_EQ(results[1].status, Status::not_finite);
+  EXPECT_TRUE(std::isnan(results[1].value));
+  EXPECT_EQ(results[1].reason(), "a limit of x2 is NaN");
+  expect_integral(results[2], 4);
+}
+
 TEST(Integration, FindsABumpLongAfterTheRestHasFaded) {
   const auto two = [](auto x) {
     return math::exp(-x) + 1e-50 * math::exp(-math::square(x / 1e50 - 9));
