@@ -4,10 +4,12 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <filesystem>
 #include <utility>
 
 #include "inlace/error.hpp"
 #include "io/text.hpp"
+#include "text/nearest_name.hpp"
 #include "world.hpp"
 
 namespace inlace::cli {
@@ -69,6 +71,45 @@ CLI::App* add_command(CLI::App& app, const Usage& usage) {
   return command;
 }
 
+std::string advise_on_extra_words(const CLI::App& command) {
+  const std::vector<std::string> extras = command.remaining();
+  if (extras.empty()) return "there is a word too many";
+  const auto unknown = std::ranges::find_if(
+      extras, [](const std::string& word) { return word.starts_with("--") && word != "--"; });
+  if (unknown == extras.end()) {
+    return fmt::format(
+        "{} is a word too many; put a formula in quotes, and write a list as a=1,b=2, without "
+        "spaces",
+        io::excerpt(unshield(extras.back())));
+  }
+  std::vector<std::string> options;
+  for (const CLI::Option* option : command.get_options()) options.push_back(option->get_name());
+  const std::string name = unknown->substr(0, unknown->find('='));
+  const auto nearest = text::nearest_name(name, options);
+  return fmt::format("unknown option {}{}", io::excerpt(name),
+                     nearest ? fmt::format("; did you mean '{}'?", *nearest) : "");
+}
+
+/// Otherwise the file's name would be refused as a formula, which does not say what is wrong.
+void require_file_before_formula(const CLI::App& command, const Usage& usage) {
+  if (command.get_option_no_throw("FORMULA") == nullptr) return;
+  std::vector<std::string> operands;
+  for (const CLI::Option* option : command.get_options()) {
+    if (option->get_positional() && !option->empty()) operands.push_back(option->results().front());
+  }
+  const auto is_there = [](const std::string& path) {
+    std::error_code ignored;
+    return std::filesystem::exists(path, ignored);
+  };
+  if (operands.size() < 2 || is_there(operands.front()) || !is_there(operands.back()) ||
+      !std::filesystem::path(operands.back()).has_extension()) {
+    return;
+  }
+  throw InputError(fmt::format("{} is no file, and {} is one; the order is 'inlace {} {}'",
+                               io::excerpt(unshield(operands.front())),
+                               io::excerpt(operands.back()), usage.name, usage.operands));
+}
+
 }  // namespace
 
 const Command* parse_command_line(std::vector<std::string> words,
@@ -79,14 +120,15 @@ const Command* parse_command_line(std::vector<std::string> words,
   app.require_subcommand(1);
 
   const Command* chosen = nullptr;
-  std::string invocation = "inlace";
+  Usage usage;
   std::vector<std::string> names;
   for (const auto& command : commands) {
-    const CLI::App* added = add_command(app, command->usage());
+    const Usage own = command->usage();
+    const CLI::App* added = add_command(app, own);
     names.push_back(added->get_name());
     if (words.empty() || words.front() != added->get_name()) continue;
     chosen = command.get();
-    invocation += " " + words.front();
+    usage = own;
     for (std::string& word : words) shield_formula(word, *added);
   }
 
@@ -98,13 +140,18 @@ const Command* parse_command_line(std::vector<std::string> words,
     return nullptr;
   } catch (const CLI::ParseError& error) {
     if (chosen != nullptr) {
-      throw InputError(fmt::format("{}\nSee '{} --help'.", error.what(), invocation));
+      const bool has_extras =
+          error.get_exit_code() == static_cast<int>(CLI::ExitCodes::ExtrasError);
+      const std::string cause =
+          has_extras ? advise_on_extra_words(*app.get_subcommand(usage.name)) : error.what();
+      throw InputError(fmt::format("{}\nSee 'inlace {} --help'.", cause, usage.name));
     }
   }
   if (chosen == nullptr) {
     throw InputError(fmt::format("the first word must be a command: {}\nSee 'inlace --help'.",
                                  fmt::join(names, ", ")));
   }
+  require_file_before_formula(*app.get_subcommand(usage.name), usage);
   return chosen;
 }
 

@@ -18,14 +18,14 @@ class FitCommand : public Command {
         {"--sigma COL", &sigma_, "Its standard deviation, likewise; inf drops a row"},
         {"--by COL", &by_, "One fit for each value of this column, which may be text"},
         {"--plot FILE", &plot_, "Draw the data, the model and the residuals as .svg", {}, true}};
-    return {
-        .name = "fit",
-        .operands = "FILE [FORMULA]",
-        .summary = "Fit a formula or a basis to a table by least squares",
-        .examples = {"inlace fit decay.csv 'a*exp(-t/tau)' --y counts --start a=100,tau=1",
-                     "inlace fit wells.csv 'slope*dose + offset' --y signal --by well",
-                     "inlace fit decay.csv --basis poly --terms 4 --x t --y counts --plot fit.svg"},
-        .options = {data, model_.describe(), solver_.describe(), job_.describe()}};
+    return {.name = "fit",
+            .operands = "FILE [FORMULA]",
+            .summary = "Fit a formula or a basis to a table by least squares",
+            .examples =
+                {"inlace fit decay.csv 'a*exp(-t/tau)' --y counts --start a=100,tau=1",
+                 "inlace fit wells.csv 'a*dose/(b + dose)' --y signal --start a=5,b=1 --by well",
+                 "inlace fit decay.csv --basis poly --terms 4 --x t --y counts --plot fit.svg"},
+            .options = {data, model_.describe(), solver_.describe(), job_.describe()}};
   }
 
   ExitStatus run() const override {

@@ -78,6 +78,11 @@ Table read_table(const std::filesystem::path& path, std::string_view label_colum
   const std::string extension = extension_of(path);
   if (extension == ".npy") return read_npy(path);
   if (extension == ".pqr") return read_pqr_table(path);
+  if (extension == ".pdb" || extension == ".psf") {
+    throw InputError(fmt::format(
+        "{} is not a table. Of molecules only a .pqr file is, which PDB2PQR makes from a .pdb",
+        path.string()));
+  }
   return read_text_table(path, label_column);
 }
 

@@ -33,7 +33,12 @@ TEST_F(Program, RefusesBadUsage) {
   expect_refusal("pairs t.csv p.csv", "FORMULA is required");
   expect_refusal("pairs t.csv x_j --position w", "--position: t.csv has no column 'w'");
   expect_refusal("map t.csv x + y", "See 'inlace map --help'");
-  expect_refusal("map t.csv x --frob", "--frob");
+  expect_refusal("map t.csv x --frob", "unknown option '--frob'\n");
+  expect_refusal("pairs p.csv r --cutof=3", "unknown option '--cutof'; did you mean '--cutoff'?");
+  expect_refusal("map t.csv a*b --set a=1 b=2", "'b=2' is a word too many");
+  expect_refusal("map 2*x t.csv", "'t.csv' is one; the order is 'inlace map FILE FORMULA'");
+  expect_refusal("pairs q_j/r p.csv", "the order is 'inlace pairs ROWS [COLS] FORMULA'");
+  expect_refusal("pairs protein.pdb r", "protein.pdb is not a table");
   expect_refusal("map t.csv x --precision f16", "f16");
   expect_refusal("reduce t.csv x --op mean", "mean");
   expect_refusal("reduce t.csv x --op kmin", "needs -k");
