@@ -5,8 +5,6 @@
 
 namespace inlace::backend {
 
-inline constexpr std::size_t digest_length = 32;
-
 /// A 128-bit hash in hexadecimal: wide enough to name a kernel, though no defence against forgery.
 std::string digest(std::string_view bytes);
 

@@ -6,9 +6,9 @@ namespace {
 class TableOption : public ProgramFixture {
  protected:
   void SetUp() override {
-    std::ofstream(folder.path() / "up.csv") << "p,z\n0,0\n1,1\n3,0\n";
-    std::ofstream(folder.path() / "down.csv") << "p,z\n3,0\n1,1\n0,0\n";
-    std::ofstream(folder.path() / "x.csv") << "x\n0.5\n2\n7\n";
+    folder.write("up.csv", "p,z\n0,0\n1,1\n3,0\n");
+    folder.write("down.csv", "p,z\n3,0\n1,1\n0,0\n");
+    folder.write("x.csv", "x\n0.5\n2\n7\n");
   }
 };
 
@@ -21,15 +21,15 @@ TEST_F(TableOption, IsANaturalSplineInEveryCommand) {
   EXPECT_THAT(values("pairs x.csv 'Z(x_j)' --table Z=up.csv"),
               testing::Pointwise(DoubleEq(), {0.875, 0.59375, 0.875 + 0.59375}));
 
-  std::ofstream(folder.path() / "data.csv") << "x,y\n0.25,1.1875\n0.5,2\n1,1.75\n";
+  folder.write("data.csv", "x,y\n0.25,1.1875\n0.5,2\n1,1.75\n");
   const auto fit = json("fit data.csv 'a*Z(b*x)' --y y --start a=1,b=1.8 --table Z=up.csv");
   EXPECT_NEAR(fit.at("parameters").at("a"), 2, 1e-9);
   EXPECT_NEAR(fit.at("parameters").at("b"), 2, 1e-9);
 }
 
 TEST_F(TableOption, NamesWhatIsWrong) {
-  std::ofstream(folder.path() / "repeat.csv") << "p,z\n0,0\n1,1\n1,2\n";
-  std::ofstream(folder.path() / "nan.csv") << "p,z\n0,0\n1,nan\n";
+  folder.write("repeat.csv", "p,z\n0,0\n1,1\n1,2\n");
+  folder.write("nan.csv", "p,z\n0,0\n1,nan\n");
   expect_refusal("map x.csv 'Z(x)' --table up.csv", "expected NAME=FILE");
   expect_refusal("map x.csv 'Z(x)' --table Z=x.csv", "--table Z=x.csv: a table needs two columns");
   expect_refusal("map x.csv 'Z(x)' --table Z=repeat.csv", "in data row 3 it is 1 after 1");

@@ -11,6 +11,7 @@
 
 #include "inlace/inlace.hpp"
 #include "support/every_device.hpp"
+#include "support/refusal.hpp"
 
 namespace inlace::fit_tests {
 
@@ -47,10 +48,6 @@ inline void expect_close(const Numbers& actual, const Numbers& expected, double 
   for (std::size_t k = 0; k < actual.size(); ++k) {
     EXPECT_NEAR(actual[k], expected[k], relative * std::abs(expected[k])) << "element " << k;
   }
-}
-
-inline void expect_refusal(const std::function<void()>& call, const std::string& message) {
-  EXPECT_THAT(call, testing::ThrowsMessage<InputError>(testing::HasSubstr(message)));
 }
 
 inline const auto line = [](auto x, auto a, auto b) { return a + b * x; };

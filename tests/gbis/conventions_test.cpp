@@ -38,7 +38,7 @@ TEST(Conventions, NameTheSettingThatMakesNoSense) {
       {{.skin = -1}, "skin"},
   };
   for (const auto& fault : faults) {
-    expect_input_error([&] { conventions(fault.first); }, fault.second);
+    expect_refusal([&] { conventions(fault.first); }, fault.second);
   }
 }
 

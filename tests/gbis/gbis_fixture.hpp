@@ -11,6 +11,7 @@
 #include "inlace/gbis.hpp"
 #include "reference.hpp"
 #include "support/every_device.hpp"
+#include "support/refusal.hpp"
 
 namespace inlace::gbis {
 
@@ -115,11 +116,6 @@ void expect_results(const Plan<T>& plan, const Reference& wanted) {
   expect_radii(plan, wanted);
   expect_energy(plan, wanted);
   expect_forces<T>(plan.forces(), wanted.forces);
-}
-
-template <class Call>
-void expect_input_error(Call call, const std::string& text) {
-  EXPECT_THAT(call, testing::ThrowsMessage<InputError>(testing::HasSubstr(text)));
 }
 
 class GbisFixture : public EveryDevice {

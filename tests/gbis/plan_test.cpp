@@ -59,7 +59,7 @@ TEST_P(Plans, TakeTheCallersRadii) {
   plan.set_positions(sample.positions);
   plan.compute_energy(Array(device(), radii));
   expect_energy(plan, Reference(sample, settings, radii));
-  expect_input_error([&] { plan.compute_forces(); }, "needs compute_born_radii()");
+  expect_refusal([&] { plan.compute_forces(); }, "needs compute_born_radii()");
 }
 
 TEST_P(Plans, TakeTheCallersDerivatives) {
@@ -118,45 +118,45 @@ TEST_P(Plans, TakeNoAtoms) {
 TEST_P(Plans, RefuseCallsOutOfOrder) {
   Plan<double> plan = plan_for(sample);
   const Array radii(device(), per_atom(1, 8));
-  expect_input_error([&] { plan.compute_born_radii(); }, "needs set_positions()");
-  expect_input_error([&] { plan.compute_energy(radii); }, "needs set_positions()");
+  expect_refusal([&] { plan.compute_born_radii(); }, "needs set_positions()");
+  expect_refusal([&] { plan.compute_energy(radii); }, "needs set_positions()");
   plan.set_positions(sample.positions);
-  expect_input_error([&] { plan.compute_energy(); }, "needs compute_born_radii()");
+  expect_refusal([&] { plan.compute_energy(); }, "needs compute_born_radii()");
   plan.compute_born_radii();
-  expect_input_error([&] { plan.compute_forces(); }, "needs compute_energy()");
+  expect_refusal([&] { plan.compute_forces(); }, "needs compute_energy()");
 }
 
 TEST_P(Plans, RefuseStaleResults) {
   Plan<double> plan = evaluated(sample);
   plan.compute_energy();
-  expect_input_error([&] { plan.forces(); }, "forces() needs compute_forces()");
+  expect_refusal([&] { plan.forces(); }, "forces() needs compute_forces()");
   plan.compute_born_radii();
-  expect_input_error([&] { plan.energy(); }, "energy() needs compute_energy()");
-  expect_input_error([&] { plan.energy_derivatives(); }, "needs compute_energy()");
-  expect_input_error([&] { plan.direct_forces(); }, "needs compute_energy()");
+  expect_refusal([&] { plan.energy(); }, "energy() needs compute_energy()");
+  expect_refusal([&] { plan.energy_derivatives(); }, "needs compute_energy()");
+  expect_refusal([&] { plan.direct_forces(); }, "needs compute_energy()");
   plan.set_positions(sample.positions);
-  expect_input_error([&] { plan.born_radii(); }, "needs compute_born_radii()");
-  expect_input_error([&] { plan.capped_atoms(); }, "needs compute_born_radii()");
+  expect_refusal([&] { plan.born_radii(); }, "needs compute_born_radii()");
+  expect_refusal([&] { plan.capped_atoms(); }, "needs compute_born_radii()");
 }
 
 TEST_P(Plans, RefuseArraysOfAnotherLength) {
   Plan<double> plan = evaluated(sample);
   const Array<double> three(device(), 3);
-  expect_input_error([&] { plan.compute_forces(three); }, "was given 3 energy derivatives");
-  expect_input_error([&] { plan.compute_energy(three); }, "was given 3 Born radii");
-  expect_input_error([&] { plan.set_positions(std::vector<Position>(3)); }, "given 3 positions");
-  expect_input_error([&] { plan.set_positions(Array<Position>(device(), 3)); }, "3 positions");
+  expect_refusal([&] { plan.compute_forces(three); }, "was given 3 energy derivatives");
+  expect_refusal([&] { plan.compute_energy(three); }, "was given 3 Born radii");
+  expect_refusal([&] { plan.set_positions(std::vector<Position>(3)); }, "given 3 positions");
+  expect_refusal([&] { plan.set_positions(Array<Position>(device(), 3)); }, "3 positions");
 }
 
 TEST_P(Plans, NameTheAtomWhosePositionIsNotFinite) {
   Plan<double> plan = evaluated(sample);
   for (const double bad : {std::nan(""), -HUGE_VAL}) {
     sample.positions[41][2] = bad;
-    expect_input_error([&] { plan.set_positions(sample.positions); }, "atom 42 ");
-    expect_input_error([&] { plan.energy(); }, "needs compute_energy()");
+    expect_refusal([&] { plan.set_positions(sample.positions); }, "atom 42 ");
+    expect_refusal([&] { plan.energy(); }, "needs compute_energy()");
   }
   sample.positions[41][2] = 1e60;
-  expect_input_error([&] { plan_for<float>(sample).set_positions(sample.positions); }, "atom 42 ");
+  expect_refusal([&] { plan_for<float>(sample).set_positions(sample.positions); }, "atom 42 ");
 }
 
 TEST_P(Plans, GiveNoNumberForDevicePositionsThatAreNotFiniteUnderACutoff) {
@@ -172,7 +172,7 @@ TEST_P(Plans, GiveNoNumberForDevicePositionsThatAreNotFiniteUnderACutoff) {
       EXPECT_THAT(plan.forces().to_host()[41][0], testing::IsNan());
     } catch (const InputError& refusal) {
       EXPECT_THAT(refusal.what(), testing::HasSubstr("finite"));
-      expect_input_error([&] { plan.born_radii(); }, "needs compute_born_radii()");
+      expect_refusal([&] { plan.born_radii(); }, "needs compute_born_radii()");
     }
   }
   plan.evaluate(good);
@@ -203,13 +203,13 @@ TEST_P(Plans, NameABadAtom) {
   };
   for (const auto& [atom, text] : faults) {
     sample.atoms[6] = atom;
-    expect_input_error([&] { plan_for(sample); }, "atom 7 (counting from 1) has " + text);
+    expect_refusal([&] { plan_for(sample); }, "atom 7 (counting from 1) has " + text);
   }
 }
 
 TEST_P(Plans, RefuseAnotherPrecision) {
-  expect_input_error([&] { return Plan<float>(sample.atoms, {}, options(Precision::f64)); },
-                     "Options::precision");
+  expect_refusal([&] { return Plan<float>(sample.atoms, {}, options(Precision::f64)); },
+                 "Options::precision");
 }
 
 INLACE_ON_EVERY_DEVICE(Plans);

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "inlace/map.hpp"
+#include "support/refusal.hpp"
 
 namespace inlace::graph {
 namespace {
@@ -16,28 +17,25 @@ TEST(Recordings, RefuseAValueFromAnotherOrFromNone) {
   map(
       options, [&](Real x) { return *(kept = x); }, numbers);
 
-  const auto says = [](const char* words) {
-    return testing::ThrowsMessage<InputError>(testing::HasSubstr(words));
-  };
-  EXPECT_THAT([&] { return sqrt(*kept); }, says("only inside a function"));
+  EXPECT_THAT([&] { return sqrt(*kept); }, refuses("only inside a function"));
   EXPECT_THAT(
       [&] {
         map(
             options, [&](Real x) { return x + *kept; }, numbers);
       },
-      says("another call"));
+      refuses("another call"));
   EXPECT_THAT(
       [&] {
         map(
             options, [&](Real) { return *kept; }, numbers);
       },
-      says("another call"));
+      refuses("another call"));
   const auto nested = [&](Real outer) {
     map(
         options, [&](Real inner) { return inner + outer; }, numbers);
     return outer;
   };
-  EXPECT_THAT([&] { map(options, nested, numbers); }, says("another call"));
+  EXPECT_THAT([&] { map(options, nested, numbers); }, refuses("another call"));
   EXPECT_EQ(map(
                 options, [](Real x) { return x; }, numbers),
             numbers)

@@ -10,6 +10,7 @@
 
 #include "inlace/error.hpp"
 #include "io/table.hpp"
+#include "support/refusal.hpp"
 #include "support/scratch_folder.hpp"
 
 namespace inlace::io {
@@ -17,17 +18,6 @@ namespace inlace::io {
 using Names = std::vector<std::string>;
 using Numbers = std::vector<double>;
 using ::testing::HasSubstr;
-
-/// The message of the exception that `action` throws, or a text that matches no message.
-template <class Exception = InputError, class Action>
-std::string message_of(Action action) {
-  try {
-    action();
-  } catch (const Exception& error) {
-    return error.what();
-  }
-  return "(accepted)";
-}
 
 /// Reads files called `file_name` that a test gives as text.
 class ReaderTest : public ::testing::Test {

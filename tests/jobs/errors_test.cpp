@@ -4,21 +4,15 @@
 #include <span>
 
 #include "jobs/job_fixture.hpp"
+#include "support/refusal.hpp"
 
 namespace inlace {
 namespace {
 
 template <class Kind = InputError>
 testing::AssertionResult says(std::string_view words, const std::function<void()>& call) {
-  try {
-    call();
-  } catch (const Kind& error) {
-    if (std::string_view(error.what()).find(words) != std::string_view::npos) {
-      return testing::AssertionSuccess();
-    }
-    return testing::AssertionFailure() << "the message is: " << error.what();
-  }
-  return testing::AssertionFailure() << "nothing was thrown";
+  const std::string message = message_of<Kind>(call);
+  return testing::AssertionResult(message.find(words) != std::string::npos) << message;
 }
 
 constexpr auto add = [](auto a, auto b) { return a + b; };

@@ -5,6 +5,7 @@
 #include "flow_tables.hpp"
 #include "near.hpp"
 #include "support/every_device.hpp"
+#include "support/refusal.hpp"
 
 namespace inlace {
 namespace {

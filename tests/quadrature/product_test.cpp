@@ -4,6 +4,7 @@
 #include "near.hpp"
 #include "quadrature/passes.hpp"
 #include "support/every_device.hpp"
+#include "support/refusal.hpp"
 
 namespace inlace {
 namespace {

@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "near.hpp"
+#include "support/refusal.hpp"
 
 namespace inlace {
 namespace {

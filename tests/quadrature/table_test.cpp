@@ -3,6 +3,7 @@
 #include "inlace/inlace.hpp"
 #include "near.hpp"
 #include "support/every_device.hpp"
+#include "support/refusal.hpp"
 
 namespace inlace {
 namespace {

@@ -11,6 +11,7 @@
 #include "graph/operations.hpp"
 #include "graph/recording.hpp"
 #include "inlace/inlace.hpp"
+#include "support/refusal.hpp"
 #include "text/expression.hpp"
 #include "text/support.hpp"
 
@@ -40,12 +41,7 @@ double value_of(const std::string& text, double x = 2, double y = 3, double z = 
 
 std::string error_of(const std::string& text,
                      const std::vector<std::string>& parameters = {"x", "y", "mass"}) {
-  try {
-    Formula(text, parameters);
-  } catch (const InputError& error) {
-    return error.what();
-  }
-  return "no error";
+  return message_of([&] { Formula(text, parameters); });
 }
 
 void expect_values(std::initializer_list<std::pair<const char*, double>> cases) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "inlace/source.hpp"
+#include "support/refusal.hpp"
 #include "text/support.hpp"
 
 namespace inlace {
@@ -16,13 +17,10 @@ using testing::StartsWith;
 
 /// The message for calling f(x), or for taking three terms of it as a basis.
 std::string refusal_of(const std::string& text, bool as_basis = false) {
-  try {
+  return message_of([&] {
     const Source::Function f = Source(text, "a.cu")["f"];
     Interpreted([&](math::Real x, math::Real) { return as_basis ? f.basis(x, 3)[0] : f(x); });
-  } catch (const InputError& error) {
-    return error.what();
-  }
-  return "no error";
+  });
 }
 
 /// An @ in the text marks where the caret belongs.
@@ -126,7 +124,7 @@ TEST(SourceErrors, RefuseDeepNesting) {
   for (int k = 1; k < 1000; ++k) {
     calls += fmt::format("float g{}(float x) {{ while (true) return g{}(x); }}\n", k, k - 1);
   }
-  EXPECT_EQ(refusal_of(calls + "float f(float x) { return g100(x); }"), "no error");
+  EXPECT_EQ(refusal_of(calls + "float f(float x) { return g100(x); }"), "(accepted)");
   EXPECT_THAT(refusal_of(calls + "float f(float x) { return g999(x); }"), HasSubstr("levels deep"));
   EXPECT_THAT(refusal_of("const float a = b, b = a; float f(float x) { return a; }"),
               HasSubstr("levels deep"));
