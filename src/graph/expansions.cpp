@@ -35,6 +35,8 @@ constexpr std::array atanh_series{2. / 3,  2. / 5,  2. / 7,  2. / 9,  2. / 11,
 // The same interpolated, for an absolute error of 2.4e-16 in the logarithm.
 constexpr std::array atanh_short{0.6666666666666208,  0.40000000011206505, 0.2857142413832416,
                                  0.22222862280108716, 0.18140193802865992, 0.16621817152858928};
+// (1 / sqrt(1 + r) - 1) / r. Its first term alone is a Newton step.
+constexpr std::array rsqrt_series{-1. / 2, 3. / 8, -5. / 16, 35. / 128};
 
 struct Format {
   int mantissa_bits;
@@ -45,6 +47,7 @@ struct Format {
   std::span<const double> exp;
   std::span<const double> exp2;
   std::span<const double> atanh;
+  bool has_avx512;
 
   /// From here to twice as much, neighbouring numbers are 1 apart.
   double whole() const { return std::ldexp(1, mantissa_bits); }
@@ -54,17 +57,19 @@ struct Format {
   double reach() const { return bias + mantissa_bits + 3; }
 };
 
-Format format_of(Precision precision) {
-  if (precision == Precision::f32) {
+Format format_of(const Setting& setting) {
+  if (setting.precision == Precision::f32) {
     return {23,
             127,
             0x1.62ep-1,
             3.1946184945309415e-05,
             exp_f32,
             exp2_f32,
-            std::span(atanh_series).first(4)};
+            std::span(atanh_series).first(4),
+            setting.has_avx512};
   }
-  return {52, 1023, 0x1.62e42feep-1, 1.9082149292705877e-10, exp_f64, exp2_f64, atanh_series};
+  return {52,      1023,     0x1.62e42feep-1, 1.9082149292705877e-10,
+          exp_f64, exp2_f64, atanh_series,    setting.has_avx512};
 }
 
 template <class... Operands>
@@ -90,6 +95,7 @@ Real power_of_two(Real shifted) { return primitive("bits_up", shifted); }
 
 /// x * 2^n for whole n within reach(). Two steps, because 2^n itself may be out of range.
 Real scale(Real x, Real n, const Format& format) {
+  if (format.has_avx512) return primitive("times_power_of_two", x, n);
   const Real half_shifted = mul_add(n, 0.5, format.shifter());
   const Real rest_shifted = (n + format.shifter()) - (half_shifted - format.shifter());
   const Real halfway = x * power_of_two(half_shifted);
@@ -109,7 +115,20 @@ Real scaled_exp(Real x, double shift, const Format& format) {
   return scale(exp_near_zero(r, format), n - (0 - shift), format);
 }
 
-/// normal = 2^n mantissa, with the mantissa between sqrt(1/2) and sqrt(2).
+Real fast_exp2(Real x, const Format& format) {
+  const auto near_zero = [&](Real r) { return mul_add(polynomial(r, format.exp2), r, 1); };
+  if (format.has_avx512) {
+    const Real r = primitive("beyond_whole", x);
+    return scale(near_zero(r), x - r, format);
+  }
+  // At these two bounds the exponent's bits spell 0 and inf.
+  const Real safe = bounded(x, -format.bias, format.bias + 1);
+  const Real shifted = safe + format.shifter();
+  const Real fraction = near_zero(safe - (shifted - format.shifter()));
+  return fraction * power_of_two(shifted);
+}
+
+/// x = 2^n mantissa, with the mantissa between sqrt(1/2) and sqrt(2).
 struct LogParts {
   Real n;
   Real mantissa;
@@ -124,95 +143,102 @@ LogParts reduced(Real normal, Real offset, const Format& format) {
   return {n, primitive("bits_add", normal, rebias)};
 }
 
+/// For any x. Where the logarithm is not finite, n is the logarithm: a select around the whole
+/// function would become a branch.
+LogParts reduced_with_care(Real x, const Format& format) {
+  const math::Bool is_subnormal = x < std::exp2(1 - format.bias);
+  const Real normal = x * select(is_subnormal, format.whole(), 1.0);
+  const Real offset = format.whole() + format.bias;
+  const Real not_positive = select(x == 0, HUGE_VAL, NAN);
+  const Real small = select(x > 0, offset + format.mantissa_bits, not_positive);
+  const Real large = select(x < HUGE_VAL, offset, -x);
+  return reduced(normal, select(is_subnormal, small, large), format);
+}
+
+/// The same with AVX-512.
+LogParts taken_apart(Real x) {
+  const Real n = primitive("exponent", x);
+  const Real significand = primitive("significand", x);
+  const math::Bool is_high = significand > std::numbers::sqrt2;
+  return {select(is_high, n + 1, n), select(is_high, 0.5 * significand, significand)};
+}
+
 /// Beyond this, x^2 + 1 rounds to x^2 in either precision.
 constexpr double huge_argument = 1e9;
 
 }  // namespace
 
-Real exp(Real x, Precision precision) { return scaled_exp(x, 0, format_of(precision)); }
+Real exp(Real x, const Setting& setting) { return scaled_exp(x, 0, format_of(setting)); }
 
-Real exp2(Real x, Precision precision) {
-  const Format format = format_of(precision);
+Real exp2(Real x, const Setting& setting) {
+  const Format format = format_of(setting);
+  if (setting.fast) return fast_exp2(x, format);
   const Real safe = bounded(x, -format.reach(), format.reach());
   const Real n = (safe + format.shifter()) - format.shifter();
   return scale(exp_near_zero((safe - n) * ln2, format), n, format);
 }
 
-Real fast_exp2(Real x, Precision precision) {
-  const Format format = format_of(precision);
-  // At these two bounds the exponent's bits spell 0 and inf.
-  const Real safe = bounded(x, -format.bias, format.bias + 1);
-  const Real shifted = safe + format.shifter();
-  const Real r = safe - (shifted - format.shifter());
-  const Real fraction = mul_add(polynomial(r, format.exp2), r, 1);
-  return fraction * power_of_two(shifted);
-}
-
-Real log(Real x, Precision precision) {
-  const Format format = format_of(precision);
-  const math::Bool is_subnormal = x < std::exp2(1 - format.bias);
-  const Real normal = x * select(is_subnormal, format.whole(), 1.0);
-  const Real offset = format.whole() + format.bias;
-  const auto [n, mantissa] =
-      reduced(normal, select(is_subnormal, offset + format.mantissa_bits, offset), format);
+Real log(Real x, const Setting& setting) {
+  const Format format = format_of(setting);
+  const auto [n, mantissa] = format.has_avx512 ? taken_apart(x) : reduced_with_care(x, format);
   const Real f = mantissa - 1;
 
   // log(1 + f) = 2 atanh(s), and 2s = f - s f keeps the leading term exact.
   const Real s = f / (f + 2);
   const Real s2 = s * s;
   const Real tail = mul_add(s2, polynomial(s2, format.atanh), -f);
-  const Real finite = mul_add(n, format.ln2_high, f + mul_add(s, tail, n * format.ln2_low));
-
-  const Real positive = select(x < HUGE_VAL, finite, x);
-  return select(x > 0, positive, select(x == 0, -HUGE_VAL, NAN));
+  return mul_add(n, format.ln2_high, f + mul_add(s, tail, n * format.ln2_low));
 }
 
-Real normal_log(Real x, Precision precision) {
-  const Format format = format_of(precision);
-  const auto [n, mantissa] = reduced(x, format.whole() + format.bias, format);
+Real normal_log(Real x, const Setting& setting) {
+  const Format format = format_of(setting);
+  const Real nan_if_x_is = x - x;  // NOLINT(misc-redundant-expression)
+  const auto [n, mantissa] = format.has_avx512
+                                 ? taken_apart(x)
+                                 : reduced(x, nan_if_x_is + (format.whole() + format.bias), format);
   const Real s = (mantissa - 1) / (mantissa + 1);
   const Real s2 = s * s;
   // A look-up waits for this, so the two halves of the series run side by side.
   const std::span series(atanh_short);
   const Real tail =
       mul_add(s2 * s2 * s2, polynomial(s2, series.last(3)), polynomial(s2, series.first(3)));
-  const Real nan_if_x_is = x - x;  // NOLINT(misc-redundant-expression)
-  return mul_add(s * s2, tail, mul_add(n, ln2, nan_if_x_is) + (s + s));
+  return mul_add(s * s2, tail, mul_add(n, ln2, s + s));
 }
 
-Real log1p(Real x, Precision precision) {
+Real log1p(Real x, const Setting& setting) {
   const Real sum = 1 + x;
   const Real lost = x - (sum - 1);
   const Real correction = select(lost == 0 || x == HUGE_VAL, 0.0, lost / sum);
-  return select(sum == 1, x, log(sum, precision) + correction);
+  return select(sum == 1, x, log(sum, setting) + correction);
 }
 
-Real rsqrt(Real x, Precision /*precision*/) { return 1 / sqrt(x); }
-
-Real fast_rsqrt(Real x) {
-  const Real estimate = primitive("rsqrt_estimate", x);
+Real rsqrt(Real x, const Setting& setting) {
+  const bool is_float = setting.precision == Precision::f32;
+  if (!setting.fast || !(is_float || setting.has_avx512)) return 1 / sqrt(x);
+  const Real estimate = primitive(setting.has_avx512 ? "rsqrt_14_bits" : "rsqrt_estimate", x);
   const Real residual = mul_add(x * estimate, estimate, -1);
+  const Real slope = polynomial(residual, std::span(rsqrt_series).first(is_float ? 1 : 4));
   // At 0 and inf the estimate is right, and the step would make it NaN.
-  return select(residual < 1, mul_add(residual, estimate * -0.5, estimate), estimate);
+  return select(residual < 1, mul_add(residual, estimate * slope, estimate), estimate);
 }
 
-Real sinh(Real x, Precision precision) {
+Real sinh(Real x, const Setting& setting) {
   const Real size = fabs(x);
   const Real grown = expm1(size);
   const Real moderate = 0.5 * (grown + grown / (grown + 1));
-  return copysign(select(size < 20, moderate, scaled_exp(size, -1, format_of(precision))), x);
+  return copysign(select(size < 20, moderate, scaled_exp(size, -1, format_of(setting))), x);
 }
 
-Real cosh(Real x, Precision precision) {
-  const Real half = scaled_exp(fabs(x), -1, format_of(precision));
+Real cosh(Real x, const Setting& setting) {
+  const Real half = scaled_exp(fabs(x), -1, format_of(setting));
   return half + 0.25 / half;
 }
 
 // t / (t + 2) with t = expm1(2 |x|). Both carry their rounding errors into a corrected quotient.
-Real tanh(Real x, Precision precision) {
-  if (precision == Precision::f32) return math::tanh(x);
+Real tanh(Real x, const Setting& setting) {
+  if (setting.precision == Precision::f32) return math::tanh(x);
   constexpr double saturation = 20;
-  const Format format = format_of(precision);
+  const Format format = format_of(setting);
   const Real size = fabs(x);
   const Real twice = 2 * select(size > saturation, saturation, size);
   const Real shifted = mul_add(twice, log2e, format.shifter());
@@ -235,29 +261,29 @@ Real tanh(Real x, Precision precision) {
   return copysign(mul_add(rest, reciprocal, quotient), x);
 }
 
-Real asinh(Real x, Precision precision) {
+Real asinh(Real x, const Setting& setting) {
   const Real size = fabs(x);
   const math::Bool is_huge = size > huge_argument;
   const Real moderate = size + size * size / (1 + sqrt(1 + size * size));
-  const Real logarithm = log1p(select(is_huge, size, moderate), precision);
+  const Real logarithm = log1p(select(is_huge, size, moderate), setting);
   return copysign(select(is_huge, logarithm + (ln2 - 1 / size), logarithm), x);
 }
 
-Real acosh(Real x, Precision precision) {
+Real acosh(Real x, const Setting& setting) {
   const Real excess = x - 1;
   const math::Bool is_huge = x > huge_argument;
   const Real moderate = excess + sqrt(excess * (x + 1));
-  const Real logarithm = log1p(select(is_huge, excess, moderate), precision);
+  const Real logarithm = log1p(select(is_huge, excess, moderate), setting);
   return select(x < 1, NAN, logarithm + select(is_huge, ln2, 0.0));
 }
 
 Real min(Real a, Real b) { return select(isnan(a), a, select(a < b, a, b)); }
 Real max(Real a, Real b) { return select(isnan(a), a, select(a > b, a, b)); }
 
-Real ldexp(Real x, Real exponent, Precision precision) {
+Real ldexp(Real x, Real exponent, const Setting& setting) {
   // Three normal powers of two span the whole range. The small remainder goes first, so that only
   // the last step can round into the subnormals.
-  const Format format = format_of(precision);
+  const Format format = format_of(setting);
   const double step = format.bias - 1;
   const Real n = select(isnan(exponent), 0.0, trunc(bounded(exponent, -3 * step, 3 * step)));
   const Real last = bounded(n, -step, step);
@@ -268,9 +294,9 @@ Real ldexp(Real x, Real exponent, Precision precision) {
   return x;
 }
 
-Real pow(Real x, Real exponent, Precision precision) {
+Real pow(Real x, Real exponent, const Setting& setting) {
   const Real power = math::pow(x, exponent);
-  if (precision == Precision::f32) return power;
+  if (setting.precision == Precision::f32) return power;
   return select(isinf(power), primitive("libm_pow", x, exponent), power);
 }
 

@@ -12,20 +12,13 @@
 namespace inlace::graph {
 namespace {
 
-Nodes expand(Graph& graph, std::span<const NodeId> roots, Arithmetic arithmetic) {
+Nodes expand(Graph& graph, std::span<const NodeId> roots, const expansions::Setting& setting) {
   return rewrite(graph, roots, [&](const Node& node, NodeId /*original*/) {
     const auto expansion = operation(node.op).cpu.expand;
     if (expansion == nullptr) return graph.add(node);
     std::vector<math::Real> operands;
     for (const NodeId operand : node.operands()) operands.push_back(real(operand));
-
-    if (arithmetic.fast && node.op == Op::exp2) {
-      return node_of(expansions::fast_exp2(operands[0], arithmetic.precision));
-    }
-    if (arithmetic.fast && node.op == Op::rsqrt && arithmetic.precision == Precision::f32) {
-      return node_of(expansions::fast_rsqrt(operands[0]));
-    }
-    return node_of(expansion(operands, arithmetic.precision));
+    return node_of(expansion(operands, setting));
   });
 }
 
@@ -47,7 +40,9 @@ Nodes lower(Graph& graph, std::span<const NodeId> roots, Arithmetic arithmetic,
             Processor processor) {
   // Expansions come last because their rounding is part of their design.
   const Nodes contracted = contract(graph, roots, arithmetic.fast);
-  return processor == Processor::cpu ? expand(graph, contracted, arithmetic) : contracted;
+  if (processor == Processor::gpu) return contracted;
+  return expand(graph, contracted,
+                {arithmetic.precision, arithmetic.fast, processor == Processor::cpu_with_avx512});
 }
 
 std::int64_t cost_of(const Graph& graph, std::span<const NodeId> roots,

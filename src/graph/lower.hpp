@@ -12,7 +12,7 @@ struct Arithmetic {
   bool fast = false;
 };
 
-enum class Processor { gpu, cpu };
+enum class Processor { gpu, cpu, cpu_with_avx512 };
 
 /// The passes that leave a graph in the operations that users know: simplify, approximate, regroup.
 /// Regrouping can change the last bit, so without `fast` it is done only `for_pairs`, where each

@@ -65,7 +65,10 @@ class Row {
   Row sleef(std::string_view accuracy) { return cpu(CpuSpelling::Kind::sleef, accuracy); }
   Row libm(std::string_view name = {}) { return cpu(CpuSpelling::Kind::libm, name); }
   Row estimate() { return cpu(CpuSpelling::Kind::estimate, {}); }
-  /// Expand takes the operands, and then the precision if it needs it.
+  Row avx512(std::string_view name, std::optional<int> immediate = {}) {
+    return with(&Operation::cpu, {CpuSpelling::Kind::avx512, name, immediate});
+  }
+  /// Expand takes the operands, and then the setting if it needs it.
   template <auto Expand>
   Row expansion() {
     return cpu(CpuSpelling::Kind::expansion, {}).template mended<Expand>();
@@ -74,13 +77,13 @@ class Row {
   template <auto Expand>
   Row mended() {
     operation_.cpu.expand = [](std::span<const math::Real> x,
-                               [[maybe_unused]] Precision precision) {
-      if constexpr (std::is_invocable_v<decltype(Expand), math::Real, Precision>) {
-        return Expand(x[0], precision);
+                               [[maybe_unused]] const expansions::Setting& setting) {
+      if constexpr (std::is_invocable_v<decltype(Expand), math::Real, decltype(setting)>) {
+        return Expand(x[0], setting);
       } else if constexpr (std::is_invocable_v<decltype(Expand), math::Real, math::Real>) {
         return Expand(x[0], x[1]);
       } else {
-        return Expand(x[0], x[1], precision);
+        return Expand(x[0], x[1], setting);
       }
     };
     return *this;

@@ -60,6 +60,11 @@ auto from_bits(Bits x) {
 template <class T>
 constexpr int mantissa_bits = std::numeric_limits<T>::digits - 1;
 
+template <class T>
+T times_power_of_two(T x, T n) {
+  return std::scalbln(x, std::clamp<Whole>(saturated(n), -4096, 4096));
+}
+
 Real sign(Real x) { return select(x == 0, 0.0, copysign(Real(1), x)); }
 
 // clang-format off
@@ -258,9 +263,8 @@ std::vector<Operation> rounding_and_classification() {
         .slopes([](Real a, Real b, Real y) { return Slopes{1, rint((y - a) / b)}; }),
     CMATH(nextafter).cost(10).never_folded().libm()
         .slopes([](Real, Real, Real) { return Slopes{1, 0}; }),
-    on_reals("ldexp", [](auto x, auto n) {
-      return std::scalbln(x, std::clamp<Whole>(saturated(n), -4096, 4096));
-    }).function().cost(20).slopes([](Real, Real n, Real) { return Slopes{ldexp(1, Int(n)), 0}; })
+    on_reals("ldexp", [](auto x, auto n) { return times_power_of_two(x, n); }).function().cost(20)
+        .slopes([](Real, Real n, Real) { return Slopes{ldexp(1, Int(n)), 0}; })
         .gpu("ldexp({0}, {1} != {1} ? 0 : (int)fmin(fmax({1}, ({real})-4096), ({real})4096))")
         .expansion<expansions::ldexp>(),
     shorthand("abs", [](Real x) { return fabs(x); }),
@@ -275,7 +279,7 @@ std::vector<Operation> rounding_and_classification() {
   };
 }
 
-/// What expansions.cpp builds on. Only the CPU meets these.
+/// What expansions.cpp builds on. Only the CPU meets these, and the last five need AVX-512.
 std::vector<Operation> bit_level() {
   return {
     on_reals("bits_up", [](auto x) { return from_bits(bits(x) << mantissa_bits<decltype(x)>); })
@@ -288,6 +292,19 @@ std::vector<Operation> bit_level() {
         .never_folded().on_bits("sub {t} {0}, {1}"),
     on_reals("libm_pow", [](auto x, auto b) { return std::pow(x, b); }).cost(80).libm("pow"),
     on_reals("rsqrt_estimate", [](auto x) { return math::rsqrt(x); }).estimate(),
+
+    on_reals("rsqrt_14_bits", [](auto x) { return math::rsqrt(x); }).avx512("rsqrt14"),
+    on_reals("beyond_whole", [](auto x) { return std::isinf(x) ? 0 : x - std::rint(x); })
+        .never_folded().avx512("mask.reduce", 0b1000),
+    on_reals("times_power_of_two", [](auto x, auto n) {
+      return std::isnan(n) ? n : times_power_of_two(x, n);
+    }).never_folded().avx512("mask.scalef"),
+    on_reals("exponent", [](auto x) { return std::logb(x); }).never_folded().avx512("mask.getexp"),
+    // From 1 to 2, with 1 for a zero and for inf, and NaN below zero.
+    on_reals("significand", [](auto x) -> decltype(x) {
+      if (x == 0 || x == HUGE_VAL) return 1;
+      return x > 0 ? std::scalbn(x, -std::ilogb(x)) : NAN;
+    }).never_folded().avx512("mask.getmant", 0b1100),
   };
 }
 // clang-format on

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -10,6 +11,10 @@
 #include "inlace/math/traced.hpp"
 
 namespace inlace::graph {
+
+namespace expansions {
+struct Setting;
+}
 
 /// How the CPU back end computes an operation.
 struct CpuSpelling {
@@ -21,12 +26,14 @@ struct CpuSpelling {
     sleef,        ///< a vector function of SLEEF, where TEXT is its accuracy suffix
     libm,         ///< one call of the C library per lane, of TEXT if there is one
     estimate,     ///< the hardware's estimate of rsqrt
+    avx512,       ///< llvm.x86.avx512.TEXT, with `immediate` after the operands if there is one
     expansion,    ///< other operations, from `expand`
   };
   Kind kind = Kind::special;
   std::string_view text;
+  std::optional<int> immediate;
   /// For any other kind than an expansion, it wraps the call in order to mend a library's fault.
-  math::Real (*expand)(std::span<const math::Real> operands, Precision precision) = nullptr;
+  math::Real (*expand)(std::span<const math::Real> operands, const expansions::Setting&) = nullptr;
 };
 
 /// One row of the operation table.

@@ -6,6 +6,7 @@
 
 namespace inlace::jobs {
 
+using kernels::Pairing;
 using kernels::Runner;
 using Skeleton = Tuning::Skeleton;
 
@@ -33,22 +34,33 @@ bool Dispatcher::is_free() const {
 }
 
 void Dispatcher::run_unlisted(const Call& call) {
-  const bool may_mirror = is_free() && is_sum_ && call.rows == call.columns;
-  Runner* runner = may_mirror ? both_ends(call.rows, call.arrays) : nullptr;
-  (runner != nullptr ? *runner : every_pair())
+  Runner* runner = both_ends(call, call.arrays, Pairing::every);
+  (runner != nullptr ? *runner : one_end(Pairing::every))
       .run(call.rows, call.columns, call.arrays, call.scalars);
 }
 
 void Dispatcher::run_listed(const Call& call, const kernels::Neighbors& neighbors) {
-  if (!listed_) listed_.emplace(kernels::listed(job_), backend_, tuning_);
   arrays_and_orders_.assign(call.arrays.begin(), call.arrays.end());
   arrays_and_orders_.push_back(neighbors.row_order);
   arrays_and_orders_.push_back(neighbors.column_order);
-  listed_->run(call.rows, call.columns, arrays_and_orders_, call.scalars, neighbors);
+  const auto run = [&](Runner& runner, const kernels::Neighbors& list) {
+    runner.run(call.rows, call.columns, arrays_and_orders_, call.scalars, list);
+  };
+  const bool may_halve =
+      backend_.target().language == Language::llvm && neighbors.row_order == neighbors.column_order;
+  Runner* runner = may_halve ? both_ends(call, arrays_and_orders_, Pairing::listed) : nullptr;
+  const kernels::Neighbors* half =
+      runner != nullptr ? list_->halved(tuning_.skeleton == Skeleton::symmetric) : nullptr;
+  half != nullptr ? run(*runner, *half) : run(one_end(Pairing::listed), neighbors);
 }
 
-Runner& Dispatcher::every_pair() {
-  return every_pair_ ? *every_pair_ : every_pair_.emplace(job_, backend_, tuning_);
+kernels::Job Dispatcher::job_for(Pairing pairing) const {
+  return pairing == Pairing::listed ? kernels::listed(job_) : job_;
+}
+
+Runner& Dispatcher::one_end(Pairing pairing) {
+  std::optional<Runner>& runner = pairing == Pairing::listed ? listed_ : every_pair_;
+  return runner ? *runner : runner.emplace(job_for(pairing), backend_, tuning_);
 }
 
 void Dispatcher::use_list(const Call& call) {
@@ -73,24 +85,32 @@ void Dispatcher::use_list(const Call& call) {
              });
 }
 
-Runner* Dispatcher::both_ends(std::int64_t size, std::span<const void* const> arrays) {
+Runner* Dispatcher::both_ends(const Call& call, std::span<const void* const> arrays,
+                              Pairing pairing) {
+  if (!is_free() || !is_sum_ || call.rows != call.columns) return nullptr;
   const backend::Target& target = backend_.target();
   const bool is_forced = tuning_.skeleton == Skeleton::symmetric;
-  if (!is_forced && !kernels::symmetry_may_pay(target, size)) return nullptr;
+  if (!is_forced && !kernels::symmetry_may_pay(target, call.rows)) return nullptr;
 
+  // The two orders of a list come after the job's own arrays.
+  const auto type = [&](std::size_t k) {
+    return k < job_.arrays.size() ? std::optional(job_.arrays[k]) : std::nullopt;
+  };
   twins_.clear();
   for (std::size_t k = 0; k < arrays.size(); ++k) {
     std::uint32_t twin = 0;
-    while (arrays[twin] != arrays[k] || job_.arrays[twin] != job_.arrays[k]) ++twin;
+    while (arrays[twin] != arrays[k] || type(twin) != type(k)) ++twin;
     twins_.push_back(twin);
   }
   auto found = mirrored_.find(twins_);
   if (found == mirrored_.end()) {
-    found = mirrored_.try_emplace(twins_, kernels::mirrored(job_, twins_), backend_, tuning_).first;
+    found = mirrored_
+                .try_emplace(twins_, kernels::mirrored(job_for(pairing), twins_), backend_, tuning_)
+                .first;
   }
   const kernels::Stages& stages = found->second.stages();
   const bool is_taken = kernels::symmetry_fits(stages, target) &&
-                        (is_forced || kernels::symmetry_pays(every_pair().stages(), stages));
+                        (is_forced || kernels::symmetry_pays(one_end(pairing).stages(), stages));
   return is_taken ? &found->second : nullptr;
 }
 

@@ -13,8 +13,8 @@
 
 namespace inlace::jobs {
 
-/// Decides, run by run, how a job's pairs are visited: through a neighbour list, once for both
-/// ends, or all of them. Each way is compiled when it is first taken. For one thread at a time.
+/// Decides, run by run, how a job's pairs are visited: all or through a neighbour list, and once
+/// or from both ends. Each way is compiled when it is first taken. For one thread at a time.
 class Dispatcher {
  public:
   /// The back end and the geometry, if there is one, must outlive it.
@@ -39,9 +39,12 @@ class Dispatcher {
   void use_list(const Call& call);
   void run_listed(const Call& call, const kernels::Neighbors& neighbors);
   void run_unlisted(const Call& call);
-  kernels::Runner& every_pair();
+  // Here a pairing is `every` or `listed`.
+  kernels::Job job_for(kernels::Pairing pairing) const;
+  kernels::Runner& one_end(kernels::Pairing pairing);
   /// Null unless it pays.
-  kernels::Runner* both_ends(std::int64_t size, std::span<const void* const> arrays);
+  kernels::Runner* both_ends(const Call& call, std::span<const void* const> arrays,
+                             kernels::Pairing pairing);
 
   kernels::Job job_;
   const Geometry* geometry_;

@@ -34,8 +34,9 @@ bool symmetry_fits(const Stages& mirrored, const backend::Target& target) {
 
 bool symmetry_pays(const Stages& plain, const Stages& mirrored) {
   // Both ends together must cost at most 1.7 times one, which leaves a margin for passing states
-  // on.
-  return 10 * mirrored.usual_cost <= 17 * plain.usual_cost;
+  // on. Under a list they also share the walk and its mispredicted branches.
+  const int tenths = is_listed(plain.job.pairing) ? 18 : 17;
+  return 10 * mirrored.usual_cost <= tenths * plain.usual_cost;
 }
 
 }  // namespace inlace::kernels

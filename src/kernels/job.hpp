@@ -44,14 +44,22 @@ struct Destination {
   std::uint32_t component;
 };
 
-/// Which pairs a job's kernels visit. pairing.hpp makes the last two kinds from the first.
+/// Which pairs a job's kernels visit. pairing.hpp makes the other kinds from the first.
 enum class Pairing {
   every,
   /// Each pair once, for both its ends. Once staged, the fold's `add` is twice as long: the row's
   /// next state, and then the column's as a function of `other`.
   mirrored,
-  listed,  ///< those in a neighbour list
+  listed,           ///< those in a neighbour list
+  listed_mirrored,  ///< both, on the CPU
 };
+
+constexpr bool is_listed(Pairing pairing) {
+  return pairing == Pairing::listed || pairing == Pairing::listed_mirrored;
+}
+constexpr bool is_mirrored(Pairing pairing) {
+  return pairing == Pairing::mirrored || pairing == Pairing::listed_mirrored;
+}
 
 /// out[i] = results(i, fold over j). Everything that a skeleton computes is described this way.
 struct Job {

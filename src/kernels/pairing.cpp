@@ -11,7 +11,7 @@ using graph::Op;
 using graph::Type;
 
 Job mirrored(Job job, std::span<const std::uint32_t> twins) {
-  job.pairing = Pairing::mirrored;
+  job.pairing = is_listed(job.pairing) ? Pairing::listed_mirrored : Pairing::mirrored;
   job.fold->add = graph::rewrite(job.graph, job.fold->add, [&](Node node, NodeId /*original*/) {
     if (node.op == Op::load) {
       const auto [array, component] = node.load();

@@ -1,6 +1,6 @@
 #pragma once
 
-// Turns a job that visits every pair in order into one for the other two kinds of skeleton.
+// Turns a job that visits every pair in order into one for the other kinds of skeleton.
 
 #include <cstdint>
 #include <span>
@@ -10,7 +10,7 @@
 namespace inlace::kernels {
 
 /// For a sum with as many rows as columns. Array k holds the same memory as array `twins[k]`, which
-/// is what lets the two ends of a pair share their work.
+/// is what lets the two ends of a pair share their work. The job may be listed.
 Job mirrored(Job job, std::span<const std::uint32_t> twins);
 
 /// Rows and columns become places in a neighbour list's order. Two more arrays, of int32, give the

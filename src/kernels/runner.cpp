@@ -34,6 +34,12 @@ void Runner::run(std::int64_t rows, std::int64_t columns, std::span<const void* 
     launch_.layout.first_record = launch_.merge.first_record = scalars[*scalar].integer();
   }
 
+  if (stages_.job.fold && neighbors.slots > 0) {
+    const std::int64_t tiles = ceil_div(rows, neighbor_tile) + neighbors.slots;
+    partials_.reserve(backend_,
+                      tiles * neighbor_tile * stages_.job.fold->state.size() * field_bytes);
+  }
+
   arguments_.resize(layout_fields.size());
   arguments_.insert(arguments_.end(), {Slot::of(partials_.get()), Slot::of(column_table_.get()),
                                        Slot::of(neighbors.starts), Slot::of(neighbors.entries)});
@@ -81,10 +87,12 @@ void Runner::prepare(std::int64_t rows, std::int64_t columns) {
     const std::size_t state_bytes = stages_.job.fold->state.size() * field_bytes;
     partials_.reserve(backend_, launch_.partial_states * rows * state_bytes);
   }
-  if (stages_.job.pairing == Pairing::listed) {
+  if (is_listed(stages_.job.pairing)) {
+    const std::size_t values = stages_.column_values.size() +
+                               (is_mirrored(stages_.job.pairing) ? stages_.row_values.size() : 0);
     // A GPU pads a column to 16 bytes.
-    const std::size_t column_bytes = round_up(stages_.column_values.size() * field_bytes + 1, 16);
-    column_table_.reserve(backend_, columns * column_bytes);
+    const std::size_t column_bytes = round_up(values * field_bytes + 1, 16);
+    column_table_.reserve(backend_, round_up(columns, neighbor_tile) * column_bytes);
   }
   kernels_ = &kernels_for(launch_.shape);
 }
@@ -96,10 +104,10 @@ const Runner::Kernels& Runner::kernels_for(const Shape& shape) {
   const backend::Target& target = backend_.target();
   const auto write = target.language == Language::llvm ? cpu_source : gpu_source;
   const auto program = backend::program_for(backend_, write(stages_, shape, target));
-  return compiled_.emplace_back(Kernels{
-      shape, program, program->kernel(std::string(kernel_name(shape.skeleton))),
-      stages_.job.fold ? program->kernel("merge_splits") : nullptr,
-      shape.skeleton == Skeleton::by_neighbors ? program->kernel("stage_columns") : nullptr});
+  return compiled_.emplace_back(
+      Kernels{shape, program, program->kernel(std::string(kernel_name(shape.skeleton))),
+              stages_.job.fold ? program->kernel("merge_splits") : nullptr,
+              is_listed(stages_.job.pairing) ? program->kernel("stage_columns") : nullptr});
 }
 
 Slot Runner::constant(std::size_t k) const {

@@ -55,7 +55,7 @@ std::vector<std::uint32_t> find_arrays(Job& job) {
     if (job.graph[id].is_load()) arrays.insert(job.graph[id].load().array);
   }
   for (const Destination& destination : job.destinations) arrays.insert(destination.array);
-  if (job.pairing == Pairing::listed) arrays.insert(job.row_order);
+  if (is_listed(job.pairing)) arrays.insert(job.row_order);
   return {arrays.begin(), arrays.end()};
 }
 
@@ -141,7 +141,7 @@ void hoist(Stages& stages, const Fold& fold, graph::Processor processor) {
   const graph::Graph& graph = stages.job.graph;
   stages.row_values = graph::hoistable(graph, fold.add, on_row);
   stages.column_values = graph::hoistable(graph, fold.add, on_column, stages.row_values);
-  if (processor == graph::Processor::cpu) {
+  if (processor != graph::Processor::gpu) {
     // The CPU broadcasts an element from its array as cheaply as it would from a staged copy.
     std::erase_if(stages.column_values, [&](NodeId id) {
       return graph[id].op == Op::load && graph[graph[id].slots[0]].op == Op::axis;
@@ -172,8 +172,9 @@ Stages stage(Job unstaged, const backend::Target& target) {
   if (job.arithmetic.precision == Precision::f32) warn_of_float_range(job.graph, all_roots(job));
   stages.approximates =
       target.has_ptx && job.arithmetic.fast && job.arithmetic.precision == Precision::f32;
-  const auto processor =
-      target.language == Language::llvm ? graph::Processor::cpu : graph::Processor::gpu;
+  const auto processor = target.language != Language::llvm ? graph::Processor::gpu
+                         : target.vector_bits == 512       ? graph::Processor::cpu_with_avx512
+                                                           : graph::Processor::cpu;
   const bool has_pairs = job.fold && std::ranges::any_of(job.fold->add, [&](NodeId id) {
                            return (job.graph.dependence(id) & graph::on_axis(row_axis)) != 0;
                          });
@@ -182,7 +183,7 @@ Stages stage(Job unstaged, const backend::Target& target) {
     *function = graph::optimize(job.graph, *function, job.arithmetic, processor, has_pairs);
   }
   // After regrouping, which would arrange the two ends differently and undo their sharing.
-  if (job.fold && job.pairing == Pairing::mirrored) append_column_end(job.graph, *job.fold);
+  if (job.fold && is_mirrored(job.pairing)) append_column_end(job.graph, *job.fold);
   stages.constants = find_constants(job);
   add_table_arrays(stages);
   make_room_for_constants(stages, target);

@@ -124,6 +124,26 @@ TEST_P(WithCutoff, WorksInOtherShapesAndDimensions) {
   check(plan_for(wide, {1.2}), wide, wide, {1.2});
 }
 
+TEST_P(WithCutoff, VisitsEachPairOnceForBothEndsOnTheCpu) {
+  if (GetParam() != "cpu") GTEST_SKIP() << "a GPU visits a listed pair from both ends";
+  constexpr auto symmetric = Tuning::Skeleton::symmetric;
+  const auto plan = plan_for(Points(), {1.0}, {symmetric});
+  // From 6400 points on, a block has several tiles.
+  for (const std::size_t size : {1, 2, 31, 32, 33, 64, 65, 97, 1000, 6400, 12'809}) {
+    const Points x = cloud<double>(size, std::cbrt(size / 20.0));
+    check(plan, x, x, {1.0});
+  }
+  // Two sets cannot share a visit, and under a huge skin the slots would be too many.
+  check(plan, cloud<double>(700, 3), cloud<double>(700, 3, 2), {1.0});
+  const Points many = cloud<double>(12'700, 9);
+  check(plan_for(many, {.radius = 1, .skin = 100}, {symmetric}), many, many, {1.0});
+
+  const Points x = cloud<double>(1201, 5);
+  const Cutoff periodic{.radius = 1.5, .box = {4, 3, HUGE_VAL}};
+  check(plan_for(x, periodic, {symmetric, 1}), x, x, periodic);
+  check(plan_for(x, {1.0}, {.skeleton = symmetric, .unroll = 8, .vector_bits = 128}), x, x, {1.0});
+}
+
 TEST_P(WithCutoff, TakesColumnsTooWideToStage32AtOnce) {
   if (GetParam() == "opencl" && !device().info().is_gpu) GTEST_SKIP() << "too slow to compile";
   constexpr std::size_t width = 150;

@@ -8,6 +8,8 @@
 #include <llvm/ExecutionEngine/Orc/ExecutionUtils.h>
 #include <llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h>
 #include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
@@ -51,9 +53,9 @@ Host detect_host() {
   }
   std::sort(features.begin(), features.end());
   const std::string triple = llvm::sys::getProcessTriple();
-  const int vector_bits = has.lookup("avx512f")                     ? 512
-                          : has.lookup("avx2") && has.lookup("fma") ? 256
-                                                                    : 128;
+  const int vector_bits = has.lookup("avx512dq") && has.lookup("avx512vl") ? 512
+                          : has.lookup("avx2") && has.lookup("fma")        ? 256
+                                                                           : 128;
   return {triple, llvm::sys::getHostCPUName().str(), llvm::join(features, ","), vector_bits,
           llvm::Triple(triple).isX86()};
 }
@@ -77,6 +79,38 @@ void clean_up(llvm::Module& module, llvm::TargetMachine& machine) {
   passes.add(llvm::createCFGSimplificationPass());
   passes.add(llvm::createLICMPass());
   passes.run(module);
+}
+
+/// The type of the numbers whose comparison a mask comes from, or null if that is not plain to see.
+llvm::VectorType* compared_type(llvm::Value* mask) {
+  while (llvm::isa<llvm::BinaryOperator, llvm::SelectInst, llvm::FreezeInst>(mask)) {
+    mask = llvm::cast<llvm::Instruction>(mask)->getOperand(0);
+  }
+  const auto* comparison = llvm::dyn_cast<llvm::FCmpInst>(mask);
+  return comparison ? llvm::dyn_cast<llvm::VectorType>(comparison->getOperand(0)->getType())
+                    : nullptr;
+}
+
+/// Without mask registers, LLVM packs a mask into 128 bits whenever it leaves its block, and
+/// unpacks it again for each select. This keeps it as wide as the comparison left it.
+void keep_masks_wide(llvm::Function& function) {
+  std::vector<std::pair<llvm::Instruction*, llvm::VectorType*>> masks;
+  for (llvm::Instruction& mask : llvm::instructions(function)) {
+    if (!mask.getType()->isIntOrIntVectorTy(1) || !mask.isUsedOutsideOfBlock(mask.getParent())) {
+      continue;
+    }
+    if (llvm::VectorType* type = compared_type(&mask)) masks.emplace_back(&mask, type);
+  }
+  for (const auto& [mask, type] : masks) {
+    llvm::IRBuilder<> builder(mask->getNextNode());
+    llvm::Value* wide = builder.CreateSExt(mask, llvm::VectorType::getInteger(type));
+    for (llvm::Use& use : llvm::make_early_inc_range(mask->uses())) {
+      auto* user = llvm::cast<llvm::Instruction>(use.getUser());
+      if (user->getParent() == mask->getParent() || llvm::isa<llvm::PHINode>(user)) continue;
+      builder.SetInsertPoint(user);
+      use.set(builder.CreateIsNeg(wide));
+    }
+  }
 }
 
 struct Linker {
@@ -147,6 +181,7 @@ std::string compile(const std::string& source) {
   module->setTargetTriple(host().triple);
   module->setDataLayout(machine->createDataLayout());
   clean_up(*module, *machine);
+  if (host().vector_bits < 512) std::ranges::for_each(*module, keep_masks_wide);
   return checked(orc::SimpleCompiler(*machine)(*module))->getBuffer().str();
 }
 

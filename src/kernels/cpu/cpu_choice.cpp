@@ -6,6 +6,7 @@
 
 #include "inlace/error.hpp"
 #include "kernels/division.hpp"
+#include "kernels/neighbors/half_list.hpp"
 
 namespace inlace::kernels {
 namespace {
@@ -22,8 +23,8 @@ constexpr double largest_group_cost = 5e9;
 constexpr std::int64_t most_groups = 1024;
 constexpr std::int64_t most_group_rows = 512;
 constexpr std::int64_t most_state_bytes = 64 << 10;
-/// A symmetric tile has a vector of states per column, and should stay in the first-level cache.
-constexpr std::int64_t symmetric_tile = 64;
+/// A symmetric tile has a vector of sums per column, and should stay in the first-level cache.
+constexpr std::int64_t symmetric_tile_bytes = 16 << 10;
 
 class CpuChooser : Division {
  public:
@@ -31,6 +32,7 @@ class CpuChooser : Division {
 
   Launch choose() const {
     if (!stages.job.fold) return {shape_, split(round_up(ceil_div(rows, groups_), lanes_), 1, 1)};
+    if (stages.job.pairing == Pairing::listed_mirrored) return symmetric_neighbors();
     Launch launch = stages.job.pairing == Pairing::mirrored ? symmetric()
                     : stages.job.pairing == Pairing::listed ? by_neighbors()
                                                             : by_rows_or_columns();
@@ -87,7 +89,10 @@ class CpuChooser : Division {
   }
 
   Launch symmetric() const {
-    const Shape shape = with_totals(Skeleton::symmetric, symmetric_tile);
+    // Only every other field is added to: the rest hold rounding errors.
+    const std::int64_t column_bytes = lanes_ * stages.bytes_of(stages.job.fold->state) / 2;
+    const int tile = std::max(power_of_two(symmetric_tile_bytes / column_bytes, 128), 32);
+    const Shape shape = with_totals(Skeleton::symmetric, tile);
     return in_rounds(shape, shape.most_group_rows, shape.most_group_rows);
   }
 
@@ -97,6 +102,15 @@ class CpuChooser : Division {
     Launch launch{shape, split(group_rows, 1, 1)};
     launch.staging = pass_over(columns, 1 << 13);
     return launch;
+  }
+
+  Launch symmetric_neighbors() const {
+    const Shape shape = with_totals(Skeleton::symmetric_neighbors, neighbor_tile);
+    return {.shape = shape,
+            .layout = pass_over(rows, HalfList::block_rows(rows)),
+            .partial_states = 2,
+            .merge = pass_over(rows, 256),
+            .staging = pass_over(rows, 1 << 10)};
   }
 
   Shape shape_ = common_shape();

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "kernels/cpu/fold_writer.hpp"
+#include "kernels/cpu/symmetric_skeletons.hpp"
 #include "kernels/source.hpp"
 
 namespace inlace::kernels {
@@ -55,46 +55,6 @@ class Skeletons : public FoldWriter {
     deliver_all(totals);
   }
 
-  /// As by_rows, for one block of columns up to half way round the set. Each column of a tile has a
-  /// whole vector of states, whose lanes are merged only when all the rows have passed.
-  void symmetric() {
-    const Index rows = kernel_.layout(&Layout::rows);
-    const Index blocks = kernel_.layout(&Layout::row_blocks);
-    const Index block = share_.first_row / shape_.most_group_rows;
-    const Index distance =
-        kernel_.layout(&Layout::round) * kernel_.layout(&Layout::splits) + share_.split;
-    const Index ahead = block + distance;
-    const Index first_column = (ahead - ahead / blocks * blocks) * shape_.most_group_rows;
-    const Index end_column = min(first_column + shape_.most_group_rows, rows);
-    // Of two blocks that lie exactly opposite each other, only the first meets the other.
-    const Index reach = distance * 2 + min(block * 2 / blocks, 1);
-    const Index end_row =
-        share_.first_row + (share_.end_row - share_.first_row) * max(min(blocks + 1 - reach, 1), 0);
-
-    const Storage totals = fresh_totals();
-    const Storage tile(kernel_, stages_.column_values, shape_.tile);
-    const Storage spread(kernel_, fold_.state, std::int64_t{shape_.tile} * lanes_.count());
-    code_.loop(first_column, end_column, shape_.tile, [&](const Index& first) {
-      const Index end = min(first + shape_.tile, end_column);
-      stage_tile(tile, first, end);
-      code_.loop(0, shape_.tile, 1,
-                 [&](const Index& k) { spread.store(start(), k * lanes_.count()); });
-      // Within a block, a row meets only the columns after it. Elsewhere this is past every row.
-      const Index shift = min(distance, 1) * rows;
-      code_.loop(share_.first_row, min(end_row, end + shift), lanes_.count(), [&](const Index& i) {
-        fold_block(totals, i - share_.first_row,
-                   [&] { meet_both_ends(i, tile, spread, first, end, shift); });
-      });
-      code_.loop(first, end, lanes_.count(), [&](const Index& j) {
-        const Vectors state = merge_spread(spread, j - first);
-        deposit(state, kernel_.layout(&Layout::splits) + share_.split, j, end);
-      });
-    });
-    for_row_vectors([&](const Index& i) {
-      deposit(totals.load(i - share_.first_row), share_.split, i, share_.end_row);
-    });
-  }
-
   /// Each lane has a row, and they walk the list of their tile of 32 rows.
   void by_neighbors() {
     const Storage table = column_table(kernel_.layout(&Layout::columns));
@@ -110,10 +70,11 @@ class Skeletons : public FoldWriter {
                  [&](const Index& first) {
                    fold_block(total, 0, [&] {
                      code_.loop(first, min(first + block, end), step, [&](const Index& entry) {
-                       for_listed_columns(
-                           word_of(Scratch::list_entries, entry), [&](const Index& j) {
-                             add(with_column(known, table.broadcast(j)), rows, Position::at(j));
-                           });
+                       const auto [tile, mask] = halves(word_of(Scratch::list_entries, entry));
+                       for_each_bit(mask, [&, tile = tile](const Index& k) {
+                         const Index j = tile * 32 + k;
+                         add(with_column(known, table.broadcast(j)), rows, Position::at(j));
+                       });
                      });
                    });
                  });
@@ -144,21 +105,8 @@ class Skeletons : public FoldWriter {
     return code_.value("and {} {}, {}", lanes_.type(ir::i1), a, b);
   }
 
-  Storage fresh_totals() {
-    Storage totals(kernel_, fold_.state, shape_.most_group_rows);
-    for_row_vectors([&](const Index& i) { totals.store(start(), i - share_.first_row); });
-    return totals;
-  }
-
   void deliver_all(const Storage& totals) {
     for_row_vectors([&](const Index& i) { deliver(totals.load(i - share_.first_row), i); });
-  }
-
-  /// Writes the loop with its guard, and if it is small enough, once more without.
-  void guarded_if(const std::string& is_needed, const std::function<void(bool)>& loop) {
-    if (!shape_.has_unguarded_loop) return loop(true);
-    code_.branch(
-        is_needed, [&] { loop(true); }, [&] { loop(false); });
   }
 
   void meet_tile(const Index& i, const Storage& tile, const Index& first, const Index& end) {
@@ -173,56 +121,6 @@ class Skeletons : public FoldWriter {
     if (!stages_.job.skips_diagonal) return columns(false);
     const Index latest_start = max(i, first);
     guarded_if(less(latest_start, min(i + lanes_.count(), end)), columns);
-  }
-
-  /// Row i meets column j if i < j + shift.
-  void meet_both_ends(const Index& i, const Storage& tile, const Storage& spread,
-                      const Index& first, const Index& end, const Index& shift) {
-    const Position rows = Position::across(i, share_.end_row);
-    const Known known = row_values(rows);
-    const Index unguarded_end = min(first + shift, share_.end_row);
-    guarded_if(less(unguarded_end, i + lanes_.count()), [&](bool is_guarded) {
-      const auto below = [&](const Index& row) {
-        return is_guarded ? lanes_.below(min(row, share_.end_row) - i) : "";
-      };
-      code_.loop(first, end, 1, [&](const Index& j) {
-        const Index at = (j - first) * lanes_.count();
-        const Vectors row_state = running_.load();
-        const Vectors column_state = spread.load(at);
-        Known with_j = with_column(known, tile.broadcast(j - first));
-        bind(with_j, fold_.state, row_state);
-        bind(with_j, fold_.other, column_state);
-        const Vectors ends = kernel_.compute(fold_.add, with_j, rows, Position::at(j));
-        const auto middle = ends.begin() + std::ssize(row_state);
-
-        const Index self = j + shift;
-        running_.store(where(below(self + (stages_.job.skips_diagonal ? 0 : 1)),
-                             {ends.begin(), middle}, row_state));
-        spread.store(where(below(self), {middle, ends.end()}, column_state), at);
-      });
-    });
-  }
-
-  /// Lane k of the result is the merge of all lanes of column `first + k`.
-  Vectors merge_spread(const Storage& spread, const Index& first) {
-    running_.store(start());
-    code_.loop(0, lanes_.count(), 1, [&](const Index& lane) {
-      Vectors state = spread.gather(first * lanes_.count() + lane, lanes_.count());
-      const Vectors unchanged = start();
-      for (std::size_t k = 0; k < state.size(); ++k) {
-        if (!fold_.is_added_to(k)) state[k] = unchanged[k];
-      }
-      running_.store(merge(running_.load(), state));
-    });
-    return running_.load();
-  }
-
-  /// Later rounds add to the partial states of the first, which bounds their memory.
-  void deposit(const Vectors& state, const Index& split, const Index& at, const Index& end) {
-    const Storage partial = partials(split);
-    code_.branch(
-        equal(kernel_.layout(&Layout::round), 0), [&] { partial.store(state, at, end); },
-        [&] { partial.store(merge(partial.load(at, end), state), at, end); });
   }
 
   /// Leaves the result in lane 0. Each round merges with a copy rotated by half as much.
@@ -241,26 +139,6 @@ class Skeletons : public FoldWriter {
   Storage column_table(const Index& columns) {
     return {kernel_, stages_.column_values, Scratch::column_table, 0, columns};
   }
-
-  Index word_of(Scratch list, const Index& at) {
-    return {code_,
-            code_.value("load i64, ptr {}", code_.address("i64", kernel_.scratch(list), at))};
-  }
-
-  void for_listed_columns(const Index& entry, const std::function<void(const Index&)>& body) {
-    const Index first = Index(code_, code_.value("lshr i64 {}, 32", entry.text)) * 32;
-    const std::string mask = code_.value("and i64 {}, {}", entry.text, UINT32_MAX);
-    const std::string remaining = code_.local("i64");
-    code_.line("store i64 {}, ptr {}", mask, remaining);
-    const Index count(code_, code_.call("i64", "llvm.ctpop.i64", {{"i64", mask}}));
-    code_.loop(0, count, 1, [&](const Index& /*visited*/) {
-      const Index bits(code_, code_.value("load i64, ptr {}", remaining));
-      const std::string without_lowest = code_.value("and i64 {}, {}", bits.text, (bits - 1).text);
-      code_.line("store i64 {}, ptr {}", without_lowest, remaining);
-      body(first +
-           Index(code_, code_.call("i64", "llvm.cttz.i64", {{"i64", bits.text}, {"i1", "true"}})));
-    });
-  }
 };
 
 void write_map(KernelWriter& kernel, const Job& job) {
@@ -276,28 +154,38 @@ void write_map(KernelWriter& kernel, const Job& job) {
 
 std::string cpu_source(const Stages& stages, const Shape& shape, const backend::Target& target) {
   ir::Declarations declarations;
-  const auto define = [&](std::string_view name, const Shape& used, void (Skeletons::*skeleton)()) {
+  std::string text;
+  const auto define = [&]<class Writer>(std::string_view name, int unroll,
+                                        void (Writer::*write)()) {
+    Shape used = shape;
+    used.unroll = unroll;
     KernelWriter kernel(stages, used, target, declarations);
     if (const std::optional<Fold>& fold = stages.job.fold) {
-      (Skeletons(kernel, stages, *fold, used).*skeleton)();
+      (Writer(kernel, stages, *fold, used).*write)();
     } else {
       write_map(kernel, stages.job);
     }
-    return kernel.finish(name);
+    text += kernel.finish(name);
+  };
+  const auto define_main = [&](auto write) {
+    define(kernel_name(shape.skeleton), shape.unroll, write);
   };
 
-  constexpr std::array<void (Skeletons::*)(), 5> skeletons{
-      nullptr, &Skeletons::by_rows, &Skeletons::by_columns, &Skeletons::symmetric,
-      &Skeletons::by_neighbors};
-  std::string text =
-      define(kernel_name(shape.skeleton), shape, skeletons[static_cast<int>(shape.skeleton)]);
-
   // The other passes are short, so they are not unrolled.
-  Shape narrow = shape;
-  narrow.unroll = 1;
-  if (stages.job.fold) text += define("merge_splits", narrow, &Skeletons::merge_splits);
-  if (shape.skeleton == Skeleton::by_neighbors) {
-    text += define("stage_columns", narrow, &Skeletons::stage_columns);
+  if (shape.skeleton == Skeleton::symmetric_neighbors) {
+    define_main(&SymmetricSkeletons::symmetric_neighbors);
+    define("merge_splits", 1, &SymmetricSkeletons::merge_slots);
+    define("stage_columns", 1, &SymmetricSkeletons::stage_points);
+  } else {
+    if (shape.skeleton == Skeleton::symmetric) {
+      define_main(&SymmetricSkeletons::symmetric);
+    } else {
+      define_main(shape.skeleton == Skeleton::by_rows      ? &Skeletons::by_rows
+                  : shape.skeleton == Skeleton::by_columns ? &Skeletons::by_columns
+                                                           : &Skeletons::by_neighbors);
+    }
+    if (stages.job.fold) define("merge_splits", 1, &Skeletons::merge_splits);
+    if (is_listed(stages.job.pairing)) define("stage_columns", 1, &Skeletons::stage_columns);
   }
   return fmt::format("{}\n{}\n", text, fmt::join(declarations, "\n"));
 }

@@ -22,25 +22,26 @@ Storage::Storage(KernelWriter& kernel, const Nodes& ids, std::int64_t length)
   }
 }
 
-Storage::Storage(KernelWriter& kernel, const Nodes& ids, Scratch scratch, const Index& table,
+Storage::Storage(KernelWriter& kernel, const Nodes& ids, Scratch scratch, Index first,
                  const Index& rows)
     : lanes_(kernel.lanes()) {
   static_assert(field_bytes == ir::i64.bytes);
-  Index offset = rows * table * static_cast<std::int64_t>(ids.size());
   for (const graph::NodeId id : ids) {
     fields_.push_back(
-        {kernel.scalar_of(id), kernel.function().address("i64", kernel.scratch(scratch), offset)});
-    offset = offset + rows;
+        {kernel.scalar_of(id), kernel.function().address("i64", kernel.scratch(scratch), first)});
+    first = first + rows;
   }
 }
 
-std::string Storage::address(const Field& field, const Index& at) const {
-  return lanes_.function().address(field.scalar.name, field.memory, at);
+std::string Storage::address(std::size_t field, const Index& at) const {
+  return lanes_.function().address(fields_[field].scalar.name, fields_[field].memory, at);
 }
 
 Vectors Storage::read_each(const Index& at, const Read& read) const {
   Vectors values;
-  for (const Field& field : fields_) values.push_back(read(field.scalar, address(field, at)));
+  for (std::size_t k = 0; k < fields_.size(); ++k) {
+    values.push_back(read(fields_[k].scalar, address(k, at)));
+  }
   return values;
 }
 
@@ -62,23 +63,16 @@ Vectors Storage::broadcast(const Index& at) const {
   });
 }
 
-Vectors Storage::gather(const Index& at, std::size_t stride) const {
-  const std::string lanes = lanes_.ramp(0, lanes_.count());
-  return read_each(at, [&](ir::Scalar scalar, const std::string& from) {
-    return lanes_.gather(scalar, from, lanes, stride);
-  });
-}
-
 void Storage::store(const Vectors& values, const Index& at) const {
   for (std::size_t k = 0; k < fields_.size(); ++k) {
-    lanes_.store(fields_[k].scalar, values[k], address(fields_[k], at));
+    lanes_.store(fields_[k].scalar, values[k], address(k, at));
   }
 }
 
 void Storage::store(const Vectors& values, const Index& at, const Index& end) const {
   const Index valid = end - at;
   for (std::size_t k = 0; k < fields_.size(); ++k) {
-    lanes_.store(fields_[k].scalar, values[k], address(fields_[k], at), valid);
+    lanes_.store(fields_[k].scalar, values[k], address(k, at), valid);
   }
 }
 
@@ -154,8 +148,42 @@ void FoldWriter::fold_block(const Storage& totals, const Index& at,
   totals.store(fold_.is_blocked ? merge(totals.load(at), block) : block, at);
 }
 
+Storage FoldWriter::fresh_totals() {
+  Storage totals(kernel_, fold_.state, shape_.most_group_rows);
+  for_row_vectors([&](const Index& i) { totals.store(start(), i - share_.first_row); });
+  return totals;
+}
+
+void FoldWriter::guarded_if(const std::string& is_needed, const std::function<void(bool)>& loop) {
+  if (!shape_.has_unguarded_loop) return loop(true);
+  code_.branch(
+      is_needed, [&] { loop(true); }, [&] { loop(false); });
+}
+
+Index FoldWriter::word_of(Scratch list, const Index& at) {
+  return {code_, code_.value("load i64, ptr {}", code_.address("i64", kernel_.scratch(list), at))};
+}
+
+std::pair<Index, Index> FoldWriter::halves(const Index& word) {
+  return {{code_, code_.value("lshr i64 {}, 32", word.text)},
+          {code_, code_.value("and i64 {}, {}", word.text, UINT32_MAX)}};
+}
+
+void FoldWriter::for_each_bit(const Index& mask, const std::function<void(const Index&)>& body) {
+  const std::string remaining = code_.local("i64");
+  code_.line("store i64 {}, ptr {}", mask.text, remaining);
+  const Index count(code_, code_.call("i64", "llvm.ctpop.i64", {{"i64", mask.text}}));
+  code_.loop(0, count, 1, [&](const Index& /*visited*/) {
+    const Index bits(code_, code_.value("load i64, ptr {}", remaining));
+    const std::string without_lowest = code_.value("and i64 {}, {}", bits.text, (bits - 1).text);
+    code_.line("store i64 {}, ptr {}", without_lowest, remaining);
+    body({code_, code_.call("i64", "llvm.cttz.i64", {{"i64", bits.text}, {"i1", "true"}})});
+  });
+}
+
 Storage FoldWriter::partials(const Index& split) {
-  return {kernel_, fold_.state, Scratch::partials, split, kernel_.layout(&Layout::rows)};
+  const Index rows = kernel_.layout(&Layout::rows);
+  return {kernel_, fold_.state, Scratch::partials, split * rows * std::ssize(fold_.state), rows};
 }
 
 void FoldWriter::finish(const Vectors& state, const Index& i) {

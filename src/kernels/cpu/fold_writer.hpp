@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "kernels/cpu/kernel_writer.hpp"
@@ -24,8 +25,8 @@ class Storage {
  public:
   /// On the stack.
   Storage(KernelWriter& kernel, const graph::Nodes& ids, std::int64_t length);
-  /// In scratch memory, as table number `table` of many with this many `rows`.
-  Storage(KernelWriter& kernel, const graph::Nodes& ids, Scratch scratch, const ir::Index& table,
+  /// In scratch memory, from word `first` on, with a word for each of the `rows`.
+  Storage(KernelWriter& kernel, const graph::Nodes& ids, Scratch scratch, ir::Index first,
           const ir::Index& rows);
 
   Vectors load(const ir::Index& at = 0) const;
@@ -35,8 +36,7 @@ class Storage {
   void store(const Vectors& values, const ir::Index& at, const ir::Index& end) const;
   /// Element `at` in every lane.
   Vectors broadcast(const ir::Index& at) const;
-  /// Lane k has element `at + k * stride`.
-  Vectors gather(const ir::Index& at, std::size_t stride) const;
+  std::string address(std::size_t field, const ir::Index& at) const;
 
  private:
   struct Field {
@@ -45,7 +45,6 @@ class Storage {
   };
   using Read = std::function<std::string(ir::Scalar, const std::string& address)>;
 
-  std::string address(const Field& field, const ir::Index& at) const;
   Vectors read_each(const ir::Index& at, const Read& read) const;
 
   ir::Lanes lanes_;
@@ -74,6 +73,16 @@ class FoldWriter {
   void add(Known known, const Position& row, const Position& column, const std::string& mask = {});
   /// `columns` adds a block of columns to the running state, which then joins `totals[at]`.
   void fold_block(const Storage& totals, const ir::Index& at, const std::function<void()>& columns);
+
+  /// A state for each of the group's rows.
+  Storage fresh_totals();
+  /// Writes the loop with its guard, and if it is small enough, once more without.
+  void guarded_if(const std::string& is_needed, const std::function<void(bool)>& loop);
+
+  ir::Index word_of(Scratch list, const ir::Index& at);
+  /// The upper and the lower 32 bits.
+  std::pair<ir::Index, ir::Index> halves(const ir::Index& word);
+  void for_each_bit(const ir::Index& mask, const std::function<void(const ir::Index&)>& body);
 
   Storage partials(const ir::Index& split);
   void finish(const Vectors& state, const ir::Index& i);

@@ -148,10 +148,13 @@ std::string KernelWriter::load(const Node& node, const std::string& indices,
                                                     component * lanes_.count()));
     }
     if (job_.arrays[array].width <= widest_shuffled) {
-      const ir::Lanes records = lanes_.times(width);
-      const std::string address = function_.address(element.name, base, first * width);
-      const std::string whole = records.load(element, address, (*end - first) * width);
-      return lanes_.pick(element, whole, records, static_cast<int>(component), width);
+      Vectors records;
+      for (int k = 0; k < width; ++k) {
+        const Index at = first * width + std::int64_t{k} * lanes_.count();
+        records.push_back(
+            lanes_.load(element, function_.address(element.name, base, at), *end * width - at));
+      }
+      return lanes_.component(element, records, static_cast<int>(component));
     }
   }
   if (width == 2 || width == widest_shuffled) {
@@ -170,7 +173,7 @@ std::string KernelWriter::load(const Node& node, const std::string& indices,
 
 void KernelWriter::store_results(const Vectors& results, const Index& first, const Index& end) {
   Vectors converted;
-  bool is_contiguous = job_.pairing != Pairing::listed;
+  bool is_contiguous = !is_listed(job_.pairing);
   for (std::size_t k = 0; k < results.size(); ++k) {
     const std::uint32_t array = job_.destinations[k].array;
     converted.push_back(lanes_.convert(results[k], scalar_of(job_.results[k]), element_of(array)));
@@ -202,7 +205,7 @@ void KernelWriter::store_lane_by_lane(const Vectors& converted, const Index& fir
   const ir::Lanes one(function_, 1);
   function_.loop(0, min(end - first, lanes_.count()), 1, [&](const Index& lane) {
     Index record = first + lane;
-    if (job_.pairing == Pairing::listed) {
+    if (is_listed(job_.pairing)) {
       const std::string address = function_.address("i32", arrays_[job_.row_order], record);
       record.text = one.convert(one.load(ir::i32, address), ir::i32, ir::i64);
     }

@@ -86,6 +86,50 @@ std::string Lanes::pick(Scalar scalar, std::string_view vector, const Lanes& fro
                           type(i32), sequence(i32, first, stride));
 }
 
+std::string Lanes::shuffle(Scalar scalar, std::string_view a, std::string_view b,
+                           const std::function<int(int)>& source) const {
+  std::vector<int> sources(count_);
+  for (int k = 0; k < count_; ++k) sources[k] = source(k);
+  return function_->value("shufflevector {0} {1}, {0} {2}, {3} <i32 {4}>", type(scalar), a, b,
+                          type(i32), fmt::join(sources, ", i32 "));
+}
+
+// LLVM would carry out one shuffle of a long vector into a shorter one lane by lane.
+std::string Lanes::component(Scalar scalar, const std::vector<std::string>& vectors,
+                             int which) const {
+  const auto width = static_cast<int>(vectors.size());
+  std::string found = vectors.front();
+  for (int next = 1; next < width; ++next) {
+    found = shuffle(scalar, found, vectors[next], [&](int k) {
+      const int place = k * width + which;
+      if (place / count_ == next) return count_ + place % count_;
+      return next == 1 && place < count_ ? place : k;
+    });
+  }
+  return found;
+}
+
+std::string Lanes::sums(Scalar scalar, std::vector<std::string> vectors) const {
+  // Each round adds lanes that are `gap` apart, and so has room for two vectors' sums in one.
+  for (int gap = 1; gap < count_; gap *= 2) {
+    for (std::size_t k = 0; k < vectors.size(); k += 2) {
+      const auto take = [&](int across) {
+        return shuffle(scalar, vectors[k], vectors[k + 1], [&](int lane) {
+          return (lane ^ across) + ((lane & gap) != 0 ? count_ : 0);
+        });
+      };
+      const std::string own = take(0);
+      vectors[k / 2] = add(scalar, own, take(gap));
+    }
+    vectors.resize(vectors.size() / 2);
+  }
+  return vectors.front();
+}
+
+std::string Lanes::add(Scalar scalar, std::string_view a, std::string_view b) const {
+  return function_->value("{} {} {}, {}", scalar.is_real() ? "fadd" : "add", type(scalar), a, b);
+}
+
 std::string Lanes::join(Scalar scalar, std::vector<std::string> pieces, Lanes piece) const {
   if (piece.count_ == 1 && count_ > 1) {
     std::string vector = "poison";

@@ -56,6 +56,14 @@ class Lanes {
   /// Lane k of the result is lane `first + k * stride` of `vector`, which has `from` lanes.
   std::string pick(Scalar scalar, std::string_view vector, const Lanes& from, int first,
                    int stride = 1) const;
+  /// Lane k of the result is lane `source(k)` of `a` followed by `b`.
+  std::string shuffle(Scalar scalar, std::string_view a, std::string_view b,
+                      const std::function<int(int)>& source) const;
+  /// The vectors hold a record per lane, one after the other. Gives one component of each.
+  std::string component(Scalar scalar, const std::vector<std::string>& vectors, int which) const;
+  /// Lane k of the result is the sum of the lanes of vector k. There is one vector per lane.
+  std::string sums(Scalar scalar, std::vector<std::string> vectors) const;
+  std::string add(Scalar scalar, std::string_view a, std::string_view b) const;
   /// Joins vectors of `piece` lanes each.
   std::string join(Scalar scalar, std::vector<std::string> pieces, Lanes piece) const;
 

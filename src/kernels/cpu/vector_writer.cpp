@@ -166,6 +166,8 @@ std::string VectorWriter::operate(const Node& node, const Operands& operands) co
       return library_call(row, operands);
     case Kind::estimate:
       return rsqrt_estimate(operands[0]);
+    case Kind::avx512:
+      return avx512(row.cpu, operands);
     default:
       throw InternalError(fmt::format("{} should have been expanded for the CPU", row.name));
   }
@@ -217,9 +219,24 @@ std::string VectorWriter::library_call(const graph::Operation& row,
                    operands);
 }
 
+std::string VectorWriter::avx512(const graph::CpuSpelling& spelling,
+                                 const Operands& operands) const {
+  const ir::Scalar real = scalar_of(Type::real);
+  const int width = machine_.vector_lanes;
+  const int bits = 8 * real.bytes * width;
+  std::vector<ir::Function::Operand> extras;
+  if (spelling.immediate) extras.push_back({"i32", std::to_string(*spelling.immediate)});
+  extras.push_back({ir::Lanes(lanes_.function(), width).type(real), "zeroinitializer"});
+  extras.push_back({width == 16 ? "i16" : "i8", "-1"});
+  const bool takes_rounding = bits == 512 && spelling.text.starts_with("mask.");
+  if (takes_rounding) extras.push_back({"i32", "4"});  // the present mode
+  const char* format = real == ir::f32 ? "ps" : "pd";
+  return in_pieces(width, fmt::format("llvm.x86.avx512.{}.{}.{}", spelling.text, format, bits),
+                   operands, extras);
+}
+
 std::string VectorWriter::rsqrt_estimate(const std::string& x) const {
   const int width = machine_.is_x86 ? machine_.vector_lanes : 0;
-  if (width == 16) return in_pieces(16, "llvm.x86.avx512.rsqrt14.ps.512", {x}, true);
   if (width == 8) return in_pieces(8, "llvm.x86.avx.rsqrt.ps.256", {x});
   if (width == 4) return in_pieces(4, "llvm.x86.sse.rsqrt.ps", {x});
   const std::string root = operate({Op::sqrt, Type::real}, {x});
@@ -228,7 +245,8 @@ std::string VectorWriter::rsqrt_estimate(const std::string& x) const {
 }
 
 std::string VectorWriter::in_pieces(int piece_lanes, std::string_view callee,
-                                    const Operands& operands, bool takes_mask) const {
+                                    const Operands& operands,
+                                    std::span<const ir::Function::Operand> extras) const {
   const ir::Scalar real = scalar_of(Type::real);
   const ir::Lanes piece(lanes_.function(), piece_lanes);
   std::vector<std::string> results;
@@ -237,8 +255,7 @@ std::string VectorWriter::in_pieces(int piece_lanes, std::string_view callee,
     for (const std::string& operand : operands) {
       typed.push_back({piece.type(real), piece.pick(real, operand, lanes_, first)});
     }
-    if (takes_mask)
-      typed.insert(typed.end(), {{piece.type(real), "zeroinitializer"}, {"i16", "-1"}});
+    typed.insert(typed.end(), extras.begin(), extras.end());
     results.push_back(lanes_.function().call(piece.type(real), callee, typed));
   }
   return lanes_.join(real, std::move(results), piece);

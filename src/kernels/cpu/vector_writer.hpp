@@ -52,9 +52,10 @@ class VectorWriter {
   std::string on_bits(std::string_view text, Operands operands) const;
   std::string intrinsic(const graph::Operation& row, const Operands& operands) const;
   std::string library_call(const graph::Operation& row, const Operands& operands) const;
+  std::string avx512(const graph::CpuSpelling& spelling, const Operands& operands) const;
   std::string rsqrt_estimate(const std::string& x) const;
   std::string in_pieces(int piece_lanes, std::string_view callee, const Operands& operands,
-                        bool takes_mask = false) const;
+                        std::span<const ir::Function::Operand> extras = {}) const;
 
   const graph::Graph& graph_;
   ir::Lanes lanes_;

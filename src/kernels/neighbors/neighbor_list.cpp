@@ -6,10 +6,12 @@
 #include <bit>
 #include <limits>
 #include <numeric>
+#include <optional>
 #include <vector>
 
 #include "backend/buffer.hpp"
 #include "inlace/error.hpp"
+#include "kernels/neighbors/half_list.hpp"
 #include "kernels/neighbors/step_runner.hpp"
 
 namespace inlace::kernels {
@@ -58,6 +60,7 @@ class ListOf final : public NeighborList {
     }
 
     is_valid_ = false;
+    half_.reset();
     is_one_set_ = is_one_set;
     if (!is_one_set) sort(rows_, rows, "row");
     sort(columns_, columns, is_one_set ? "point" : "column");
@@ -65,6 +68,11 @@ class ListOf final : public NeighborList {
     is_valid_ = true;
     ++lists_built;
     work(list());
+  }
+
+  const Neighbors* halved(bool is_forced) override {
+    if (!half_) half_.emplace(neighbors_, columns_.size);
+    return half_->fits() && (is_forced || half_->is_dense()) ? &half_->neighbors() : nullptr;
   }
 
  private:
@@ -199,6 +207,7 @@ class ListOf final : public NeighborList {
   std::vector<std::int64_t> counts_;
 
   Neighbors neighbors_;
+  std::optional<HalfList> half_;
   bool is_valid_ = false;
   bool is_one_set_ = false;
   bool is_worthwhile_ = false;

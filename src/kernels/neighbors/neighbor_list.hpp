@@ -34,6 +34,8 @@ struct Neighbors {
   const void* column_order = nullptr;
   const void* starts = nullptr;
   const void* entries = nullptr;
+  /// Only a HalfList has any, and its `starts` and `entries` are as it describes them.
+  std::int64_t slots = 0;
 };
 
 /// For each tile of rows, the columns that may be within a cutoff. It is built on the device.
@@ -53,6 +55,11 @@ class NeighborList {
   /// called with the old list. Neither set may be empty. Throws InputError for a position that is
   /// not finite.
   virtual void use(const Points& rows, const Points& columns, const Work& work) = 0;
+
+  /// Within `work`, on the CPU: the same pairs once each. The rows must be the columns. Null if
+  /// that would take too much memory. Unless `is_forced`, null too where the points have few
+  /// neighbours.
+  virtual const Neighbors* halved(bool is_forced) = 0;
 };
 
 /// How many lists this process has built.
