@@ -1,7 +1,7 @@
 """Batched product rules against the same functors under nvcc, Thrust and g++."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -96,7 +96,8 @@ def compare(group: str, device: str, setting: Setting) -> Iterator[Row]:
             yield row(flow, "fast", "nvcc --use_fast_math", fastest(flow, "fast"), goal, "detail")
         if device == "cuda" and flow is FINE:
             thrust = precise[flow.name, "thrust"]
-            yield row(flow, "precise", "Thrust, per point", thrust, Goal(100, 400), "target")
+            named = replace(flow, title="W1 beside Thrust")
+            yield row(named, "precise", "Thrust, per point", thrust, Goal(100, 400), "target")
 
 
 TRIALS = [

@@ -44,7 +44,8 @@ def share_text(row: Row) -> str:
     if not row.limit:
         return ""
     share = row.limit.seconds / row.seconds
-    return f"{share:.{0 if share >= 0.0095 else 1}%} {row.limit.name}"
+    text = f"{share:.{0 if share >= 0.0095 else 1}%} {row.limit.name}"
+    return f"{text}, **so its count or ceiling is wrong**" if share > 1 else text
 
 
 def row_text(row: Row) -> str:

@@ -40,6 +40,7 @@ def test_the_busiest_unit_sets_the_limit(ceilings, work, limit):
 def test_a_row_has_every_column():
     cells = "sum | cuda | 20 ms | KeOps: 30 ms | 1.5 | 2 | 75% SFU | 6e-8 (1e-6)"
     assert table.row_text(SUM) == f"| {cells} |"
+    assert "is wrong" in table.row_text(Row("", "cpu", 1, limit=Limit(1.1, "FMA")))
 
 
 @pytest.mark.parametrize(
