@@ -32,11 +32,15 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 
 std::optional<std::string> nearest_name(std::string_view name,
                                         std::span<const std::string> candidates) {
+  // Comparing takes the product of the lengths, and nobody mistypes a name this long by hand.
+  constexpr std::size_t longest_name = 100;
+  if (name.size() > longest_name) return {};
   const std::string wanted = io::lower_case(name);
   // Every name of one letter is one edit from every other, so those must match but for case.
   std::size_t too_far = 1 + (name.size() + 1) / 3;
   std::optional<std::string> nearest;
   for (const std::string& candidate : candidates) {
+    if (candidate.size() >= name.size() + too_far) continue;
     const std::size_t distance = edit_distance(wanted, io::lower_case(candidate));
     if (distance < too_far) {
       too_far = distance;

@@ -95,6 +95,8 @@ TEST(SourceErrors, PointIntoTheFile) {
       "template <class T> T g(T x) { return x; } template <@> float g(float x) { return 0; }" +
           calls_g,
       "specialising");
+  expect_mistake("template <class @T = T*> float g(float x) { return x; }" + calls_g,
+                 "before it stands for a type");
   expect_mistake(
       "struct S { float a; float @b() { return a; } }; float f(float x) { S s; return x; }",
       "member functions");
@@ -139,6 +141,33 @@ TEST(SourceErrors, RefuseExplosions) {
   }
   EXPECT_THAT(refusal_of(macros + "float f(float x) { return M40; }"), HasSubstr("macros expand"));
   EXPECT_THAT(refusal_of(calls + "float f(float x) { return g40(x); }"), HasSubstr("inlining"));
+}
+
+/// Each of these would take minutes or all memory if a size did not count towards the limit.
+TEST(SourceErrors, CountWorkByItsSize) {
+  const auto doubling = [](const std::string& type, int levels, const std::string& value) {
+    std::string text = fmt::format("{0} g0({0} x) {{ return {1}; }}\n", type, value);
+    for (int k = 1; k <= levels; ++k) {
+      text += fmt::format("{0} g{1}({0} x) {{ return g{2}(g{2}(x)); }}\n", type, k, k - 1);
+    }
+    return text + fmt::format("float f(float x) {{ g{}(x); return x; }}\n", levels);
+  };
+  const std::string large = "struct S { float a[65536]; }; S h() { return {}; }\n";
+  std::string arrays;
+  for (int k = 0; k < 100; ++k) arrays += fmt::format("sizeof(char[{}]) + ", 60'000 + k);
+  for (const std::string& text :
+       {doubling("auto", 13, "&x"), large + doubling("float", 13, "x + sizeof(h())"),
+        doubling("float", 0, arrays + "x")}) {
+    EXPECT_THAT(refusal_of(text), HasSubstr("inlining")) << text;
+  }
+  const std::string joins = "#define M " + repeated("## ", 5000) + "\n" + repeated("M ", 5000);
+  EXPECT_THAT(refusal_of(joins), HasSubstr("macros expand"));
+}
+
+TEST(SourceErrors, SuggestNothingForAHugeName) {
+  const std::string name(1'000'000, 'g');
+  const std::string text = fmt::format("float {0}a = 1; float f(float x) {{ return {0}b; }}", name);
+  EXPECT_TRUE(refusal_of(text).find("must be defined here") != std::string::npos);
 }
 
 }  // namespace

@@ -60,7 +60,7 @@ Value Evaluator::call(const Expression& expression) {
   return *std::move(result);
 }
 
-void Evaluator::fail_call(std::string_view name, const Values& arguments) const {
+void Evaluator::fail_call(std::string_view name, const Values& arguments) {
   if (!frame_->program->functions.contains(name) && !is_builtin(name)) {
     fail_unknown("function", name);
   }
@@ -200,7 +200,7 @@ Value Evaluator::run(Frame& frame, const Values& arguments, std::string_view whe
   const PathId path = machine_.flow.path;
   if (function.result->kind != TypeName::Kind::automatic) {
     const Type* type = resolve(*function.result);
-    frame.result = {type, blank(*type, true)};
+    frame.result = {type, machine_.blank(*type, true)};
     if (open_probes_ > 0) return frame.result;
     if (type != types::nothing()) frame.result = in_memory(frame.result, function.name);
   }

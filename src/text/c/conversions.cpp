@@ -46,7 +46,7 @@ Value Evaluator::convert(Value value, const Type* type, std::string_view where) 
     const Cell cell = convert(value, type->element, where).cells.front();
     return {type, std::vector(type->count, cell)};
   }
-  if (type->is_pointer() && value.is_zero()) return {type, blank(*type, true)};
+  if (type->is_pointer() && value.is_zero()) return {type, machine_.blank(*type, true)};
   throw Mistake(where, fmt::format("{} cannot become {}", value.type->name, type->name));
 }
 
@@ -81,7 +81,7 @@ void Evaluator::fill(const Type* type, std::span<const Value>& items, std::vecto
   }
   machine_.charge(type->cells.size(), where);
   const std::vector<Cell> part =
-      items.empty() ? blank(*type, true) : convert(items.front(), type, where).cells;
+      items.empty() ? machine_.blank(*type, true) : convert(items.front(), type, where).cells;
   cells.insert(cells.end(), part.begin(), part.end());
   if (!items.empty()) items = items.subspan(1);
 }

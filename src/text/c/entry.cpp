@@ -105,7 +105,7 @@ Value Evaluator::connect(const Port& port, std::span<const Value>& inputs) {
   Value value{port.is_array ? array_of(port.element, static_cast<std::int64_t>(count), name)
                             : port.element};
   if (port.is_output) {
-    value.cells = blank(*value.type, false);
+    value.cells = machine_.blank(*value.type, false);
   } else {
     fill(value.type, inputs, value.cells, name);
   }

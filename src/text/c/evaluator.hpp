@@ -88,11 +88,12 @@ class Evaluator {
   class GraphLoop;
 
   [[nodiscard]] Nesting enter(std::string_view where);
-  Attempt begin_attempt() const;
+  Attempt begin_attempt();
   void discard(const Attempt& attempt);
 
   // resolve.cpp: types and names.
   const Type* resolve(const TypeName& name);
+  const Type* counted(const Type& made);
   const Type* record_type(const TypeName& name);
   const Type* pointer_to(const Type* element);
   const Type* array_of(const Type* element, std::int64_t count, std::string_view where);
@@ -100,7 +101,7 @@ class Evaluator {
   Value global(std::string_view name);
   Value initial_value(const Variable& variable);
   Value constant(const Variable& variable);
-  [[noreturn]] void fail_unknown(std::string_view kind, std::string_view name) const;
+  [[noreturn]] void fail_unknown(std::string_view kind, std::string_view name);
 
   // conversions.cpp
   Value read(Value value, std::string_view where);
@@ -167,7 +168,7 @@ class Evaluator {
   std::optional<Value> call_defined(const Program& program, std::string_view name,
                                     const Values& arguments, const Values& template_arguments,
                                     std::string_view where);
-  [[noreturn]] void fail_call(std::string_view name, const Values& arguments) const;
+  [[noreturn]] void fail_call(std::string_view name, const Values& arguments);
   /// `cost_in` is asked in each overload's frame, and gives nothing for one that does not fit.
   std::optional<Candidate> best_overload(const Program& program, std::string_view name,
                                          std::string_view where,

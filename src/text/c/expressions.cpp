@@ -67,6 +67,7 @@ Value Evaluator::leaf(const Expression& expression) {
   if (expression.kind == Expression::Kind::global) return global(expression.text);
   if (expression.kind == Expression::Kind::local) {
     const Value& variable = frame_->slots[expression.slot];
+    machine_.count(variable.cells.size() / 4);
     if (variable.type != nullptr) return variable;
     throw Mistake(expression.text,
                   fmt::format("'{}' is read before it is given a value", expression.text));
@@ -131,8 +132,9 @@ Value Evaluator::conditional(const Expression& expression) {
     Value taken = evaluate_alone(surely(condition) ? if_true : if_false);
     if (!taken.type->is_whole()) return taken;
     const Type* other = type_of(surely(condition) ? if_false : if_true);
-    return other->is_number() ? chosen(true, taken, {other, blank(*other, true)}, expression.text)
-                              : taken;
+    return other->is_number()
+               ? chosen(true, taken, {other, machine_.blank(*other, true)}, expression.text)
+               : taken;
   }
   Flow otherwise = machine_.split(condition);
   const Value first = evaluate_alone(if_true);

@@ -17,4 +17,12 @@ inline constexpr std::size_t most_cells_in_a_variable = 65'536;
 /// Of a loop in the graph together with those inside it.
 inline constexpr std::int64_t most_turns = 10'000'000;
 
+/// A fuzzer has to reach the limits on steps and tokens quickly. What is still slow is then work
+/// that they fail to count.
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+inline constexpr std::size_t work_divisor = 100;
+#else
+inline constexpr std::size_t work_divisor = 1;
+#endif
+
 }  // namespace inlace::text::c

@@ -22,7 +22,7 @@ constexpr std::size_t unrolled_operations = 20'000;
 /// For a loop that may stop early, such as Newton's with a `break`.
 constexpr std::size_t unrolled_turns_with_exit = 4;
 /// For a loop that computes only constants, which unrolling keeps known.
-constexpr std::size_t unrolled_steps = most_steps / 10;
+constexpr std::size_t unrolled_steps = most_steps / work_divisor / 10;
 
 }  // namespace
 

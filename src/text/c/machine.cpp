@@ -27,7 +27,8 @@ Address Address::plus(Int index, std::size_t stride) const {
   return {object, sum, phase, std::gcd(step, static_cast<std::int64_t>(stride))};
 }
 
-std::vector<Cell> blank(const Type& type, bool is_set) {
+std::vector<Cell> Machine::blank(const Type& type, bool is_set) {
+  count(type.cells.size() / 4);
   std::vector<Cell> cells;
   cells.reserve(type.cells.size());
   for (const graph::Type kind : type.cells) cells.push_back({zero_of(kind), Bool(is_set)});
@@ -142,7 +143,7 @@ std::vector<Machine::Target> Machine::targets_of(ObjectId object) const {
 ObjectId Machine::one_of(std::vector<Target> targets) {
   if (targets.empty()) return no_object;
   if (targets.size() == 1 && surely(targets.front().when)) return targets.front().object;
-  steps_ += targets.size() * targets.size();
+  count(targets.size() * targets.size());
   const std::string_view name = name_of(targets.front().object);
   return add({.name = name, .targets = std::move(targets)});
 }
@@ -152,11 +153,17 @@ ObjectId Machine::add(Object object) {
   return static_cast<ObjectId>(objects_.size() - 1);
 }
 
+Flow Machine::copy_of_flow() {
+  count(flow.cells.pages() / 16);
+  return flow;
+}
+
 Flow Machine::split(Bool condition) {
   if (!flow.is_live || surely(condition)) return {};
   if (surely_not(condition)) return suspend();
-  steps_ += 4 + flow.cells.pages() / 16;
-  Flow rest{flow.cells, paths.extend(flow.path, !condition), true};
+  count(4);
+  Flow rest = copy_of_flow();
+  rest.path = paths.extend(flow.path, !condition);
   flow.path = paths.extend(flow.path, condition);
   return rest;
 }
@@ -172,7 +179,7 @@ void Machine::join(Flow other) {
   const auto [path, took_other] = paths.join(other.path, flow.path);
   flow.path = path;
   for (const std::size_t k : flow.cells.differences(other.cells, top_)) {
-    ++steps_;
+    count(1);
     flow.cells.set(k, choose(took_other, other.cells[k], flow.cells[k]));
   }
 }
@@ -218,8 +225,8 @@ void Machine::fault_if(Bool condition) {
 }
 
 void Machine::charge(std::size_t steps, std::string_view where) {
-  steps_ += steps;
-  if (steps_ > most_steps) {
+  count(steps);
+  if (steps_ > most_steps / work_divisor) {
     throw Mistake(where, fmt::format("inlining and unrolling take more than {} steps", most_steps));
   }
 }

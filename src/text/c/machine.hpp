@@ -53,6 +53,8 @@ class Machine {
 
   Machine();
 
+  /// The cells of a value of that type, all zero or all unset.
+  std::vector<Cell> blank(const Type& type, bool is_set);
   /// A new variable, which lives until release().
   Address allocate(std::span<const Cell> cells, std::string_view name);
   /// The same, but it lives for ever and cannot be written.
@@ -71,6 +73,7 @@ class Machine {
   std::vector<Target> targets_of(ObjectId object) const;
   ObjectId one_of(std::vector<Target> targets);
 
+  Flow copy_of_flow();
   /// The flow goes on where `condition` holds. Returns the rest of it.
   Flow split(math::Bool condition);
   /// Ends the flow, to be joined again later.
@@ -91,8 +94,11 @@ class Machine {
   /// Makes the results NaN where the flow gets here and the condition holds.
   void fault_if(math::Bool condition);
 
-  /// Counts work, and throws a Mistake when there has been too much.
+  /// Counts work, and throws a Mistake when there has been too much. Whatever takes time or memory
+  /// in proportion to a size must be counted, or a short text could repeat it a million times.
   void charge(std::size_t steps, std::string_view where);
+  /// The same, but it leaves the throwing to the next charge().
+  void count(std::size_t steps) { steps_ += steps; }
   std::size_t steps() const { return steps_; }
 
   Flow flow;
@@ -128,8 +134,5 @@ class Machine {
   std::size_t top_ = 2;
   std::size_t steps_ = 0;
 };
-
-/// The cells of a value of that type, all zero or all unset.
-std::vector<Cell> blank(const Type& type, bool is_set);
 
 }  // namespace inlace::text::c

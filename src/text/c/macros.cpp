@@ -102,6 +102,7 @@ Tokens Macros::substitute(const Token& name, const Macro& macro, std::span<const
                           int depth) {
   if (depth > deepest_nesting) throw Mistake(name.text, nesting_message());
   const Tokens& body = macro.body;
+  charge(body.size() * (1 + macro.parameters.size() / 16), name.text);
   Tokens result;
   bool left_is_empty = true;
   for (std::size_t k = 0; k < body.size(); ++k) {
@@ -119,7 +120,7 @@ Tokens Macros::substitute(const Token& name, const Macro& macro, std::span<const
       const Tokens& argument = arguments[parameter];
       piece = joins_left || joins_right ? argument : expand(argument, depth + 1);
     }
-    charge(1 + piece.size(), name.text);
+    charge(piece.size(), name.text);
     if (joins_left && !left_is_empty && !piece.empty() && result.back().text != ",") {
       piece.front() = paste(result.back(), piece.front(), body[k - 1].text);
       result.pop_back();
@@ -139,7 +140,7 @@ Token Macros::paste(const Token& left, const Token& right, std::string_view wher
 
 void Macros::charge(std::size_t tokens, std::string_view where) {
   tokens_made_ += tokens;
-  if (tokens_made_ > most_macro_tokens) {
+  if (tokens_made_ > most_macro_tokens / work_divisor) {
     throw Mistake(where, fmt::format("macros expand to more than {} tokens", most_macro_tokens));
   }
 }

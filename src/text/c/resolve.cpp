@@ -27,6 +27,16 @@ bool has_auto(const TypeName& name) {
   return base->kind == TypeName::Kind::automatic;
 }
 
+std::vector<std::string> known_names(const Program& program) {
+  std::vector<std::string> names;
+  for (const Program* defining : {&program, &library()}) {
+    for (const auto& entry : defining->functions) names.push_back(entry.first);
+    for (const auto& entry : defining->globals) names.push_back(entry.first);
+  }
+  for (const auto& entry : builtin_functions()) names.emplace_back(entry.first);
+  return names;
+}
+
 }  // namespace
 
 const Type* with_cells(const Type* type, std::string_view where) {
@@ -44,8 +54,8 @@ Nesting Evaluator::enter(std::string_view where) {
   return Nesting(depth_);
 }
 
-Evaluator::Attempt Evaluator::begin_attempt() const {
-  return {machine_.flow, machine_.undefined, operations_, frame_->returns.size()};
+Evaluator::Attempt Evaluator::begin_attempt() {
+  return {machine_.copy_of_flow(), machine_.undefined, operations_, frame_->returns.size()};
 }
 
 void Evaluator::discard(const Attempt& attempt) {
@@ -60,7 +70,8 @@ const Type* Evaluator::resolve(const TypeName& name) {
   const Nesting nesting = enter(name.text);
   switch (name.kind) {
     case TypeName::Kind::parameter:
-      return frame_->slots[name.slot].type;
+      if (const Type* type = frame_->slots[name.slot].type) return type;
+      throw Mistake(name.text, fmt::format("'{}' is used before it stands for a type", name.text));
     case TypeName::Kind::pointer:
       return pointer_to(with_cells(resolve(*name.element), name.text));
     case TypeName::Kind::array: {
@@ -77,6 +88,11 @@ const Type* Evaluator::resolve(const TypeName& name) {
   }
 }
 
+const Type* Evaluator::counted(const Type& made) {
+  machine_.count(made.name.size() + made.cells.size());
+  return &made;
+}
+
 const Type* Evaluator::record_type(const TypeName& name) {
   if (records_.contains(name.fields)) return &records_.at(name.fields);
   Type record{Type::Kind::record, std::string(name.text)};
@@ -85,20 +101,20 @@ const Type* Evaluator::record_type(const TypeName& name) {
     record.add_field(field.name, with_cells(resolve(*field.type), field.name));
     check_size(record.cells.size(), 1, field.name);
   }
-  return &records_.emplace(name.fields, std::move(record)).first->second;
+  return counted(records_.emplace(name.fields, std::move(record)).first->second);
 }
 
 const Type* Evaluator::pointer_to(const Type* element) {
-  if (!pointers_.contains(element)) pointers_.emplace(element, pointer_type(element));
-  return &pointers_.at(element);
+  if (pointers_.contains(element)) return &pointers_.at(element);
+  return counted(pointers_.emplace(element, pointer_type(element)).first->second);
 }
 
 const Type* Evaluator::array_of(const Type* element, std::int64_t count, std::string_view where) {
   if (count < 1) throw Mistake(where, fmt::format("an array cannot have {} elements", count));
   check_size(count, with_cells(element, where)->cells.size(), where);
   const std::pair<const Type*, std::size_t> key(element, count);
-  if (!arrays_.contains(key)) arrays_.emplace(key, array_type(element, count));
-  return &arrays_.at(key);
+  if (arrays_.contains(key)) return &arrays_.at(key);
+  return counted(arrays_.emplace(key, array_type(element, count)).first->second);
 }
 
 std::int64_t Evaluator::known_whole(const Expression& expression, std::string_view what) {
@@ -138,7 +154,7 @@ Value Evaluator::initial_value(const Variable& variable) {
   const TypeName& name = *variable.type;
   if (variable.initialiser == nullptr) {
     const Type* type = with_cells(resolve(name), variable.name);
-    return {type, blank(*type, false)};
+    return {type, machine_.blank(*type, false)};
   }
   Value value = evaluate(*variable.initialiser);
   if (has_auto(name)) {
@@ -187,7 +203,7 @@ Value Evaluator::constant(const Variable& variable) {
   return {value.type, {}, place};
 }
 
-void Evaluator::fail_unknown(std::string_view kind, std::string_view name) const {
+void Evaluator::fail_unknown(std::string_view kind, std::string_view name) {
   const Program& program = *frame_->program;
   if (const auto spoiled = program.spoiled.find(name); spoiled != program.spoiled.end()) {
     throw Mistake(spoiled->second);
@@ -199,17 +215,16 @@ void Evaluator::fail_unknown(std::string_view kind, std::string_view name) const
   if (kind == "name" && program.functions.contains(name)) {
     throw Mistake(name, "a function can only be called, not passed or kept");
   }
-  std::vector<std::string> names;
-  for (const Program* defining : {&program, &library()}) {
-    for (const auto& entry : defining->functions) names.push_back(entry.first);
-    for (const auto& entry : defining->globals) names.push_back(entry.first);
+  std::optional<std::string> nearest;
+  if (kind != "type") {
+    const std::vector<std::string> names = known_names(program);
+    // Choosing among overloads may swallow the mistake, and come here again.
+    machine_.count(names.size());
+    nearest = nearest_name(name, names);
   }
-  for (const auto& entry : builtin_functions()) names.emplace_back(entry.first);
-  const std::optional<std::string> nearest = nearest_name(name, names);
   throw Mistake(name, fmt::format("unknown {} '{}'; {}", kind, name,
-                                  nearest && kind != "type"
-                                      ? fmt::format("did you mean '{}'?", *nearest)
-                                      : "#include is passed over, so it must be defined here"));
+                                  nearest ? fmt::format("did you mean '{}'?", *nearest)
+                                          : "#include is passed over, so it must be defined here"));
 }
 
 }  // namespace inlace::text::c
