@@ -42,8 +42,9 @@ double finite_number(const LineReader& reader, std::string_view field, std::stri
 std::size_t append_fixed_width(const LineReader& reader, std::string_view line, std::size_t width,
                                std::vector<double>& numbers) {
   std::size_t count = 0;
-  for (std::string_view rest = line; !trim(rest).empty(); rest.remove_prefix(width)) {
-    const std::string_view field = rest.substr(0, width);
+  const std::size_t end = line.find_last_not_of(" \t") + 1;
+  for (std::size_t start = 0; start < end; start += width) {
+    const std::string_view field = line.substr(start, width);
     numbers.push_back(finite_number(reader, field, fmt::format("field {}", ++count)));
     if (field.size() < width || is_blank(field.back())) {
       fail_at_line(reader,

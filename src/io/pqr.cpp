@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "inlace/error.hpp"
+#include "io/fields.hpp"
 #include "io/input_file.hpp"
 #include "io/text.hpp"
 
@@ -26,6 +27,8 @@ namespace {
 using Fields = std::span<const std::string_view>;
 constexpr std::size_t npos = std::string_view::npos;
 constexpr std::array number_names = {"x", "y", "z", "charge", "radius"};
+/// Splitting fields that touch takes the square of their length.
+constexpr std::size_t longest_record = 1000;
 
 std::string_view leading_letters(std::string_view text) {
   return text.substr(0, std::find_if_not(text.begin(), text.end(), is_letter) - text.begin());
@@ -245,6 +248,11 @@ std::vector<PqrAtom> read_pqr(const std::filesystem::path& path) {
       continue;
     }
 
+    if (trim(*line).size() > longest_record) {
+      fail_at_line(reader, fmt::format("this record has more than {} characters; are line breaks "
+                                       "missing?",
+                                       longest_record));
+    }
     const std::size_t name_end = name.data() - line->data() + (is_hetatm ? 6 : 4);
     Record record = RecordParser(reader, *line).parse(split_fields(*line, name_end));
     if (previous) {

@@ -112,6 +112,7 @@ TEST_F(Pqr, RefusesBadNumbers) {
       {"ATOM 1 N ALA 7 1.0 2.0 3.0 0.5 1.7 9.0", "out of place"},
       {"ATOM 1 N ALA 7 1.0 2.0 3.0 0.123412.000", "out of place"},
       {"ATOM", "a field is missing"},
+      {"ATOM 1 N ALA 7 " + std::string(1000, '1'), "line 1: this record has more than 1000"},
       {"x,y\n1,2\n", "is not a PQR file"},
   });
 }
