@@ -96,9 +96,9 @@ void DiskCache::trim() const {
   std::sort(entries.begin(), entries.end(),
             [](const Entry& a, const Entry& b) { return a.used > b.used; });
   std::uintmax_t total = 0;
-  for (const Entry& entry : entries) {
-    total += entry.bytes;
-    if (total > limit_bytes_) fs::remove(entry.path, error);
+  for (std::size_t k = 0; k < entries.size(); ++k) {
+    total += entries[k].bytes;
+    if (total > limit_bytes_ || k >= most_entries) fs::remove(entries[k].path, error);
   }
 }
 

@@ -15,6 +15,8 @@ namespace inlace::backend {
 class DiskCache {
  public:
   static constexpr std::uintmax_t default_limit = std::uintmax_t{1} << 30;
+  /// Trimming looks at every entry, so their number is bounded as well as their size.
+  static constexpr std::size_t most_entries = 8192;
 
   explicit DiskCache(std::filesystem::path folder, std::uintmax_t limit_bytes = default_limit)
       : folder_(std::move(folder)), limit_bytes_(limit_bytes) {}
@@ -26,7 +28,7 @@ class DiskCache {
   std::optional<std::string> find(const std::string& key) const;
   void store(const std::string& key, std::string_view binary);
 
-  /// Removes the entries that were used longest ago, until the rest fit the limit.
+  /// Removes the entries that were used longest ago, until the rest fit the limits.
   void trim() const;
 
  private:

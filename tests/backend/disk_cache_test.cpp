@@ -117,6 +117,16 @@ TEST_F(Cache, TrimmingKeepsWhatWasUsedLastAndWhatIsNotOurs) {
   EXPECT_THAT(files(), testing::UnorderedElementsAre(notes, entries[0], entries[3]));
 }
 
+TEST_F(Cache, TrimmingBoundsTheNumberOfEntries) {
+  const fs::path entry = store(digest("1"));
+  for (std::size_t k = 0; k < DiskCache::most_entries + 2; ++k) {
+    fs::create_hard_link(entry,
+                         fs::path(entry).replace_filename(std::to_string(k)) += entry.extension());
+  }
+  cache.trim();
+  EXPECT_EQ(files().size(), DiskCache::most_entries);
+}
+
 TEST_F(Cache, StoringTrimsNowAndThen) {
   DiskCache small(folder.path(), 10 * binary.size());
   for (int k = 0; k < 200; ++k) small.store(digest(std::to_string(k)), binary);
