@@ -1,4 +1,5 @@
-foreach(name batch_fits costs elementwise gbis genz linear_fit pair_sums quadrature small_calls)
+foreach(name batch_fits costs elementwise gbis genz growth linear_fit memory pair_sums quadrature
+    small_calls)
   add_executable(bench_${name} ${name}.cpp)
   target_link_libraries(bench_${name} PRIVATE inlace_internals)
 endforeach()

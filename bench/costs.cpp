@@ -1,13 +1,11 @@
 // bench_costs DEVICE [calls]
 //
 // Prints, as tab-separated lines, the costs that have no peer: a first call, a small call repeated,
-// the growth of memory, and the rate at lopsided shapes. The kernel cache must be empty.
+// and the rate at lopsided shapes. The kernel cache must be empty.
 // `calls` stops after the first two kinds.
 
 #include <fmt/core.h>
-#include <unistd.h>
 
-#include <fstream>
 #include <inlace/inlace.hpp>
 #include <vector>
 
@@ -59,41 +57,6 @@ void time_small_plan(const inlace::Device& device) {
   fmt::print("a map of 64 again, with the wait\t{:.2f} µs\n", seconds / calls * 1e6);
 }
 
-double resident_mib() {
-  double total_pages = 0;
-  double resident_pages = 0;
-  std::ifstream("/proc/self/statm") >> total_pages >> resident_pages;
-  return resident_pages * getpagesize() / 0x1p20;
-}
-
-/// Of the host's memory, after a first tenth of the calls has filled the caches.
-template <class Call>
-void print_growth(std::string_view what, int count, const Call& call) {
-  double before = 0;
-  for (int k = 0; k < count; ++k) {
-    if (k == count / 10) before = resident_mib();
-    call(k);
-  }
-  fmt::print("memory from {} to {} {}\t{:+.1f} MiB\n", count / 10, count, what,
-             resident_mib() - before);
-}
-
-void measure_memory(const inlace::Device& device) {
-  const std::vector<float> x(64, 0.5F);
-  print_growth("plain calls", 100'000, [&](int k) {
-    inlace::map(
-        {.device = device}, [](auto v, auto a) { return a * v; }, x, 0.01 * k);
-  });
-  // The binary digits of k choose the operations. A GPU's compiler is too slow for as many.
-  print_growth("distinct functions", device.info().is_gpu ? 3000 : 10'000, [&](int k) {
-    const auto spelled = [k](math::Real v) {
-      for (int digits = k; digits != 0; digits /= 2) v = digits % 2 == 0 ? v * v : 1 - v;
-      return v;
-    };
-    inlace::map({.device = device}, spelled, x);
-  });
-}
-
 void time_shapes(const inlace::Device& device) {
   const std::size_t pairs = device.info().is_gpu ? 1'000'000'000 : 100'000'000;
   const auto all = spread(device, pairs);
@@ -129,7 +92,6 @@ int main(int count, char** arguments) try {
   time_first_calls(device);
   time_small_plan(device);
   if (count == 3) return 0;
-  measure_memory(device);
   time_shapes(device);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

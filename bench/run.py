@@ -22,6 +22,7 @@ import page
 import pair_sums
 import product_rules
 import python_calls
+import scaling
 import table
 from report import SOURCES, Missing, Setting, Trial
 from rows import Record, path_of
@@ -39,6 +40,8 @@ PARTS: dict[str, Sequence[Trial]] = {
 }
 # These print tables of their own, and run only when they are named.
 EXTRAS: dict[str, Callable[[Setting], None]] = {
+    "growth": scaling.print_growth,
+    "memory": scaling.print_memory,
     "million": gbis.print_million,
     "python": python_calls.print_table,
     "shapes": fixed_costs.print_shapes,
