@@ -9,6 +9,8 @@
 #   make lint         checks format and lints C++ and Python
 #   make sanitize     runs the CUDA tests under compute-sanitizer, on a GPU
 #   make bench        times inlace beside the peers that are installed; PARTS and DEVICES narrow it
+#   make fuzz         fuzzes the parsers briefly, or each of PARSERS for FUZZ_SECONDS
+#   make race-check   runs eight threads on shared plans under ThreadSanitizer
 #   make conformance  runs the reference cases in the folder CASES; DEVICES and SUITES narrow it
 #   make packages     installs the Debian packages of all of these at once
 #
@@ -16,6 +18,7 @@
 
 BUILD ?= build
 JOBS ?= $(shell nproc)
+FUZZ_SECONDS ?= 0
 CASES ?= ../shared
 INLACE_WARNINGS_AS_ERRORS ?= OFF
 # An environment on top of python3, unless you name yours. It gets what it lacks of
@@ -32,6 +35,7 @@ TEST_PACKAGES := $(DATA_PACKAGES) libgtest-dev libgmock-dev ocl-icd-libopencl1 p
   oclgrind libopenmpi-dev openmpi-bin $(PYTHON_PACKAGES)
 LINT_PACKAGES := $(BUILD_PACKAGES) libgtest-dev libgmock-dev clang-format clang-tidy-22 \
   libopenmpi-dev $(PYTHON_PACKAGES)
+CLANG_PACKAGES := clang-19 libclang-rt-19-dev
 INSTALL_PACKAGES := $(BUILD_PACKAGES) $(PYTHON_PACKAGES) ccache clang-19 git
 
 CONFIGURE = cmake -B $(BUILD) --log-level=WARNING \
@@ -44,7 +48,7 @@ INLACE = $(BUILD)/bin/inlace
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 .PHONY: all demo test python python-test wheel install-test lint sanitize bench conformance \
-  packages clean
+  fuzz race-check packages clean
 
 all:
 	@scripts/packages.sh check $(BUILD_PACKAGES)
@@ -92,6 +96,21 @@ sanitize:
 	$(COMPILE)
 	@scripts/sanitize.sh $(BUILD)/bin
 
+fuzz:
+	@scripts/packages.sh install $(BUILD_PACKAGES) $(CLANG_PACKAGES) python3
+	cmake -S tests/fuzz -B $(BUILD)/fuzz --log-level=WARNING -DCMAKE_CXX_COMPILER=clang++-19
+	cmake --build $(BUILD)/fuzz --parallel $(JOBS)
+	python3 tests/fuzz/run.py $(BUILD)/fuzz/fuzz_parsers --seconds $(FUZZ_SECONDS) --jobs $(JOBS) \
+	  $(PARSERS:%=--parser %)
+
+race-check:
+	@scripts/packages.sh install $(TEST_PACKAGES) $(CLANG_PACKAGES)
+	cmake -B $(BUILD)/races --log-level=WARNING -DCMAKE_CXX_COMPILER=clang++-19 \
+	  -DCMAKE_BUILD_TYPE=None -DINLACE_THREAD_SANITIZER=ON -DINLACE_BUILD_TESTS=ON
+	cmake --build $(BUILD)/races --parallel $(JOBS) --target threads_test
+	rm -rf $(BUILD)/races/kernel-cache
+	INLACE_TEST_REQUIRE=opencl ctest --test-dir $(BUILD)/races --tests-regex threads --verbose
+
 bench: python
 	@scripts/packages.sh install $(DATA_PACKAGES)
 	$(CONFIGURE) $(WITH_PYTHON) -DINLACE_BUILD_BENCHMARKS=ON
@@ -106,7 +125,8 @@ conformance:
 	  --jobs $(JOBS) $(DEVICES:%=--device %) $(SUITES:%=--suite %)
 
 packages:
-	@scripts/packages.sh install $(sort $(TEST_PACKAGES) $(LINT_PACKAGES) $(INSTALL_PACKAGES))
+	@scripts/packages.sh install $(sort $(TEST_PACKAGES) $(LINT_PACKAGES) $(INSTALL_PACKAGES) \
+	  $(CLANG_PACKAGES))
 
 clean:
 	rm -rf $(BUILD)

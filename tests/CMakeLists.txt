@@ -33,3 +33,9 @@ add_subdirectory(quadrature)
 add_subdirectory(molecule)
 add_subdirectory(ranks)
 add_subdirectory(text)
+add_subdirectory(threads)
+
+# The fuzzers are a project of their own. This target is for the linter.
+add_library(fuzz_parsers OBJECT EXCLUDE_FROM_ALL fuzz/parsers.cpp fuzz/splice.cpp)
+inlace_join_sources(fuzz_parsers)
+target_link_libraries(fuzz_parsers PRIVATE inlace_internals)

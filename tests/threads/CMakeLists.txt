@@ -1,0 +1,1 @@
+inlace_add_test(threads_test threads_test.cpp)
