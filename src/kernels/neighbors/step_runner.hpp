@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cmath>
 #include <cstdint>
 
@@ -23,9 +24,11 @@ struct Steps {
   using natural = std::uint64_t;
 #define FUNCTION static
 #define GLOBAL
+#define ON_HOST
 #include "kernels/neighbors/steps.h"
 #undef FUNCTION
 #undef GLOBAL
+#undef ON_HOST
 };
 
 /// Runs the steps where the points are.

@@ -123,6 +123,15 @@ FUNCTION bool in_reach(const Arguments* in, Box a, Box b) {
   return gap2(in, a, b) < in->reach * in->reach;
 }
 
+// Many items may store the same stamp at once. Only C++ needs an atomic store for that.
+FUNCTION void raise_alarm(const Arguments* in) {
+#ifdef ON_HOST
+  std::atomic_ref(*in->alarm).store(in->stamp, std::memory_order_relaxed);
+#else
+  *in->alarm = in->stamp;
+#endif
+}
+
 // Raises the alarm if the point has moved too far since it was taken, or is NaN.
 FUNCTION void compare(const Arguments* in, integer k) {
   const Point now = given_point(in, k);
@@ -133,14 +142,14 @@ FUNCTION void compare(const Arguments* in, integer k) {
     if (isfinite(side)) moved -= side * rint(moved / side);
     moved2 += moved * moved;
   }
-  if (!(moved2 <= in->leeway * in->leeway)) *in->alarm = in->stamp;
+  if (!(moved2 <= in->leeway * in->leeway)) raise_alarm(in);
 }
 
 // Raises the alarm if the point is not finite.
 FUNCTION void take(const Arguments* in, integer k) {
   const Point point = given_point(in, k);
   if (!(isfinite(point.at[0]) && isfinite(point.at[1]) && isfinite(point.at[2]))) {
-    *in->alarm = in->stamp;
+    raise_alarm(in);
   }
   in->taken[k] = point;
   in->keys[k].index = (int)k;
