@@ -38,6 +38,7 @@ def fuzz(program: Path, target: str, seconds: int) -> bool:
         env=os.environ | {"INLACE_FUZZ_TARGET": target, "UBSAN_OPTIONS": "print_stacktrace=1"},
         stderr=subprocess.PIPE,
         errors="replace",
+        check=False,
     )
     if done := re.search(r"#(\d+)\s+DONE\s+cov: (\d+)", run.stderr):
         print(f"{target}: {done[1]} inputs reached {done[2]} edges", flush=True)
