@@ -10,6 +10,7 @@ namespace {
 
 /// In tolerances.
 constexpr double negligible = 0.01;
+constexpr double unlikely = 0.15;
 constexpr std::size_t deepest_per_axis = 128;
 constexpr std::size_t deepest_descent = 400;
 /// A box is judged as if for a rule of this order.
@@ -29,8 +30,7 @@ Share interest_of(std::span<const Bound> bounds, double volume,
   return most;
 }
 
-Share interest_of_whole(Probe& probe, std::span<const double> tolerances) {
-  const Box& box = probe.box();
+Share first_interest(Probe& probe, const Box& box, std::span<const double> tolerances) {
   return interest_of(probe.enclose_inside(box, Orders(box.size(), descent_order)), volume_of(box),
                      tolerances);
 }
@@ -62,7 +62,7 @@ void add_masses(Descent& descent, Probe& probe, const Box& box, std::span<const 
 bool keeps_its_mass(const Descent& descent) {
   // Only the last stages count, since a weak pole stands out from its background late.
   const std::size_t stages = descent.stages.size();
-  const std::size_t window = std::min(stages / 4, 8 * descent.last_box.size());
+  const std::size_t window = std::min(stages / 4, 8 * descent.first_box.size());
   if (window < 8) return false;
   return std::ranges::any_of(descent.masses, [&](const std::vector<Descent::Mass>& masses) {
     // Of the boxes themselves: multiplicities scatter too much to show a trend.
@@ -80,16 +80,27 @@ bool keeps_its_mass(const Descent& descent) {
 
 }  // namespace
 
-bool is_worth_descending(Probe& probe, std::span<const double> tolerances) {
-  return interest_of_whole(probe, tolerances).size > 0;
+Box Descent::box_after(std::size_t count) const {
+  Box box = first_box;
+  for (const Stage& stage : std::span(stages).first(count)) box[stage.axis] = stage.side;
+  return box;
 }
 
-Descent descend(Probe& probe, std::span<const double> tolerances, Random random, bool seeks_poles) {
-  Box box = probe.box();
+bool is_worth_descending(Probe& probe, std::span<const double> tolerances) {
+  return first_interest(probe, probe.box(), tolerances).size > 0;
+}
+
+Descent descend(Probe& probe, Box box, std::span<const double> tolerances, Random& random,
+                bool seeks_poles) {
   const Orders orders(box.size(), descent_order);
-  Descent descent{.masses = std::vector<std::vector<Descent::Mass>>(tolerances.size()),
-                  .last_box = Box(box.size(), {0, 1})};
-  Share interest = interest_of_whole(probe, tolerances);
+  const auto in_unit_cube = [&](std::size_t axis) {
+    const Interval whole = probe.box()[axis];
+    return Interval{(box[axis].low - whole.low) / whole.width(),
+                    (box[axis].high - whole.low) / whole.width()};
+  };
+  Descent descent{.masses = std::vector<std::vector<Descent::Mass>>(tolerances.size())};
+  for (std::size_t k = 0; k < box.size(); ++k) descent.first_box.push_back(in_unit_cube(k));
+  Share interest = first_interest(probe, box, tolerances);
   double multiplicity = 1;
   std::array<std::vector<Bound>, 2> bounds;
   while (interest.size > 0 && can_halve(box[interest.axis], Precision::f64) &&
@@ -106,16 +117,17 @@ Descent descend(Probe& probe, std::span<const double> tolerances, Random random,
 
     const double upper_odds = odds_of_upper(interests[0].size, interests[1].size, seeks_poles);
     const std::size_t taken = random.uniform() < upper_odds ? 1 : 0;
+    const double odds = taken == 1 ? upper_odds : 1 - upper_odds;
+    if (1 - odds < unlikely && interests[1 - taken].size > multiplicity) {
+      box[axis] = halves[1 - taken];
+      descent.turnings.push_back({box, interests[1 - taken].size / multiplicity});
+    }
     // Once both halves are resolved, this box was the feature.
     box[axis] = interests[taken].size == 0 ? side : halves[taken];
     if (interests[taken].size == 0) break;
-    multiplicity /= taken == 1 ? upper_odds : 1 - upper_odds;
+    multiplicity /= odds;
     interest = interests[taken];
-
-    const Interval whole = probe.box()[axis];
-    descent.last_box[axis] = {(box[axis].low - whole.low) / whole.width(),
-                              (box[axis].high - whole.low) / whole.width()};
-    descent.stages.push_back({axis, descent.last_box[axis], multiplicity});
+    descent.stages.push_back({axis, in_unit_cube(axis), multiplicity});
     add_masses(descent, probe, box, bounds[taken], random);
   }
   if (std::isinf(interest.size) && keeps_its_mass(descent)) descent.divergence = centre_of(box);

@@ -28,10 +28,22 @@ struct Descent {
     bool is_bound;
   };
 
+  /// A half in the probe's box that matters, and that the path had little chance to take.
+  struct Turning {
+    Box box;
+    /// What could hide there, in tolerances.
+    double interest;
+  };
+
+  /// After this many stages.
+  Box box_after(std::size_t count) const;
+  Box last_box() const { return box_after(stages.size()); }
+
   std::vector<Stage> stages;
   /// For each component and stage.
   std::vector<std::vector<Mass>> masses;
-  Box last_box;
+  Box first_box;
+  std::vector<Turning> turnings;
   /// In the probe's box: where it ended, if the mass there does not fall with the scale.
   std::optional<Point> divergence;
 };
@@ -39,8 +51,9 @@ struct Descent {
 /// Whether anything that matters beside the tolerances could hide in the probe's box.
 bool is_worth_descending(Probe& probe, std::span<const double> tolerances);
 
-/// It ends at what is negligible beside the tolerances. Unless it `seeks_poles`, it sometimes turns
-/// away from one.
-Descent descend(Probe& probe, std::span<const double> tolerances, Random random, bool seeks_poles);
+/// From a part of the probe's box down to what is negligible beside the tolerances. Unless it
+/// `seeks_poles`, it sometimes turns away from one.
+Descent descend(Probe& probe, Box box, std::span<const double> tolerances, Random& random,
+                bool seeks_poles);
 
 }  // namespace inlace::integration

@@ -42,6 +42,7 @@ Sampler::Sampler(Probe& probe, const Goal& goal, LatticeKernel& kernel, bool ada
       adapts_(adapts),
       map_(with_usual_bins(goal.options.map)) {
   standing_.estimates.resize(probe.integrand().components());
+  least_sizes_.resize(standing_.estimates.size());
   if (map_.edges.empty()) {
     map_ = even_map(probe.box().size());
     searches_ = adapts ? most_searches : 0;
@@ -185,6 +186,9 @@ void Sampler::estimate() {
         8 * goal_.epsilon * mass;
     estimate = {static_cast<double>(mean * scale), static_cast<double>(error * scale),
                 static_cast<double>(mass * scale)};
+    // What the samples found under an earlier map is there, even if this one has lost it.
+    const double lost = least_sizes_[tolerances.size()] - std::abs(estimate.value);
+    estimate.error = std::max(estimate.error, lost);
     tolerances.push_back(goal_.tolerance(tolerances.size(), estimate));
   }
 
@@ -192,9 +196,11 @@ void Sampler::estimate() {
   const std::vector<Estimate> seen = standing_.estimates;
   std::optional<BlindSpots::Unseen> missed;
   for (std::size_t k = 0; k < tolerances.size(); ++k) {
-    const BlindSpots::Unseen unseen = blind_spots_->unseen(k, samples());
+    const BlindSpots::Unseen unseen = blind_spots_->unseen(k, samples(), seen[k].mass);
     if (unseen.total() > std::max({tolerances[k], 4 * seen[k].error, seen[k].mass / 1000})) {
       missed = unseen;
+      // Bounds overstate a feature, so a background that outweighs all that was seen comes first.
+      if (corrections_ > 0 && unseen.in_background > seen[k].mass / 2) missed->in_features = 0;
     }
     standing_.estimates[k].error += unseen.total();
   }
@@ -205,6 +211,9 @@ void Sampler::estimate() {
   } else if (goal_.excess(standing_.estimates) <= 1) {
     standing_.status = IntegrationStatus::converged;
   } else if (missed && adapts_ && corrections_ < most_corrections) {
+    for (std::size_t k = 0; k < seen.size(); ++k) {
+      least_sizes_[k] = std::max(least_sizes_[k], std::abs(seen[k].value) - 2 * seen[k].error);
+    }
     look_towards(*missed);
   } else {
     wanted_blocks_ = blocks_ * growth_needed(seen, fastest_convergence, fastest_growth);
@@ -220,7 +229,8 @@ std::uint64_t Sampler::growth_needed(std::span<const Estimate> seen, double powe
   const auto is_enough = [&](double growth) {
     for (std::size_t k = 0; k < seen.size(); ++k) {
       const double room = goal_.tolerance(k, seen[k]) - seen[k].error / std::pow(growth, power);
-      if (room < 0 || room < blind_spots_->unseen(k, growth * samples()).total()) return false;
+      if (room < 0 || room < blind_spots_->unseen(k, growth * samples(), seen[k].mass).total())
+        return false;
     }
     return true;
   };

@@ -49,6 +49,8 @@ class Sampler {
   int searches_ = 0;
   int polishes_ = 0;
   int corrections_ = 0;
+  /// For each component: what the maps that were given up showed its size to be at least.
+  std::vector<double> least_sizes_;
   std::uint64_t streams_ = 0;
   std::vector<MapPiece> pieces_;
   /// For each shift: its vector, and the sums over its blocks so far.

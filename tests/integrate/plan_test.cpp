@@ -91,6 +91,25 @@ TEST(Integration, AutoTurnsToSamplesWhereRegionsFail) {
   EXPECT_EQ(result.method, Method::vegas);
 }
 
+TEST(Integration, SamplesDoNotLoseOnePeakBehindAFarTallerOne) {
+  const auto bell = [](auto x, auto centre, auto s) {
+    return math::exp(-math::norm2((x - centre) / s)) / math::pow(s * std::sqrt(pi), 8);
+  };
+  const auto both = [&](auto x, auto narrow, auto wide) {
+    return 0.1 * bell(x, math::Vec{0.7, 0.65, 0.6, 0.3, 0.72, 0.26, 0.4, 0.68}, narrow) +
+           bell(x, math::Vec{0.35, 0.4, 0.45, 0.6, 0.38, 0.55, 0.62, 0.42}, wide);
+  };
+  const Range unit{0, 1};
+  const std::vector narrow{1e-2, 3e-3, 1e-3, 3e-4, 5e-3, 1e-3};
+  const std::vector wide{0.08, 0.08, 0.08, 0.05, 0.02, 0.005};
+  const auto results =
+      integrate(on_cpu({.rtol = 1e-2, .method = Method::vegas, .max_evaluations = 5'000'000}), both,
+                region(unit, unit, unit, unit, unit, unit, unit, unit), narrow, wide);
+  for (const Integration& result : results) {
+    EXPECT_TRUE(!result.converged || std::abs(result.value - 1.1) < 0.011) << result.value;
+  }
+}
+
 TEST(Integration, EachComponentHasItsOwnTolerance) {
   const auto both = [](auto x) { return math::Vec{math::cos(x), math::sqrt(x)}; };
   const Integration loose = integrate(on_cpu({.rtol = {1e-12, 1e-3}}), both, {0, 1});
