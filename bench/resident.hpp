@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include <cstdio>
+#include <cstdlib>
 #include <fstream>
 #include <string>
 
@@ -32,7 +33,9 @@ inline double gpu_mib(const Device& device) {
   if (!device.info().is_gpu) return 0;
   std::FILE* lines = popen("nvidia-smi --query-gpu=memory.used --format=csv,noheader,nounits", "r");
   double total = 0;
-  for (double used = 0; std::fscanf(lines, "%lf", &used) == 1;) total += used;
+  for (char line[64]; std::fgets(line, sizeof line, lines) != nullptr;) {
+    total += std::strtod(line, nullptr);
+  }
   pclose(lines);
   return total;
 }

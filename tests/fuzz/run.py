@@ -13,6 +13,8 @@ from pathlib import Path
 from seeds import SEEDS, dictionary
 
 SHORT_RUNS = 10_000
+# Neither the clock nor an address in a comparison may steer the short run.
+REPEATABLE = ["-seed=1", "-reload=0", "-purge_allocator_interval=-1", "-use_cmp=0"]
 # An input of a few KiB that needs more time or memory than this is a finding.
 LIMITS = ["-max_len=4096", "-timeout=20", "-malloc_limit_mb=64", "-rss_limit_mb=1024"]
 # Sanitizers make stack frames several times larger.
@@ -29,8 +31,7 @@ def fuzz(program: Path, target: str, seconds: int) -> bool:
         (folder / f"corpus/seed{k}").write_bytes(seed)
     (folder / "words").write_text(dictionary(target))
 
-    # Comparisons of pointers would bring addresses, which differ between runs, into the inputs.
-    short = ["-seed=1", f"-runs={SHORT_RUNS}", "-reload=0", "-use_cmp=0"]
+    short = [f"-runs={SHORT_RUNS}", *REPEATABLE]
     length = [f"-max_total_time={seconds}"] if seconds else short
     run = subprocess.run(
         [program, "corpus", "-dict=words", *LIMITS, *length],
