@@ -15,7 +15,7 @@ Bound flags_of(const Bound& a, const Bound& b) {
           .is_opaque = a.is_opaque || b.is_opaque};
 }
 
-Share plain_steepness(const Bound& a) {
+inline Share plain_steepness(const Bound& a) {
   return a.range.holds(0) || std::isinf(a.spread.size) ? scaled(a.spread, infinity)
                                                        : scaled(a.spread, 1 / a.range.smallest());
 }
@@ -62,7 +62,8 @@ Bound image_of(const Bound& operand, Interval range, double rough) {
   image.spread = {operand.spread.size > 0 ? times(part, range.width()) : 0, operand.spread.axis};
   image.steepness = plain_steepness(image);
   image.roughness = {rough, operand.roughness.axis};
-  return settled(image);
+  settle(image);
+  return image;
 }
 
 Bound operator-(Bound a) {
@@ -76,7 +77,7 @@ Bound operator+(const Bound& a, const Bound& b) {
   sum.range = {a.range.low + b.range.low, a.range.high + b.range.high};
   sum.spread = along_one_axis(a.spread, b.spread);
   sum.roughness = total(a.roughness, b.roughness);
-  sum = settled(sum);
+  settle(sum);
   sum.steepness = plain_steepness(sum);
   if (!sum.range.holds(0)) {
     const double cancellation = (a.range.smallest() + b.range.smallest()) / sum.range.smallest();
@@ -102,14 +103,16 @@ Bound operator*(const Bound& a, const Bound& b) {
   // Once one factor is unbounded, only cutting down that one makes the product any smoother.
   if (a.is_singular != b.is_singular)
     product.roughness.axis = (a.is_singular ? a : b).roughness.axis;
-  return settled(product);
+  settle(product);
+  return product;
 }
 
 Bound magnitude(const Bound& a) {
   Bound size = a;
   size.range = {a.range.smallest(), a.range.largest()};
   size.switches = false;
-  return settled(size);
+  settle(size);
+  return size;
 }
 
 Bound squared(const Bound& a) {

@@ -16,7 +16,7 @@ double widest_exponent(int order);
 bool is_near_zero(const Bound& value, NodeCounts orders);
 
 /// Fills in what follows from the range, and drops what contradicts it.
-inline Bound settled(Bound bound) {
+inline void settle(Bound& bound) {
   if (std::isnan(bound.range.low)) bound.range.low = -infinity;
   if (std::isnan(bound.range.high)) bound.range.high = infinity;
   const double width = bound.range.width();
@@ -26,9 +26,12 @@ inline Bound settled(Bound bound) {
   bound.is_singular = bound.is_singular && !bound.range.is_finite();
   bound.is_opaque = bound.is_opaque && width > 0;
   if (width == 0) bound.steepness = {};
-  return bound;
 }
 
+inline Bound settled(Bound bound) {
+  settle(bound);
+  return bound;
+}
 /// Adds the roughness that an operation has of its own, unless samples alone can judge.
 Bound roughened(Bound bound, Share roughness);
 /// The bound of a function of `operand` that has this range, and turns its roughness into `rough`.

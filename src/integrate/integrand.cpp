@@ -4,6 +4,7 @@
 
 #include "graph/recording.hpp"
 #include "inlace/error.hpp"
+#include "jobs/trace.hpp"
 
 namespace inlace::integration {
 
@@ -128,14 +129,10 @@ Integrand::Traced Integrand::change_variables(std::span<const Real> point, math:
     traced.limits.insert(traced.limits.end(), {stretch.low, stretch.high});
   }
 
-  const graph::Graph& recorded = graph::Recording::current().graph();
   for (const dynamic::Values& result : definition_.integrand(traced.variables, received)) {
     traced.shapes.push_back({.width = result.size()});
     for (const math::Traced component : result) {
-      const Type type = recorded[graph::node_of(component)].type;
-      Real value = type == Type::real      ? Real(component)
-                   : type == Type::integer ? Real(math::Int(component))
-                                           : Real(math::Bool(component));
+      Real value = jobs::as_real(component);
       for (const Real factor : factors) value *= factor;
       traced.values.push_back(value);
     }

@@ -35,7 +35,8 @@ class LatticeKernel {
   std::span<const double> sum_bins(const Probe& probe, std::span<const MapPiece> map,
                                    const Point& shift, std::size_t points);
 
-  std::size_t sums_per_block() const { return 2 * integrand_.components() + 1; }
+  static std::size_t sums_per_block(std::size_t components) { return 2 * components + 1; }
+  std::size_t sums_per_block() const { return sums_per_block(integrand_.components()); }
 
  private:
   std::vector<dynamic::Values> trace(std::span<const dynamic::Values> arguments) const;

@@ -2,10 +2,8 @@
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
 
 #include "integrate/survey.hpp"
-#include "integrate/vegas_map.hpp"
 
 namespace inlace::integration {
 namespace {
@@ -22,36 +20,19 @@ constexpr double usual_convergence = 0.77;
 /// Between two estimates.
 constexpr std::uint64_t fastest_growth = 8;
 
-constexpr int most_searches = 10;
-constexpr int polish_count = 2;
-constexpr std::size_t search_lines = 32;
-constexpr std::size_t polish_lines = 128;
-constexpr int most_corrections = 3;
-/// The share of an axis's probability that a pass wants to move.
-constexpr double found_change = 0.3;
-constexpr double settled_change = 0.05;
-
-const std::array whole_axis{Interval{0, 1}};
-
 }  // namespace
 
 Sampler::Sampler(Probe& probe, const Goal& goal, LatticeKernel& kernel, bool adapts)
     : probe_(probe),
       goal_(goal),
       kernel_(kernel),
-      adapts_(adapts),
-      map_(with_usual_bins(goal.options.map)) {
+      training_(goal.options.map, probe.box().size(), adapts) {
   standing_.estimates.resize(probe.integrand().components());
   least_sizes_.resize(standing_.estimates.size());
-  if (map_.edges.empty()) {
-    map_ = even_map(probe.box().size());
-    searches_ = adapts ? most_searches : 0;
-    polishes_ = adapts ? polish_count : 0;
-  }
 }
 
 void Sampler::advance(std::uint64_t budget) {
-  searches_ + polishes_ > 0 ? train(budget) : sample(budget);
+  training_.is_over() ? sample(budget) : train(budget);
 }
 
 double Sampler::samples() const {
@@ -83,51 +64,12 @@ bool Sampler::accept(std::span<const double> sums, std::size_t points) {
   return false;
 }
 
-/// Measures the mass in each bin of each axis along the same lines through the other axes, so that
-/// an integrand which is a product shows its factors exactly, however few the lines.
 void Sampler::train(std::uint64_t budget) {
-  const std::size_t dimensions = map_.edges.size();
-  const std::size_t blocks = dimensions * map_bins;
-  const std::size_t lines = (searches_ > 0 ? search_lines : polish_lines)
-                            << (corrections_ > 0 ? 3 : 0);
-  if (2 * blocks * lines > budget) {
-    searches_ = polishes_ = 0;
-    return;
-  }
+  const std::size_t lines = training_.lines();
+  if (2 * probe_.box().size() * map_bins * lines > budget) return training_.end();
   const std::span<const double> sums =
-      kernel_.sum_bins(probe_, smoothed(map_), next_shift(), lines);
-  if (!accept(sums, lines)) return;
-
-  const double step = searches_ > 0 ? 0.9 : 0.6;
-  double largest_change = 0;
-  bool has_seen_mass = false;
-  for (std::size_t axis = 0; axis < dimensions; ++axis) {
-    std::vector<double> probabilities(map_bins, (1 - step) / map_bins);
-    for (std::size_t k = 0; k < standing_.estimates.size(); ++k) {
-      const auto mass_in = [&](std::size_t bin) {
-        return sums[(axis * map_bins + bin) * kernel_.sums_per_block() + 2 * k + 1];
-      };
-      double total = 0;
-      for (std::size_t bin = 0; bin < map_bins; ++bin) total += mass_in(bin);
-      has_seen_mass = has_seen_mass || total > 0;
-      double change = 0;
-      for (std::size_t bin = 0; bin < map_bins; ++bin) {
-        const double share = total > 0 ? mass_in(bin) / total : 1.0 / map_bins;
-        probabilities[bin] += step * share / static_cast<double>(standing_.estimates.size());
-        change += std::abs(share - 1.0 / map_bins) / 2;
-      }
-      largest_change = std::max(largest_change, change);
-    }
-    map_.edges[axis] = redrawn(map_.edges[axis], probabilities, whole_axis, 0.005);
-  }
-  if (largest_change < settled_change && has_seen_mass) {
-    // New lines have confirmed the map, so more of them would add nothing.
-    searches_ = polishes_ = 0;
-  } else if (searches_ > 0) {
-    searches_ = std::min(searches_ - 1, largest_change < found_change ? 1 : most_searches);
-  } else {
-    --polishes_;
-  }
+      kernel_.sum_bins(probe_, smoothed(map()), next_shift(), lines);
+  if (accept(sums, lines)) training_.learn(sums, standing_.estimates.size());
 }
 
 void Sampler::sample(std::uint64_t budget) {
@@ -140,15 +82,15 @@ void Sampler::sample(std::uint64_t budget) {
     return;
   }
   if (blocks_ == 0) {
-    pieces_ = smoothed(map_);
-    if (blind_spots_) blind_spots_->weigh(map_);
+    pieces_ = smoothed(map());
+    if (blind_spots_) blind_spots_->weigh(map());
     sums_.assign(shift_count, std::vector<long double>(kernel_.sums_per_block()));
     shifts_.clear();
     while (shifts_.size() < shift_count) shifts_.push_back(next_shift());
   }
 
   const std::uint64_t count = std::min(wanted_blocks_ - blocks_, most_blocks_at_once);
-  std::vector<double> start(map_.edges.size());
+  std::vector<double> start(probe_.box().size());
   std::vector<double> shifted;
   shifted.reserve(count * shift_count * start.size());
   for (std::uint64_t block = blocks_; block < blocks_ + count; ++block) {
@@ -192,15 +134,15 @@ void Sampler::estimate() {
     tolerances.push_back(goal_.tolerance(tolerances.size(), estimate));
   }
 
-  if (!blind_spots_) blind_spots_.emplace(probe_, tolerances, goal_.options.seed, map_);
+  if (!blind_spots_) blind_spots_.emplace(probe_, tolerances, goal_.options.seed, map());
   const std::vector<Estimate> seen = standing_.estimates;
   std::optional<BlindSpots::Unseen> missed;
+  double missed_beside = 0;
   for (std::size_t k = 0; k < tolerances.size(); ++k) {
     const BlindSpots::Unseen unseen = blind_spots_->unseen(k, samples(), seen[k].mass);
     if (unseen.total() > std::max({tolerances[k], 4 * seen[k].error, seen[k].mass / 1000})) {
       missed = unseen;
-      // Bounds overstate a feature, so a background that outweighs all that was seen comes first.
-      if (corrections_ > 0 && unseen.in_background > seen[k].mass / 2) missed->in_features = 0;
+      missed_beside = seen[k].mass;
     }
     standing_.estimates[k].error += unseen.total();
   }
@@ -210,11 +152,13 @@ void Sampler::estimate() {
     standing_.location = *pole;
   } else if (goal_.excess(standing_.estimates) <= 1) {
     standing_.status = IntegrationStatus::converged;
-  } else if (missed && adapts_ && corrections_ < most_corrections) {
+  } else if (missed && training_.may_correct()) {
     for (std::size_t k = 0; k < seen.size(); ++k) {
       least_sizes_[k] = std::max(least_sizes_[k], std::abs(seen[k].value) - 2 * seen[k].error);
     }
-    look_towards(*missed);
+    training_.look_towards(*missed, missed_beside);
+    blocks_ = 0;
+    wanted_blocks_ = 1;
   } else {
     wanted_blocks_ = blocks_ * growth_needed(seen, fastest_convergence, fastest_growth);
     expected_samples_ =
@@ -237,26 +181,6 @@ std::uint64_t Sampler::growth_needed(std::span<const Estimate> seen, double powe
   std::uint64_t growth = 2;
   while (growth < most && !is_enough(static_cast<double>(growth))) growth *= 2;
   return growth;
-}
-
-/// Gives the map what training has overlooked, and starts again. Training may well lose it again,
-/// so only the first correction is followed by more.
-void Sampler::look_towards(const BlindSpots::Unseen& unseen) {
-  const bool is_feature = unseen.in_features > unseen.in_background;
-  const bool trains = corrections_++ == 0 && is_feature;
-  const std::vector<double> as_it_is(map_bins, 1.0 / map_bins);
-  for (std::size_t axis = 0; axis < map_.edges.size(); ++axis) {
-    std::vector<Interval> extras;
-    extras.reserve(unseen.places.size());
-    for (const Box& place : unseen.places) extras.push_back(place[axis]);
-    map_.edges[axis] =
-        redrawn(map_.edges[axis], as_it_is,
-                is_feature ? std::span<const Interval>(extras) : whole_axis, trains ? 0.8 : 0.4);
-  }
-  searches_ = trains ? most_searches : 0;
-  polishes_ = trains ? polish_count : 0;
-  blocks_ = 0;
-  wanted_blocks_ = 1;
 }
 
 }  // namespace inlace::integration

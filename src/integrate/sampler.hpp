@@ -9,6 +9,7 @@
 #include "integrate/blind_spots.hpp"
 #include "integrate/goal.hpp"
 #include "integrate/lattice_kernel.hpp"
+#include "integrate/training.hpp"
 
 namespace inlace::integration {
 
@@ -24,7 +25,7 @@ class Sampler {
   void advance(std::uint64_t budget);
 
   const Standing& standing() const { return standing_; }
-  const VegasMap& map() const { return map_; }
+  const VegasMap& map() const { return training_.map(); }
   /// The evaluations that it will probably have used once it has converged. Zero while training.
   double expected_cost() const;
 
@@ -37,18 +38,12 @@ class Sampler {
   double samples() const;
   std::uint64_t growth_needed(std::span<const Estimate> seen, double power,
                               std::uint64_t most) const;
-  void look_towards(const BlindSpots::Unseen& unseen);
 
   Probe& probe_;
   const Goal& goal_;
   LatticeKernel& kernel_;
-  bool adapts_;
-  VegasMap map_;
+  Training training_;
   std::optional<BlindSpots> blind_spots_;
-  /// Passes of training that are left: first to find the integrand, then to polish the map.
-  int searches_ = 0;
-  int polishes_ = 0;
-  int corrections_ = 0;
   /// For each component: what the maps that were given up showed its size to be at least.
   std::vector<double> least_sizes_;
   std::uint64_t streams_ = 0;
