@@ -136,6 +136,7 @@ void Cubature::advance() {
   waiting_.clear();
 
   const std::vector<Errors> errors = tally();
+  foresee_cost();
   const bool must_explore = std::ranges::any_of(cells_, [&](auto& c) { return is_unexplored(c); });
   if (!must_explore && goal_.excess(standing_.estimates) <= 1) {
     return stop(IntegrationStatus::converged);
@@ -156,6 +157,16 @@ void Cubature::advance() {
   share_orders();
   count_next_cost();
   if (cells() > goal_.options.max_regions) stop(IntegrationStatus::budget_spent);
+}
+
+void Cubature::foresee_cost() {
+  const Round now{static_cast<double>(standing_.evaluations), goal_.excess(standing_.estimates)};
+  const Round before = std::exchange(last_round_, now);
+  const double power =
+      std::log(before.excess / now.excess) / std::log(now.evaluations / before.evaluations);
+  expected_cost_ = power > 0 && std::isfinite(power)
+                       ? now.evaluations * std::pow(now.excess, 1 / power)
+                       : infinity;
 }
 
 bool Cubature::is_unexplored(const Cell& cell) const {

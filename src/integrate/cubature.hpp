@@ -21,6 +21,9 @@ class Cubature {
   /// The evaluations that the waiting cells need.
   std::uint64_t next_cost() const { return next_cost_; }
   void advance();
+  /// The evaluations that it will have used once it has converged, if the error goes on falling by
+  /// the same power of them as in the last round.
+  double expected_cost() const { return expected_cost_; }
 
   void stop(IntegrationStatus status, Point location = {});
   const Standing& standing() const { return standing_; }
@@ -34,6 +37,10 @@ class Cubature {
     double in_final = 0;
     double in_others = 0;
   };
+  struct Round {
+    double evaluations = 0;
+    double excess = infinity;
+  };
 
   void add(Cell cell);
   bool add_singular_end(const Cell& cell);
@@ -44,6 +51,7 @@ class Cubature {
 
   bool is_unexplored(const Cell& cell) const;
   std::vector<Errors> tally();
+  void foresee_cost();
   void give_up();
   void refine_worst(std::span<const double> allowances);
   void refine(Cell cell, std::span<const double> targets);
@@ -55,6 +63,8 @@ class Cubature {
   std::vector<Cell> cells_;
   std::vector<Cell> waiting_;
   std::uint64_t next_cost_ = 0;
+  Round last_round_;
+  double expected_cost_ = infinity;
   /// The evaluations spent only because bounds were infinite.
   std::uint64_t explored_ = 0;
   bool was_unlucky_ = false;

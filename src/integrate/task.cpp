@@ -12,6 +12,8 @@ using Status = IntegrationStatus;
 
 /// About what training a map and compiling its kernel would cost.
 constexpr double cubature_head_start = 5e6;
+/// It goes on up to this, if it expects to be done by then.
+constexpr double longest_head_start = 2e7;
 /// A sample looks up a bin along each axis, and hoists nothing.
 constexpr double nodes_per_sample = 3;
 /// In nodes per sample so far. The sampler's expectation is only a guess, and often too gloomy.
@@ -80,8 +82,10 @@ bool Task::is_cubatures_turn() {
       sampler_ ? std::min(nodes_per_sample * sampler_->expected_cost(),
                           longest_lead * static_cast<double>(sampler_->standing().evaluations))
                : 0;
+  const double head_start =
+      cubature_->expected_cost() <= longest_head_start ? longest_head_start : cubature_head_start;
   return static_cast<double>(cubature_->standing().evaluations + cost) <=
-         std::max(allowed, cubature_head_start);
+         std::max(allowed, head_start);
 }
 
 std::span<Cell> Task::begin_round() {
