@@ -27,11 +27,10 @@ constexpr std::size_t piece_width = sizeof(MapPiece) / sizeof(double);
 
 }  // namespace
 
-double block_start(std::uint64_t block, std::size_t axis) {
-  // The index of the block's first point, with its 32 bits reversed.
+double lattice_point(std::uint64_t index, std::size_t axis) {
   std::uint32_t reversed = 0;
-  for (std::uint32_t bit = (1U << 31) / largest_block; block != 0; block /= 2, bit /= 2) {
-    if (block % 2 == 1) reversed |= bit;
+  for (std::uint32_t bit = 1U << 31; index != 0; index /= 2, bit /= 2) {
+    if (index % 2 == 1) reversed |= bit;
   }
   return (reversed * generator_of(axis)) * 0x1p-32;
 }

@@ -15,9 +15,10 @@ namespace inlace::integration {
 /// The most points in a block. The product of two such numbers is exact in float.
 inline constexpr std::size_t largest_block = 4096;
 
-/// Where block `block` of a lattice starts along an axis, in [0, 1). Blocks of `largest_block`
-/// points from 0 up to any power of two are together a rank-1 lattice.
-double block_start(std::uint64_t block, std::size_t axis);
+/// Where a lattice's point of this index lies along an axis, in [0, 1). The points up to any power
+/// of two are a rank-1 lattice, and each later block of that many is the same one, shifted by its
+/// first point.
+double lattice_point(std::uint64_t index, std::size_t axis);
 
 /// Sums an integrand over blocks of points, each a shifted copy of one small rank-1 lattice that is
 /// folded by the tent map and then moved by a VegasMap. A block is a row, and its points columns.

@@ -11,9 +11,13 @@ namespace {
 constexpr std::size_t shift_count = 16;
 /// With 15 degrees of freedom, one normal estimate in 6,000 is further off than this.
 constexpr double standard_errors = 5;
-/// Of each shift. The second is where block_start() runs out of bits.
+/// Of each shift. The second is where lattice_point() runs out of bits.
 constexpr std::uint64_t most_blocks_at_once = 1024;
-constexpr std::uint64_t most_blocks = (std::uint64_t{1} << 32) / largest_block;
+constexpr std::uint64_t most_blocks =
+    (std::uint64_t{1} << 32) / largest_block;  /// Fewer blocks are cut into this many pieces, so
+                                               /// that a launch has rows for all threads.
+constexpr std::uint64_t fewest_pieces = 16;
+
 /// The powers of the number of samples by which their spread falls.
 constexpr double fastest_convergence = 2;
 constexpr double usual_convergence = 0.77;
@@ -72,6 +76,25 @@ void Sampler::train(std::uint64_t budget) {
   if (accept(sums, lines)) training_.learn(sums, standing_.estimates.size());
 }
 
+/// Every `step`-th point of the lattice in a range, under each shift.
+std::vector<double> Sampler::starts_of(std::uint64_t first, std::uint64_t end,
+                                       std::uint64_t step) const {
+  Point start(probe_.box().size());
+  std::vector<double> shifted;
+  shifted.reserve((end - first) / step * shift_count * start.size());
+  for (std::uint64_t index = first; index < end; index += step) {
+    for (std::size_t axis = 0; axis < start.size(); ++axis)
+      start[axis] = lattice_point(index, axis);
+    for (const Point& shift : shifts_) {
+      for (std::size_t axis = 0; axis < start.size(); ++axis) {
+        const double sum = start[axis] + shift[axis];
+        shifted.push_back(sum < 1 ? sum : sum - 1);
+      }
+    }
+  }
+  return shifted;
+}
+
 void Sampler::sample(std::uint64_t budget) {
   // Only a power of two of blocks is a lattice.
   const std::uint64_t affordable =
@@ -82,7 +105,7 @@ void Sampler::sample(std::uint64_t budget) {
     return;
   }
   if (blocks_ == 0) {
-    pieces_ = smoothed(map());
+    smooth_map_ = smoothed(map());
     if (blind_spots_) blind_spots_->weigh(map());
     sums_.assign(shift_count, std::vector<long double>(kernel_.sums_per_block()));
     shifts_.clear();
@@ -90,23 +113,15 @@ void Sampler::sample(std::uint64_t budget) {
   }
 
   const std::uint64_t count = std::min(wanted_blocks_ - blocks_, most_blocks_at_once);
-  std::vector<double> start(probe_.box().size());
-  std::vector<double> shifted;
-  shifted.reserve(count * shift_count * start.size());
-  for (std::uint64_t block = blocks_; block < blocks_ + count; ++block) {
-    for (std::size_t axis = 0; axis < start.size(); ++axis) start[axis] = block_start(block, axis);
-    for (const std::vector<double>& shift : shifts_) {
-      for (std::size_t axis = 0; axis < start.size(); ++axis) {
-        const double sum = start[axis] + shift[axis];
-        shifted.push_back(sum < 1 ? sum : sum - 1);
-      }
+  const std::size_t points = largest_block / std::bit_ceil((fewest_pieces + count - 1) / count);
+  const std::span<const double> sums = kernel_.sum_blocks(
+      probe_, smooth_map_,
+      starts_of(blocks_ * largest_block, (blocks_ + count) * largest_block, points), points);
+  if (!accept(sums, points)) return;
+  for (auto next = sums.begin(); next != sums.end();) {
+    for (std::vector<long double>& of_shift : sums_) {
+      for (long double& sum : of_shift) sum += *next++;
     }
-  }
-  const std::span<const double> sums = kernel_.sum_blocks(probe_, pieces_, shifted, largest_block);
-  if (!accept(sums, largest_block)) return;
-  auto next = sums.begin();
-  for (std::size_t block = 0; block < count * shift_count; ++block) {
-    for (long double& sum : sums_[block % shift_count]) sum += *next++;
   }
   blocks_ += count;
   if (blocks_ == wanted_blocks_) estimate();

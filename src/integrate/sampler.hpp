@@ -33,6 +33,7 @@ class Sampler {
   Point next_shift();
   bool accept(std::span<const double> sums, std::size_t points);
   void train(std::uint64_t budget);
+  std::vector<double> starts_of(std::uint64_t first, std::uint64_t end, std::uint64_t step) const;
   void sample(std::uint64_t budget);
   void estimate();
   double samples() const;
@@ -47,7 +48,7 @@ class Sampler {
   /// For each component: what the maps that were given up showed its size to be at least.
   std::vector<double> least_sizes_;
   std::uint64_t streams_ = 0;
-  std::vector<MapPiece> pieces_;
+  std::vector<MapPiece> smooth_map_;
   /// For each shift: its vector, and the sums over its blocks so far.
   std::vector<std::vector<double>> shifts_;
   std::vector<std::vector<long double>> sums_;
