@@ -3,8 +3,10 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/AsmParser/Parser.h>
+#include <llvm/CodeGen/MachineModuleInfo.h>
+#include <llvm/CodeGen/Passes.h>
+#include <llvm/CodeGen/TargetPassConfig.h>
 #include <llvm/Config/llvm-config.h>
-#include <llvm/ExecutionEngine/Orc/CompileUtils.h>
 #include <llvm/ExecutionEngine/Orc/ExecutionUtils.h>
 #include <llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h>
 #include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
@@ -81,6 +83,18 @@ void clean_up(llvm::Module& module, llvm::TargetMachine& machine) {
   passes.run(module);
 }
 
+/// Choosing and scheduling instructions take time quadratic in the length of a block.
+void cut_long_blocks(llvm::Function& function) {
+  constexpr int longest_block = 1000;
+  for (llvm::BasicBlock& block : function) {
+    if (block.isEntryBlock()) continue;
+    if (!llvm::hasNItemsOrMore(block.getFirstNonPHIIt(), block.end(), 2 * longest_block)) continue;
+    const auto middle = std::next(block.getFirstNonPHIIt(), longest_block);
+    // A block whose address is taken is not joined to the one before it again.
+    llvm::BlockAddress::get(block.splitBasicBlock(middle));
+  }
+}
+
 /// The type of the numbers whose comparison a mask comes from, or null if that is not plain to see.
 llvm::VectorType* compared_type(llvm::Value* mask) {
   while (llvm::isa<llvm::BinaryOperator, llvm::SelectInst, llvm::FreezeInst>(mask)) {
@@ -111,6 +125,27 @@ void keep_masks_wide(llvm::Function& function) {
       use.set(builder.CreateIsNeg(wide));
     }
   }
+}
+
+std::string object_of(llvm::Module& module, llvm::LLVMTargetMachine& machine) {
+  llvm::SmallString<0> object;
+  llvm::raw_svector_ostream stream(object);
+  llvm::legacy::PassManager passes;
+  llvm::TargetPassConfig* pipeline = machine.createPassConfig(passes);
+  auto* info = new llvm::MachineModuleInfoWrapperPass(&machine);
+  passes.add(pipeline);
+  passes.add(info);
+  pipeline->setDisableVerify(true);
+  // Thousands of literals have no registers to be hoisted into, and trying takes quadratic time.
+  if (module.getInstructionCount() > 20'000) pipeline->disablePass(&llvm::EarlyMachineLICMID);
+  bool has_failed = pipeline->addISelPasses();
+  pipeline->addMachinePasses();
+  pipeline->setInitialized();
+  has_failed |= machine.addAsmPrinter(passes, stream, nullptr, llvm::CodeGenFileType::ObjectFile,
+                                      info->getMMI().getContext());
+  if (has_failed) throw DeviceError("LLVM cannot write objects for " + host().triple);
+  passes.run(module);
+  return object.str().str();
 }
 
 struct Linker {
@@ -181,8 +216,9 @@ std::string compile(const std::string& source) {
   module->setTargetTriple(host().triple);
   module->setDataLayout(machine->createDataLayout());
   clean_up(*module, *machine);
+  std::ranges::for_each(*module, cut_long_blocks);
   if (host().vector_bits < 512) std::ranges::for_each(*module, keep_masks_wide);
-  return checked(orc::SimpleCompiler(*machine)(*module))->getBuffer().str();
+  return object_of(*module, static_cast<llvm::LLVMTargetMachine&>(*machine));
 }
 
 std::shared_ptr<Program> link(const std::string& object) {
