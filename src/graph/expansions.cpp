@@ -93,7 +93,7 @@ Real bounded(Real x, double low, double high) {
 /// 2^n, given n + shifter() for n in the normal range.
 Real power_of_two(Real shifted) { return primitive("bits_up", shifted); }
 
-/// x * 2^n for whole n within reach(). Two steps, because 2^n itself may be out of range.
+/// x * 2^n for whole n from -2 bias to reach(). Two steps, because 2^n itself may be out of range.
 Real scale(Real x, Real n, const Format& format) {
   if (format.has_avx512) return primitive("times_power_of_two", x, n);
   const Real half_shifted = mul_add(n, 0.5, format.shifter());
@@ -109,10 +109,16 @@ Real exp_near_zero(Real r, const Format& format) {
 
 /// exp(x) * 2^shift, with no overflow on the way.
 Real scaled_exp(Real x, double shift, const Format& format) {
-  const Real safe = bounded(x, -format.reach() * ln2, format.reach() * ln2);
+  // Intel's processors take over a hundred cycles for a product that underflows, so the far tail
+  // gets a factor of exactly zero: from the select, or from the exponent's bits at the lower bound.
+  const double highest = format.reach() * ln2;
+  const Real safe = format.has_avx512 ? select(x > highest, highest, x)
+                                      : bounded(x, -2 * format.bias * ln2, highest);
   const Real n = mul_add(safe, log2e, format.shifter()) - format.shifter();
   const Real r = mul_add(n, -format.ln2_low, mul_add(n, -format.ln2_high, safe));
-  return scale(exp_near_zero(r, format), n - (0 - shift), format);
+  const Real fraction = exp_near_zero(r, format);
+  return scale(format.has_avx512 ? select(x < -highest, 0.0, fraction) : fraction, n - (0 - shift),
+               format);
 }
 
 Real fast_exp2(Real x, const Format& format) {
