@@ -6,6 +6,7 @@
 
 #include "gbis/phases.hpp"
 #include "inlace/gbis.hpp"
+#include "jobs/list_sharing.hpp"
 
 namespace inlace::gbis {
 namespace {
@@ -82,6 +83,7 @@ class Plan<T>::State {
 template <class T>
 Plan<T>::Plan(std::span<const Atom> atoms, const Settings& settings, const Options& options)
     : state_(options.communicator.together([&] {
+        const jobs::ListSharing among_phases;
         return std::make_unique<State>(atoms, settings, gbis::conventions(settings),
                                        resolved<T>(options), options.communicator);
       })) {}

@@ -17,7 +17,9 @@ Dispatcher::Dispatcher(kernels::Job job, const Geometry* geometry, bool is_sum,
       has_radius_(geometry != nullptr && std::isfinite(geometry->cutoff().radius)),
       is_sum_(is_sum),
       backend_(backend),
-      tuning_(tuning) {}
+      tuning_(tuning),
+      list_(has_radius_ && geometry->shared_list() ? geometry->shared_list()
+                                                   : std::make_shared<ListSlot>()) {}
 
 void Dispatcher::run(std::int64_t rows, std::int64_t columns, std::span<const void* const> arrays,
                      std::span<const graph::Value> scalars, kernels::Origin origin) {
@@ -50,7 +52,9 @@ void Dispatcher::run_listed(const Call& call, const kernels::Neighbors& neighbor
       backend_.target().language == Language::llvm && neighbors.row_order == neighbors.column_order;
   Runner* runner = may_halve ? both_ends(call, arrays_and_orders_, Pairing::listed) : nullptr;
   const kernels::Neighbors* half =
-      runner != nullptr ? list_->halved(tuning_.skeleton == Skeleton::symmetric) : nullptr;
+      runner != nullptr
+          ? (*list_)->halved(geometry_->cutoff().radius, tuning_.skeleton == Skeleton::symmetric)
+          : nullptr;
   half != nullptr ? run(*runner, *half) : run(one_end(Pairing::listed), neighbors);
 }
 
@@ -74,15 +78,16 @@ void Dispatcher::use_list(const Call& call) {
     }
     return found;
   };
-  if (list_ == nullptr) {
+  if (*list_ == nullptr) {
     const dynamic::Element element = job_.arrays[geometry_->row_coordinates()[0].argument].element;
-    list_ = kernels::NeighborList::make(backend_, element, geometry_->cutoff());
+    *list_ = kernels::NeighborList::make(backend_, element, geometry_->cutoff());
   }
-  list_->use(points(geometry_->row_coordinates(), call.rows, call.origin.row),
-             points(geometry_->column_coordinates(), call.columns, call.origin.column),
-             [this, &call](const kernels::Neighbors* neighbors) {
-               neighbors != nullptr ? run_listed(call, *neighbors) : run_unlisted(call);
-             });
+  (*list_)->use(geometry_->cutoff().radius,
+                points(geometry_->row_coordinates(), call.rows, call.origin.row),
+                points(geometry_->column_coordinates(), call.columns, call.origin.column),
+                [this, &call](const kernels::Neighbors* neighbors) {
+                  neighbors != nullptr ? run_listed(call, *neighbors) : run_unlisted(call);
+                });
 }
 
 Runner* Dispatcher::both_ends(const Call& call, std::span<const void* const> arrays,

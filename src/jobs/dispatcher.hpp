@@ -56,7 +56,7 @@ class Dispatcher {
   std::optional<kernels::Runner> every_pair_;
 
   std::optional<kernels::Runner> listed_;
-  std::unique_ptr<kernels::NeighborList> list_;
+  std::shared_ptr<ListSlot> list_;
   std::vector<const void*> arrays_and_orders_;
 
   /// By which arrays hold the same memory.

@@ -2,6 +2,7 @@
 
 #include "backend/program_cache.hpp"
 #include "gbis_fixture.hpp"
+#include "kernels/neighbors/neighbor_list.hpp"
 
 namespace inlace::gbis {
 namespace {
@@ -97,6 +98,22 @@ TEST_P(Plans, TakeNewPositionsWithoutCompilingOrMovingTheirResults) {
   }
   EXPECT_EQ(backend::compilations(), compilations);
   EXPECT_EQ(plan.forces().data(), forces);
+}
+
+TEST_P(Plans, BuildOneNeighborListPerCutoff) {
+  const std::uint64_t before = kernels::neighbor_lists_built();
+  Plan<double> plan = evaluated(sample);
+  plan.evaluate(sample.positions);
+  EXPECT_EQ(kernels::neighbor_lists_built() - before, 2U);
+
+  // The first phase to see the new positions is not the one that built the list of the radii.
+  const Array radii(device(), plan.born_radii().to_host());
+  for (Position& x : sample.positions) x = Position{x[1], -x[2], 0.9 * x[0]};
+  plan.set_positions(sample.positions);
+  plan.compute_energy(radii);
+  plan.evaluate(sample.positions);
+  expect_results(plan, Reference(sample, {}));
+  EXPECT_EQ(kernels::neighbor_lists_built() - before, 4U);
 }
 
 TEST_P(Plans, CompileNothingForOtherNumbers) {

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <bit>
 #include <limits>
+#include <map>
 #include <numeric>
 #include <optional>
 #include <vector>
@@ -25,15 +26,13 @@ std::atomic<std::uint64_t> lists_built = 0;
 template <class Real>
 class ListOf final : public NeighborList {
  public:
-  ListOf(backend::Backend& backend, const Cutoff& cutoff) : backend_(backend), steps_(backend) {
+  ListOf(backend::Backend& backend, const Cutoff& cutoff)
+      : backend_(backend), skin_(cutoff.skin.value_or(cutoff.radius / 16)), steps_(backend) {
     std::array<double, 3> sides{HUGE_VAL, HUGE_VAL, HUGE_VAL};
     std::copy_n(cutoff.box.begin(), std::min(cutoff.box.size(), sides.size()), sides.begin());
-    const double skin = cutoff.skin.value_or(cutoff.radius / 16);
-    // The list must not lose a pair to rounding that the kernel's own test would keep.
-    double scale = cutoff.radius + skin;
-    for (const double side : sides) scale = std::max(scale, std::isfinite(side) ? side : 0);
-    in_.reach = cutoff.radius + skin + 16 * std::numeric_limits<Real>::epsilon() * scale;
-    in_.leeway = skin / 2;
+    for (const double side : sides)
+      longest_side_ = std::max(longest_side_, std::isfinite(side) ? side : 0);
+    in_.leeway = skin_ / 2;
     in_.infinity = std::numeric_limits<Real>::infinity();
     in_.x_side = sides[0];
     in_.y_side = sides[1];
@@ -41,38 +40,49 @@ class ListOf final : public NeighborList {
     in_.alarm = static_cast<std::int64_t*>(alarm_->address());
   }
 
-  void use(const Points& rows, const Points& columns, const Work& work) override {
+  void use(double radius, const Points& rows, const Points& columns, const Work& work) override {
     constexpr std::int64_t most_points = INT32_MAX;
     if (std::max(rows.size, columns.size) > most_points) {
       throw InputError("a cutoff works with fewer than 2^31 points");
     }
+    List& list = lists_[radius];
+    const auto do_work = [&] { work(list.is_worthwhile ? &list.neighbors : nullptr); };
     const bool is_one_set = rows == columns;
     const bool has_same_sizes = is_one_set == is_one_set_ && columns.size == columns_.size &&
                                 (is_one_set || rows.size == rows_.size);
-    if (is_valid_ && has_same_sizes) {
+    if (is_sorted_ && has_same_sizes) {
       ++in_.stamp;
       if (!is_one_set) compare(rows_, rows);
       compare(columns_, columns);
       alarm_->request();
-      const bool runs_ahead = backend_.target().is_gpu;
-      if (runs_ahead) work(list());
-      if (alarm_->wait() != in_.stamp) return runs_ahead ? void() : work(list());
+      const bool runs_ahead = backend_.target().is_gpu && list.is_current;
+      if (runs_ahead) do_work();
+      is_sorted_ = alarm_->wait() != in_.stamp;
+      if (is_sorted_ && runs_ahead) return;
     }
 
-    is_valid_ = false;
-    half_.reset();
-    is_one_set_ = is_one_set;
-    if (!is_one_set) sort(rows_, rows, "row");
-    sort(columns_, columns, is_one_set ? "point" : "column");
-    is_worthwhile_ = find_neighbors(is_one_set ? columns_ : rows_);
-    is_valid_ = true;
-    ++lists_built;
-    work(list());
+    if (!is_sorted_ || !has_same_sizes) {
+      is_sorted_ = false;
+      for (auto& [any_radius, stale] : lists_) stale.is_current = false;
+      is_one_set_ = is_one_set;
+      if (!is_one_set) sort(rows_, rows, "row");
+      sort(columns_, columns, is_one_set ? "point" : "column");
+      is_sorted_ = true;
+    }
+    if (!list.is_current) {
+      list.half.reset();
+      list.is_worthwhile = find_neighbors(list, radius);
+      list.is_current = true;
+      ++lists_built;
+    }
+    do_work();
   }
 
-  const Neighbors* halved(bool is_forced) override {
-    if (!half_) half_.emplace(neighbors_, columns_.size);
-    return half_->fits() && (is_forced || half_->is_dense()) ? &half_->neighbors() : nullptr;
+  const Neighbors* halved(double radius, bool is_forced) override {
+    List& list = lists_.at(radius);
+    const HalfList& half =
+        list.half ? *list.half : list.half.emplace(list.neighbors, columns_.size);
+    return half.fits() && (is_forced || half.is_dense()) ? &half.neighbors() : nullptr;
   }
 
  private:
@@ -90,6 +100,17 @@ class ListOf final : public NeighborList {
 
     std::int64_t tiles() const { return ceil_div(size, neighbor_tile); }
     std::int64_t leaves() const { return std::bit_ceil<std::uint64_t>(tiles()); }
+  };
+
+  struct List {
+    backend::Buffer starts;
+    backend::Buffer entries;
+    std::int64_t capacity = 0;
+    Neighbors neighbors;
+    std::optional<HalfList> half;
+    /// Whether it was made from the present order.
+    bool is_current = false;
+    bool is_worthwhile = false;
   };
 
   template <class T>
@@ -112,8 +133,6 @@ class ListOf final : public NeighborList {
     in_.tree = reserve<Box>(set.tree, 2 * set.leaves());
   }
 
-  const Neighbors* list() const { return is_worthwhile_ ? &neighbors_ : nullptr; }
-
   void compare(Set& set, const Points& points) {
     turn_to(set, points);
     steps_.run(in_, Steps::COMPARE, set.size);
@@ -129,12 +148,16 @@ class ListOf final : public NeighborList {
                                  first + (bad - points.begin())));
   }
 
-  void sort(Set& set, const Points& points, std::string_view noun) {
-    // Some drivers look at every buffer that a kernel is given, and these may be about to move.
+  /// Some drivers look at every buffer that a kernel is given, and these may be about to move.
+  void forget_list() {
     in_.row_sorted = nullptr;
     in_.row_tree = nullptr;
     in_.starts = nullptr;
     in_.entries = nullptr;
+  }
+
+  void sort(Set& set, const Points& points, std::string_view noun) {
+    forget_list();
     turn_to(set, points);
     in_.keys = reserve<Key>(keys_[0], set.size);
     in_.merged = reserve<Key>(keys_[1], set.size);
@@ -166,13 +189,18 @@ class ListOf final : public NeighborList {
     }
   }
 
-  /// The columns were sorted last, so the steps are turned to them.
-  bool find_neighbors(const Set& rows) {
+  /// The columns were sorted or compared last, so the steps are turned to them.
+  bool find_neighbors(List& list, double radius) {
+    forget_list();
+    // The list must not lose a pair to rounding that the kernel's own test would keep.
+    const double scale = std::max(radius + skin_, longest_side_);
+    in_.reach = radius + skin_ + 16 * std::numeric_limits<Real>::epsilon() * scale;
+    const Set& rows = is_one_set_ ? columns_ : rows_;
     in_.row_size = rows.size;
     in_.row_leaves = rows.leaves();
     in_.row_sorted = static_cast<const Point*>(rows.sorted.get());
     in_.row_tree = static_cast<const Box*>(rows.tree.get());
-    in_.starts = reserve<std::int64_t>(starts_, rows.tiles() + 1);
+    in_.starts = reserve<std::int64_t>(list.starts, rows.tiles() + 1);
     steps_.run(in_, Steps::COUNT, rows.tiles());
 
     // The host needs the total anyway, to find the memory, and there is one count per 32 rows.
@@ -184,16 +212,18 @@ class ListOf final : public NeighborList {
     backend_.upload(in_.starts, counts_.data(), counts_.size() * sizeof(std::int64_t));
 
     // With room to spare, points that merely move about need no new memory.
-    if (total >= capacity_)
-      capacity_ = std::min(total + total / 2, rows.tiles() * columns_.tiles()) + 1;
-    in_.entries = reserve<std::uint64_t>(entries_, capacity_);
+    if (total >= list.capacity)
+      list.capacity = std::min(total + total / 2, rows.tiles() * columns_.tiles()) + 1;
+    in_.entries = reserve<std::uint64_t>(list.entries, list.capacity);
     steps_.run(in_, Steps::FILL, rows.tiles());
     steps_.run(in_, Steps::SIFT, total);
-    neighbors_ = {rows.order.get(), columns_.order.get(), in_.starts, in_.entries};
+    list.neighbors = {rows.order.get(), columns_.order.get(), in_.starts, in_.entries};
     return true;
   }
 
   backend::Backend& backend_;
+  double skin_;
+  double longest_side_ = 0;
   neighbors::StepRunner<Real> steps_;
   std::unique_ptr<backend::Mailbox> alarm_ = backend_.make_mailbox();
   typename Steps::Arguments in_{};
@@ -201,16 +231,11 @@ class ListOf final : public NeighborList {
   Set rows_;
   Set columns_;
   std::array<backend::Buffer, 2> keys_;
-  backend::Buffer starts_;
-  backend::Buffer entries_;
-  std::int64_t capacity_ = 0;
   std::vector<std::int64_t> counts_;
-
-  Neighbors neighbors_;
-  std::optional<HalfList> half_;
-  bool is_valid_ = false;
+  bool is_sorted_ = false;
   bool is_one_set_ = false;
-  bool is_worthwhile_ = false;
+  /// By radius.
+  std::map<double, List> lists_;
 };
 
 }  // namespace

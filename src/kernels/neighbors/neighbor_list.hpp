@@ -39,6 +39,7 @@ struct Neighbors {
 };
 
 /// For each tile of rows, the columns that may be within a cutoff. It is built on the device.
+/// Lists for several radii share the order of the points, and the skin of the first cutoff.
 class NeighborList {
  public:
   /// `element` is the positions'. The back end must outlive the list.
@@ -54,12 +55,12 @@ class NeighborList {
   /// far. So that a GPU does not idle while the host learns whether they have, `work` may first be
   /// called with the old list. Neither set may be empty. Throws InputError for a position that is
   /// not finite.
-  virtual void use(const Points& rows, const Points& columns, const Work& work) = 0;
+  virtual void use(double radius, const Points& rows, const Points& columns, const Work& work) = 0;
 
   /// Within `work`, on the CPU: the same pairs once each. The rows must be the columns. Null if
   /// that would take too much memory. Unless `is_forced`, null too where the points have few
   /// neighbours.
-  virtual const Neighbors* halved(bool is_forced) = 0;
+  virtual const Neighbors* halved(double radius, bool is_forced) = 0;
 };
 
 /// How many lists this process has built.

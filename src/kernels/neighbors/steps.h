@@ -230,8 +230,12 @@ FUNCTION integer search(const Arguments* in, integer tile, bool has_room) {
 
 FUNCTION real shortest(real apart, real side) { return smaller(fabs(apart), side - fabs(apart)); }
 
+FUNCTION int one_if_near(const Arguments* in, real x, real y, real z) {
+  return x * x + y * y + z * z < in->reach * in->reach ? 1 : 0;
+}
+
 // Tests every column of an entry against every row, since a tile fills little of its box. The inner
-// loop has a fixed length and no exit, so that the CPU's compiler vectorises it.
+// loops have a fixed length and no exit, so that the CPU's compiler vectorises them.
 FUNCTION void sift(const Arguments* in, integer entry) {
   const integer first_row = (integer)(in->entries[entry] & 0xffffffff) * 32;
   const integer first = (integer)(in->entries[entry] >> 32) * 32;
@@ -241,15 +245,22 @@ FUNCTION void sift(const Arguments* in, integer entry) {
     for (int axis = 0; axis < 3; ++axis) rows[axis][k] = row.at[axis];
   }
 
+  const bool is_periodic = isfinite(smaller(in->x_side, smaller(in->y_side, in->z_side)));
   natural mask = 0;
   for (integer j = first; j < min(first + 32, in->size); ++j) {
     const Point column = in->sorted[j];
     int near = 0;
-    for (int k = 0; k < 32; ++k) {
-      const real x = shortest(rows[0][k] - column.at[0], in->x_side);
-      const real y = shortest(rows[1][k] - column.at[1], in->y_side);
-      const real z = shortest(rows[2][k] - column.at[2], in->z_side);
-      near += x * x + y * y + z * z < in->reach * in->reach ? 1 : 0;
+    if (is_periodic) {
+      for (int k = 0; k < 32; ++k) {
+        near += one_if_near(in, shortest(rows[0][k] - column.at[0], in->x_side),
+                            shortest(rows[1][k] - column.at[1], in->y_side),
+                            shortest(rows[2][k] - column.at[2], in->z_side));
+      }
+    } else {
+      for (int k = 0; k < 32; ++k) {
+        near += one_if_near(in, rows[0][k] - column.at[0], rows[1][k] - column.at[1],
+                            rows[2][k] - column.at[2]);
+      }
     }
     mask |= (natural)(near > 0 ? 1 : 0) << (j - first);
   }
