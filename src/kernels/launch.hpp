@@ -27,6 +27,8 @@ struct Shape {
   /// On the CPU: the elements in one of the machine's vectors, and the most rows of a group.
   int vector_lanes = 1;
   int most_group_rows = 1;
+  /// On the CPU: whether the loop over columns may be cut into the legs of a Relay.
+  bool relays = false;
 
   bool operator==(const Shape&) const = default;
 };

@@ -1,4 +1,5 @@
-// The tuning numbers for CPUs, as measured on Zen 3 with the workloads of docs/performance.md.
+// The tuning numbers for CPUs, as measured on Zen 3 and Sapphire Rapids with the workloads of
+// docs/performance.md.
 
 #include <fmt/core.h>
 
@@ -15,6 +16,8 @@ namespace {
 constexpr std::int64_t largest_step = 256;
 /// A look-up is one long chain, so two vectors pay even where they spill, until compiling is slow.
 constexpr std::int64_t largest_doubled_cost = 12000;
+/// Below this, interleaved vectors hide latency for less than handing values on would cost.
+constexpr std::int64_t smallest_relayed_cost = 48;
 /// About 20 microseconds, below which handing work to another thread does not pay.
 constexpr double smallest_group_cost = 5e5;
 /// About 0.2 s, since a job can be interrupted only between groups.
@@ -53,10 +56,17 @@ class CpuChooser : Division {
         !stages.job.graph.tables().empty() && stages.cost <= largest_doubled_cost;
     const std::int64_t vectors = std::max<std::int64_t>(
         largest_step / (stages.usual_cost + 4 * fields), waits_for_tables ? 2 : 1);
+    // Without a list, legs gained nothing on Sapphire Rapids.
+    const bool has_list = is_listed(stages.job.pairing);
+    const bool relays = stages.job.fold && (has_list || bits < 512) &&
+                        (has_list ? stages.cost : stages.usual_cost) >= smallest_relayed_cost &&
+                        stages.cost <= largest_doubled_cost;
+    const int most_vectors = relays ? 512 / std::max(bits, 256) : stages.job.fold ? 4 : 2;
     Shape shape{
-        .unroll = unroll(vectors, stages.job.fold ? 4 : 2),
+        .unroll = unroll(vectors, most_vectors),
         .has_unguarded_loop = stages.cost <= largest_copied_cost,
-        .vector_lanes = bits / (stages.job.arithmetic.precision == Precision::f32 ? 32 : 64)};
+        .vector_lanes = bits / (stages.job.arithmetic.precision == Precision::f32 ? 32 : 64),
+        .relays = relays};
     if (stages.job.pairing != Pairing::every) {
       shape.unroll = std::min(shape.unroll, neighbor_tile / shape.vector_lanes);
     }

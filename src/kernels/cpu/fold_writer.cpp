@@ -160,6 +160,11 @@ void FoldWriter::guarded_if(const std::string& is_needed, const std::function<vo
       is_needed, [&] { loop(true); }, [&] { loop(false); });
 }
 
+ColumnLoop FoldWriter::range_loop(bool is_guarded) {
+  const bool is_seldom_run = is_guarded && shape_.has_unguarded_loop;
+  return {kernel_, stages_, fold_, shape_.relays && !is_seldom_run};
+}
+
 Index FoldWriter::word_of(Scratch list, const Index& at) {
   return {code_, code_.value("load i64, ptr {}", code_.address("i64", kernel_.scratch(list), at))};
 }
@@ -167,18 +172,6 @@ Index FoldWriter::word_of(Scratch list, const Index& at) {
 std::pair<Index, Index> FoldWriter::halves(const Index& word) {
   return {{code_, code_.value("lshr i64 {}, 32", word.text)},
           {code_, code_.value("and i64 {}, {}", word.text, UINT32_MAX)}};
-}
-
-void FoldWriter::for_each_bit(const Index& mask, const std::function<void(const Index&)>& body) {
-  const std::string remaining = code_.local("i64");
-  code_.line("store i64 {}, ptr {}", mask.text, remaining);
-  const Index count(code_, code_.call("i64", "llvm.ctpop.i64", {{"i64", mask.text}}));
-  code_.loop(0, count, 1, [&](const Index& /*visited*/) {
-    const Index bits(code_, code_.value("load i64, ptr {}", remaining));
-    const std::string without_lowest = code_.value("and i64 {}, {}", bits.text, (bits - 1).text);
-    code_.line("store i64 {}, ptr {}", without_lowest, remaining);
-    body({code_, code_.call("i64", "llvm.cttz.i64", {{"i64", bits.text}, {"i1", "true"}})});
-  });
 }
 
 Storage FoldWriter::partials(const Index& split) {

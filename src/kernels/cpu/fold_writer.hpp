@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "kernels/cpu/kernel_writer.hpp"
+#include "kernels/cpu/column_loop.hpp"
 
 namespace inlace::kernels {
 
@@ -78,11 +78,12 @@ class FoldWriter {
   Storage fresh_totals();
   /// Writes the loop with its guard, and if it is small enough, once more without.
   void guarded_if(const std::string& is_needed, const std::function<void(bool)>& loop);
+  /// For one of those copies.
+  ColumnLoop range_loop(bool is_guarded);
 
   ir::Index word_of(Scratch list, const ir::Index& at);
   /// The upper and the lower 32 bits.
   std::pair<ir::Index, ir::Index> halves(const ir::Index& word);
-  void for_each_bit(const ir::Index& mask, const std::function<void(const ir::Index&)>& body);
 
   Storage partials(const ir::Index& split);
   void finish(const Vectors& state, const ir::Index& i);

@@ -158,17 +158,31 @@ std::string KernelWriter::load(const Node& node, const std::string& indices,
     }
   }
   if (width == 2 || width == widest_shuffled) {
-    // One load per lane serves all of a record's components, once LLVM has merged the copies.
-    const ir::Lanes record = one.times(width);
-    std::vector<std::string> records;
-    for (int lane = 0; lane < lanes_.count(); ++lane) {
-      const Index at(function_, one.pick(ir::i64, indices, lanes_, lane));
-      records.push_back(record.load(element, function_.address(element.name, base, at * width)));
-    }
-    return lanes_.pick(element, lanes_.join(element, records, record), lanes_.times(width),
-                       static_cast<int>(component), width);
+    const auto [found, is_new] = records_.try_emplace({function_.current_label(), array, indices});
+    if (is_new) found->second = load_records(array, indices);
+    return lanes_.pick(element, found->second, lanes_.times(width), static_cast<int>(component),
+                       width);
   }
   return lanes_.gather(element, function_.address(element.name, base, component), indices, width);
+}
+
+/// One load per lane, which serves all of a record's components.
+std::string KernelWriter::load_records(std::uint32_t array, const std::string& indices) {
+  const ir::Scalar element = element_of(array);
+  const auto width = static_cast<int>(job_.arrays[array].width);
+  const ir::Lanes one(function_, 1);
+  const ir::Lanes record = one.times(width);
+  // Taking the indices out of a vector one by one would keep the busiest ports from arithmetic.
+  const std::string offsets =
+      function_.value("mul {} {}, {}", lanes_.type(ir::i64), indices,
+                      lanes_.constant(ir::i64, std::to_string(width * element.bytes)));
+  function_.line("store volatile {} {}, ptr {}, align 8", lanes_.type(ir::i64), offsets, offsets_);
+  std::vector<std::string> records;
+  for (int lane = 0; lane < lanes_.count(); ++lane) {
+    const Index offset(function_, one.load(ir::i64, function_.address("i64", offsets_, lane)));
+    records.push_back(record.load(element, function_.address("i8", arrays_[array], offset)));
+  }
+  return lanes_.join(element, records, record);
 }
 
 void KernelWriter::store_results(const Vectors& results, const Index& first, const Index& end) {

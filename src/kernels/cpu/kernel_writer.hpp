@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "kernels/cpu/vector_writer.hpp"
@@ -61,6 +62,7 @@ class KernelWriter {
                                     const std::array<Position, 2>& axes);
   std::string load(const graph::Node& node, const std::string& indices,
                    const std::array<Position, 2>& axes, const Transposed& transposed);
+  std::string load_records(std::uint32_t array, const std::string& indices);
   void store_lane_by_lane(const Vectors& converted, const ir::Index& first, const ir::Index& end);
   ir::Scalar element_of(std::uint32_t array) const;
 
@@ -72,6 +74,9 @@ class KernelWriter {
   std::vector<std::string> scratch_;
   std::map<std::uint32_t, std::string> arrays_;
   std::vector<std::string> scalars_;
+  /// What load_records() gave, by block, array and indices.
+  std::map<std::tuple<std::string, std::uint32_t, std::string>, std::string> records_;
+  std::string offsets_ = function_.local("i64", lanes_.count());
   /// Where the floating-point control register was saved, if the kernel changes it.
   std::string callers_control_;
 };

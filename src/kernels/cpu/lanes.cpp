@@ -71,6 +71,10 @@ std::string Lanes::compare_lanes(std::string_view predicate, const Index& lane) 
 std::string Lanes::below(const Index& end) const { return compare_lanes("slt", end); }
 std::string Lanes::except(const Index& lane) const { return compare_lanes("ne", lane); }
 
+std::string Lanes::negated(const std::string& mask) const {
+  return function_->value("xor {} {}, {}", type(i1), mask, constant(i1, "true"));
+}
+
 std::string Lanes::any(const std::string& mask) const {
   if (count_ == 1) return mask;
   return function_->call("i1", "llvm.vector.reduce.or." + mangled(i1), {{type(i1), mask}});

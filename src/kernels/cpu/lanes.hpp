@@ -50,6 +50,7 @@ class Lanes {
   /// Masks. `lane` and `end` may be out of range.
   std::string below(const Index& end) const;
   std::string except(const Index& lane) const;
+  std::string negated(const std::string& mask) const;
   /// An i1.
   std::string any(const std::string& mask) const;
 

@@ -163,18 +163,19 @@ void SymmetricSkeletons::meet_tile(const Index& i, const Storage& tile, const Co
                                    const Index& first, const Index& end, const Index& shift) {
   const Position rows = Position::across(i, share_.end_row);
   const Known known = row_values(rows);
+  const auto values = [&](const Index& j) { return with_column(known, tile.broadcast(j - first)); };
   const Index unguarded_end = min(first + shift, share_.end_row);
   guarded_if(less(unguarded_end, i + lanes_.count()), [&](bool is_guarded) {
     const auto below = [&](const Index& row) {
       return is_guarded ? lanes_.below(min(row, share_.end_row) - i) : "";
     };
-    code_.loop(first, end, 1, [&](const Index& j) {
+    const auto add_column = [&](const Known& all, const Index& j) {
       const Index self = j + shift;
-      const Known with_j = with_column(known, tile.broadcast(j - first));
       const std::string row_mask = below(self + (stages_.job.skips_diagonal ? 0 : 1));
       const std::string column_mask = below(self);
-      meet(with_j, rows, j, sums, j - first, row_mask, column_mask);
-    });
+      meet(all, rows, j, sums, j - first, row_mask, column_mask);
+    };
+    range_loop(is_guarded).over_range(first, end, {rows, values, add_column});
   });
 }
 
@@ -232,6 +233,7 @@ void SymmetricSkeletons::symmetric_neighbors() {
   const Storage totals = row_totals();
   const Storage slots = this->slots();
   const ColumnSums sums(kernel_, summed_fields(), shape_);
+  ColumnLoop loop(kernel_, stages_, fold_, shape_.relays);
   for_row_vectors([&](const Index& i) { totals.store(start(), i); });
 
   const Index block =
@@ -246,12 +248,11 @@ void SymmetricSkeletons::symmetric_neighbors() {
     code_.loop(first_row, end_row, lanes_.count(), [&, &mask = mask](const Index& i) {
       Known known;
       bind(known, stages_.row_values, rows.load(i));
-      fold_block(totals, i, [&] {
-        for_each_bit(mask, [&](const Index& k) {
-          const Index j = first_column + k;
-          meet(with_column(known, columns.broadcast(j)), Position::across(i, end_row), j, sums, k);
-        });
-      });
+      const Position lanes = Position::across(i, end_row);
+      const ColumnLoop::Body body{
+          lanes, [&](const Index& j) { return with_column(known, columns.broadcast(j)); },
+          [&](const Known& all, const Index& j) { meet(all, lanes, j, sums, j - first_column); }};
+      fold_block(totals, i, [&] { loop.over_mask(first_column, mask, body); });
     });
     code_.branch(
         equal(slot, HalfList::no_slot), [] {},

@@ -63,8 +63,7 @@ std::vector<std::string> VectorWriter::compute(std::span<const NodeId> roots, Kn
       open.pop_back();
     } else {
       std::string takes = known.at(step.node);
-      if (step.kind == Step::Kind::if_false)
-        takes = operate({Op::logical_not, Type::boolean}, {takes});
+      if (step.kind == Step::Kind::if_false) takes = lanes_.negated(takes);
       open.push_back({function.current_label(), function.new_label(), takes});
       const std::string any_takes = lanes_.any(takes);
       function.enter_if(any_takes, function.new_label(), open.back().after);
