@@ -5,4 +5,4 @@ target_sources(inlace PRIVATE
   product_sums.cpp sharing.cpp slopes.cpp solver.cpp status.cpp trust_region.cpp)
 target_link_libraries(inlace PRIVATE Eigen3::Eigen)
 target_sources(inlace PRIVATE
-  batch_iteration.cpp batch_layout.cpp batch_plan.cpp batch_triangle.cpp)
+  batch_iteration.cpp batch_layout.cpp batch_plan.cpp batch_points.cpp batch_triangle.cpp)

@@ -4,16 +4,9 @@
 #include "fit/batch_iteration.hpp"
 
 #include <algorithm>
-#include <cfloat>
-#include <numeric>
 
-#include "fit/loss.hpp"
-#include "fit/slopes.hpp"
+#include "fit/batch_points.hpp"
 #include "graph/epsilon.hpp"
-#include "graph/hoist.hpp"
-#include "graph/recording.hpp"
-#include "graph/simplify.hpp"
-#include "inlace/math/loop.hpp"
 
 namespace inlace::fitting::batch {
 namespace {
@@ -21,57 +14,11 @@ namespace {
 using math::Bool;
 using math::Int;
 using math::Real;
-using math::detail::State;
 
 constexpr double first_damping = 1e-3;
 /// Where rounding is worse than estimated, a fit stalls just short of its goal. A step of up to a
 /// hundred times that estimate is still put down to rounding.
 constexpr double stall_allowance = 1e4;
-
-/// A struct's fields() lists its traced values, which lets a loop carry it.
-template <class Struct>
-State pack(Struct value) {
-  State state;
-  for (const math::Traced* field : value.fields()) state.push_back(*field);
-  return state;
-}
-
-template <class Struct>
-Struct unpack(Struct value, const State& state) {
-  auto next = state.begin();
-  for (math::Traced* field : value.fields()) *field = *next++;
-  return value;
-}
-
-using Fields = std::vector<math::Traced*>;
-
-Fields with(Fields fields, std::initializer_list<Reals*> lists) {
-  for (Reals* list : lists) {
-    for (Real& value : *list) fields.push_back(&value);
-  }
-  return fields;
-}
-
-/// What a pass over the points finds.
-struct Sums {
-  Linearisation linear;
-  Real objective;
-  /// Of the squares of the weighted model, which sets the size of its rounding errors.
-  Real signal;
-
-  Fields fields() { return with({&objective, &signal}, {&linear.sums.entries()}); }
-};
-
-Sums choose(Bool condition, const Sums& if_true, const Sums& if_false) {
-  State chosen = pack(if_true);
-  const State other = pack(if_false);
-  for (std::size_t k = 0; k < chosen.size(); ++k) {
-    chosen[k] = select(condition, Real(chosen[k]), Real(other[k]));
-  }
-  return unpack(if_true, chosen);
-}
-
-Real total(const Reals& terms) { return std::accumulate(terms.begin(), terms.end(), Real(-0.0)); }
 
 struct Progress {
   Bool goes_on;
@@ -115,16 +62,12 @@ Int code(FitStatus status) { return static_cast<int>(status); }
 class Solver {
  public:
   explicit Solver(const Problem& problem) : problem_(problem), options_(problem.options) {
-    for (std::size_t k = 0; k < problem.start.size(); ++k) {
-      if (options_.fixed.empty() || !options_.fixed[k]) free_.push_back(k);
-    }
-    const bool is_float = problem.precision == Precision::f32;
     const double epsilon = graph::epsilon_of(problem.precision);
-    inspect_points(std::sqrt((is_float ? FLT_MIN : DBL_MIN) / epsilon));
+    const bool rotates = points_.nothing().linear.rotates;
     rounding_ = epsilon * (2 + sqrt(Real(problem.points)) / 4);
-    cutoff_ = rotates() ? square(16 * rounding_) : 16 * rounding_;
+    cutoff_ = rotates ? square(16 * rounding_) : 16 * rounding_;
     if (options_.rank_cutoff) {
-      cutoff_ = max(math::square(*options_.rank_cutoff), rotates() ? Real(0) : cutoff_);
+      cutoff_ = max(math::square(*options_.rank_cutoff), rotates ? Real(0) : cutoff_);
     }
   }
 
@@ -134,21 +77,22 @@ class Solver {
       is_inside = is_inside && problem_.lower[k] <= problem_.start[k] &&
                   problem_.start[k] <= problem_.upper[k];
     }
-    const Bool has_enough = used_points_ >= std::max<std::size_t>(free_.size(), 1);
+    const Bool has_enough = census_.used >= std::max<std::size_t>(free_.size(), 1);
     Reals start;
     for (const std::size_t k : free_) start.push_back(problem_.start[k]);
-    const Progress first{.goes_on = has_valid_points_ && has_enough && is_inside && is_in_range_,
-                         .is_stalled = false,
-                         .damping = first_damping,
-                         .growth = 2,
-                         .trial = start,
-                         .scales = Reals(start.size()),
-                         .best = start,
-                         .sums = {nothing(), HUGE_VAL}};
+    const Progress first{
+        .goes_on = census_.is_valid && has_enough && is_inside && census_.is_in_range,
+        .is_stalled = false,
+        .damping = first_damping,
+        .growth = 2,
+        .trial = start,
+        .scales = Reals(start.size()),
+        .best = start,
+        .sums = {points_.nothing().linear, HUGE_VAL}};
     const Progress last = unpack(first, math::detail::loop(pack(first), [&](const State& state) {
                                    return pack(iterate(unpack(first, state)));
                                  }));
-    const Int refusal = select(!has_valid_points_, code(FitStatus::bad_data),
+    const Int refusal = select(!census_.is_valid, code(FitStatus::bad_data),
                                select(!has_enough, code(FitStatus::too_few_points),
                                       select(!is_inside, code(FitStatus::start_outside_bounds),
                                              code(FitStatus::not_finite_at_start))));
@@ -156,75 +100,6 @@ class Solver {
   }
 
  private:
-  bool rotates() const { return problem_.precision == Precision::f64; }
-  Linearisation nothing() const { return {free_.size(), rotates()}; }
-
-  Weighting weighting(const Point& point) const {
-    return point.sigma ? weighting_of(*point.sigma, options_.zero_sigma) : Weighting{1, true, true};
-  }
-
-  /// The squares of data below `smallest` underflow, and then any start looks like a perfect fit.
-  void inspect_points(double smallest) {
-    const auto inspect = [&](Int k, const State& state) -> State {
-      const Point point = problem_.point(k);
-      const auto [weight, is_used, is_valid] = weighting(point);
-      Bool is_finite = is_valid_observation(options_.loss, point.y);
-      for (const Real x : point.x) is_finite = is_finite && isfinite(x);
-      return {Bool(state[0]) && is_valid && (is_finite || !is_used), Int(state[1]) + Int(is_used),
-              fmax(Real(state[2]), select(is_used, fabs(weight * point.y), 0.0))};
-    };
-    const State found =
-        math::detail::repeat(problem_.points, {Bool(true), Int(0), Real(0)}, inspect);
-    has_valid_points_ = Bool(found[0]);
-    used_points_ = Int(found[1]);
-    const Real largest(found[2]);
-    is_in_range_ = largest == 0 || largest >= smallest;
-  }
-
-  /// The slopes by the free parameters, and then the value.
-  Reals evaluate_model(const Reals& x, Int k, const Reals& free, bool mends) const {
-    Reals parameters = problem_.start;
-    for (std::size_t j = 0; j < free.size(); ++j) parameters[free_[j]] = free[j];
-    auto [value, values] = (mends ? mended_tangent_of : tangent_of)(problem_.model, x, parameters,
-                                                                    problem_.constants, free_);
-    values.push_back(value);
-
-    graph::Graph& graph = graph::Recording::current().graph();
-    graph::Nodes nodes = graph::simplify(graph, graph::nodes_of(values));
-    nodes = graph::hoist_divisors(graph, nodes, graph.dependence(graph::node_of(k)));
-    nodes = graph::regroup_products(graph, nodes, problem_.precision);
-    std::ranges::transform(nodes, values.begin(), graph::real);
-    return values;
-  }
-
-  Sums pass_over(Int points, const Reals& parameters, bool mends) const {
-    const Sums empty{nothing()};
-    const auto add = [&](Int k, const State& state) {
-      const Point point = problem_.point(k);
-      const Weighting sigma = weighting(point);
-      Reals row = evaluate_model(point.x, k, parameters, mends);
-      const LossTerms terms =
-          loss_terms(options_.loss, row.back(), point.y, sigma.weight, options_.loss_scale);
-      for (Real& entry : row) entry = select(sigma.is_used, terms.weight * entry, 0.0);
-
-      Sums sums = unpack(empty, state);
-      sums.objective += select(sigma.is_used, terms.objective, 0.0);
-      sums.signal += square(row.back());
-      row.back() = select(sigma.is_used, terms.residual, 0.0);
-      sums.linear.add(row);
-      return pack(sums);
-    };
-    return unpack(empty, math::detail::repeat(points, pack(empty), add));
-  }
-
-  /// Slopes seldom need mending, and a second pass for that keeps the first free of branches.
-  Sums sums_at(const Reals& parameters) const {
-    const Sums plain = pass_over(problem_.points, parameters, false);
-    const Bool is_spoilt = isnan(total(plain.linear.diagonal())) && isfinite(plain.objective);
-    return choose(is_spoilt, pass_over(select(is_spoilt, problem_.points, 0), parameters, true),
-                  plain);
-  }
-
   /// A parameter on a bound is held there while the descent points out of the box.
   Bools held(const Reals& parameters, const Sums& sums) const {
     Bools is_held(free_.size(), false);
@@ -245,7 +120,7 @@ class Solver {
     Real weakness = 1;
     for (std::size_t j = 0; j < free_.size(); ++j) {
       signal += squares[j] * parameters[j] * parameters[j];
-      weakness = max(weakness, squares[j] * select(factor(j, j) > 0, 1 / factor(j, j), 0.0));
+      weakness = max(weakness, squares[j] * factor.inverse_pivot(j));
     }
     return {is_held,
             squares,
@@ -257,7 +132,7 @@ class Solver {
   }
 
   Progress iterate(Progress now) const {
-    const Sums tried = sums_at(now.trial);
+    const Sums tried = points_.sums_at(now.trial);
     const Verdict verdict = judge(now.trial, tried);
     // Near the optimum the objective is lost in rounding long before its gradient is.
     const Real gain = now.sums.objective - tried.objective;
@@ -323,7 +198,7 @@ class Solver {
                select(last.is_stalled, code(FitStatus::stalled), code(FitStatus::iteration_limit)));
 
     const bool is_absolute = options_.absolute_sigma || options_.loss == Loss::poisson;
-    const Int dof = used_points_ - rank;
+    const Int dof = census_.used - rank;
     const Real unit = is_absolute ? 1 : sqrt(select(dof > 0, last.sums.objective / dof, NAN));
     Reals params = problem_.start;
     Reals sd(params.size());
@@ -343,16 +218,14 @@ class Solver {
         if_started(params),
         if_started(sd),
         if_started({last.sums.objective}),
-        {select(has_started, status, refusal), max(last.iterations - 1, 0), used_points_, rank}};
+        {select(has_started, status, refusal), max(last.iterations - 1, 0), census_.used, rank}};
   }
 
   const Problem& problem_;
   const FitOptions& options_;
-  /// The parameters that are not fixed.
-  std::vector<std::size_t> free_;
-  Bool has_valid_points_ = true;
-  Bool is_in_range_ = true;
-  Int used_points_;
+  Points points_{problem_};
+  const std::vector<std::size_t>& free_ = points_.free();
+  Census census_ = points_.census();
   /// The relative error of a sum over the points.
   Real rounding_;
   Real cutoff_;

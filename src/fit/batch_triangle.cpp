@@ -18,8 +18,8 @@ Factor eliminate(const Triangle& products, const Bools& is_held, const Reals& da
   for (std::size_t i = 0; i < n; ++i) {
     const Real pivot = damping.empty() ? rest(i, i) : rest(i, i) + damping[i];
     const Bool is_kept = !is_held[i] && pivot > cutoff * products(i, i);
-    const Real inverse = select(is_kept, 1 / pivot, 0.0);
     factor(i, i) = select(is_kept, pivot, 0.0);
+    const Real inverse = factor.inverse_pivot(i);
     for (std::size_t k = i + 1; k <= n; ++k) factor(i, k) = rest(i, k) * inverse;
     for (std::size_t j = i + 1; j < n; ++j) {
       for (std::size_t k = j; k <= n; ++k) rest(j, k) -= factor(i, j) * rest(i, k);
@@ -73,6 +73,10 @@ void Factor::rotate_in(Reals row, Real weight) {
   }
 }
 
+Real Factor::inverse_pivot(std::size_t i) const {
+  return select((*this)(i, i) > 0, 1 / (*this)(i, i), 0.0);
+}
+
 Reals Factor::step() const {
   Reals step(rows());
   for (std::size_t i = rows(); i-- > 0;) {
@@ -93,7 +97,7 @@ Real Factor::gain() const {
 Reals Factor::variances(const Reals& squares, const Bools& is_dependent) const {
   Reals variances(rows());
   for (std::size_t k = 0; k < rows(); ++k) {
-    const Real inverse = select((*this)(k, k) > 0, 1 / (*this)(k, k), 0.0);
+    const Real inverse = inverse_pivot(k);
     // Column k of the inverse of U.
     Reals column(k + 1);
     column[k] = 1;
@@ -111,6 +115,14 @@ void Linearisation::add(const Reals& row) {
   if (rotates) return sums.rotate_in(row, 1);
   for (std::size_t i = 0; i < sums.rows(); ++i) {
     for (std::size_t k = i; k <= sums.rows(); ++k) sums(i, k) += row[i] * row[k];
+  }
+}
+
+void Linearisation::scale_columns(const Reals& factors) {
+  for (std::size_t i = 0; i < sums.rows(); ++i) {
+    for (std::size_t k = i; k <= sums.rows(); ++k) {
+      sums(i, k) = sums(i, k) * factors[i] * (k < sums.rows() ? factors[k] : 1);
+    }
   }
 }
 

@@ -36,6 +36,8 @@ struct Factor : Triangle {
   /// Rotates in one more row of [J | r] (Gentleman 1973, J. Inst. Maths Applics 12, 329).
   void rotate_in(Reals row, math::Real weight);
 
+  /// Zero for a column that is left out.
+  math::Real inverse_pivot(std::size_t i) const;
   Reals step() const;
   /// By how much that step lowers the sum of squares of the linearised model.
   math::Real gain() const;
@@ -50,6 +52,8 @@ struct Linearisation {
   Linearisation(std::size_t parameters, bool rotates) : sums(parameters), rotates(rotates) {}
 
   void add(const Reals& row);
+  /// Of J. Only for summed products.
+  void scale_columns(const Reals& factors);
 
   /// Of J'J, and J'r.
   Reals diagonal() const;

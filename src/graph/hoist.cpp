@@ -129,6 +129,33 @@ Nodes hoist_divisors(Graph& graph, std::span<const NodeId> roots, Dependence axi
   });
 }
 
+std::vector<std::pair<NodeId, NodeId>> split_invariant_factors(Graph& graph,
+                                                               std::span<const NodeId> roots,
+                                                               Dependence axis,
+                                                               std::span<const NodeId> kept) {
+  const Recording recording(graph);
+  std::map<NodeId, std::pair<Real, Real>> products;
+  const auto factors_of = [&](NodeId id) -> std::pair<Real, Real> {
+    if ((graph.dependence(id) & axis) == 0) return {real(id), 1};
+    return products.contains(id) ? products.at(id) : std::pair(Real(1), real(id));
+  };
+  const Nodes whole = graph.reachable(kept);
+  for (const NodeId id : graph.reachable(roots, whole)) {
+    const Node node = graph[id];
+    if ((node.op != Op::mul && node.op != Op::neg) || std::ranges::binary_search(whole, id))
+      continue;
+    const auto a = factors_of(node.slots[0]);
+    const auto b = node.op == Op::neg ? std::pair<Real, Real>(-1, 1) : factors_of(node.slots[1]);
+    products.insert({id, {a.first * b.first, a.second * b.second}});
+  }
+  std::vector<std::pair<NodeId, NodeId>> split;
+  for (const NodeId id : roots) {
+    const auto [invariant, varying] = factors_of(id);
+    split.emplace_back(node_of(invariant), node_of(varying));
+  }
+  return split;
+}
+
 Nodes hoistable(const Graph& graph, std::span<const NodeId> roots, Dependence stage,
                 std::span<const NodeId> given) {
   std::vector<bool> needed(graph.size());

@@ -6,6 +6,8 @@
 // Hoisting is always safe, even out of a select: loads clamp and no operation traps.
 
 #include <span>
+#include <utility>
+#include <vector>
 
 #include "graph/graph.hpp"
 #include "inlace/device.hpp"
@@ -20,6 +22,13 @@ Nodes regroup_products(Graph& graph, std::span<const NodeId> roots, Precision pr
 /// Turns a division by what does not vary along `axis`, of what does, into a product with the
 /// reciprocal. That can change the last bit.
 Nodes hoist_divisors(Graph& graph, std::span<const NodeId> roots, Dependence axis);
+
+/// Factors that make up each root: the first does not vary along `axis`. What `kept` needs anyway
+/// is not taken apart.
+std::vector<std::pair<NodeId, NodeId>> split_invariant_factors(Graph& graph,
+                                                               std::span<const NodeId> roots,
+                                                               Dependence axis,
+                                                               std::span<const NodeId> kept);
 
 /// The values to compute ahead of the roots, in a stage that varies only with `stage`: the nodes
 /// that need no more than that, yet are used by a node that does. The search stops at `given`.
