@@ -20,10 +20,13 @@ struct Shape {
   int merge_unroll = 1;
   /// Columns that are staged, or summed, as one block.
   int tile = 1;
-  /// On CUDA: lets the compiler spend registers on overlapping rows, at the price of fewer threads.
-  bool is_roomy = false;
+  /// On CUDA: the compiler may use all the registers that leave room for this many groups on a
+  /// multiprocessor, and no more. Zero leaves it to guess.
+  int resident_groups = 0;
   /// Whether the tiles that miss the diagonal get a copy of the loop that does not test for it.
   bool has_unguarded_loop = true;
+  /// On a GPU: whether a map's group copies its rows' records to local memory together.
+  bool shares_records = false;
   /// On the CPU: the elements in one of the machine's vectors, and the most rows of a group.
   int vector_lanes = 1;
   int most_group_rows = 1;
@@ -73,6 +76,9 @@ inline constexpr std::size_t fixed_arguments = layout_fields.size() + scratch_na
 
 /// Partial states and the column table take at most this much per field.
 inline constexpr std::size_t field_bytes = 8;
+
+/// From one row's record to the next in local memory, in elements.
+constexpr std::size_t record_stride(std::size_t width) { return width | 1; }
 
 /// The rows that share a neighbour list, and the columns in one of its entries.
 inline constexpr int neighbor_tile = 32;

@@ -49,6 +49,14 @@ Nodes find_constants(Job& job) {
   return constants;
 }
 
+std::vector<std::uint32_t> find_record_arrays(const Job& job) {
+  std::set<std::uint32_t> arrays;
+  for (const NodeId id : job.graph.reachable(job.results)) {
+    if (job.graph[id].op == Op::load_at) arrays.insert(job.graph[id].load().array);
+  }
+  return {arrays.begin(), arrays.end()};
+}
+
 std::vector<std::uint32_t> find_arrays(Job& job) {
   std::set<std::uint32_t> arrays;
   for (const NodeId id : job.graph.reachable(all_roots(job))) {
@@ -196,6 +204,7 @@ Stages stage(Job unstaged, const backend::Target& target) {
   if (job.fold) {
     hoist(stages, *job.fold, processor);
   } else {
+    stages.record_arrays = find_record_arrays(job);
     stages.usual_cost = stages.cost =
         graph::cost_of(job.graph, job.results, {}, stages.approximates);
   }

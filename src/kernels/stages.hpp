@@ -24,6 +24,8 @@ struct Stages {
   graph::Nodes column_values;
   /// The arrays that the kernels read or write, in ascending order.
   std::vector<std::uint32_t> used_arrays;
+  /// Those among them of whose records a map's loops pick components.
+  std::vector<std::uint32_t> record_arrays;
 
   /// Whether the kernels use the hardware's approximations.
   bool approximates = false;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -18,13 +19,24 @@ using graph::Op;
 using graph::Step;
 using graph::Type;
 
-/// A loop of no more turns and cost than this is unrolled, so that records stay in registers.
-constexpr std::int64_t most_unrolled_turns = 32;
-constexpr std::int64_t most_unrolled_cost = 4096;
+/// Of the copies of a loop's body together. Left to itself the compiler unrolls a short loop whole,
+/// and then spills what it has hoisted out of the loop around it.
+constexpr std::int64_t most_unrolled_cost = 600;
+constexpr std::int64_t most_copies = 16;
 constexpr std::size_t longest_whole_function = 8000;
 constexpr std::size_t piece_length = 1000;
 /// Handing on a wide state, such as the 128 smallest, costs the compiler more than the pieces save.
 constexpr std::size_t most_results_of_pieces = 64;
+
+/// A number that divides the turns needs no second loop for the rest.
+static std::int64_t copies_of(std::optional<std::int64_t> turns, std::int64_t cost) {
+  const std::int64_t most = std::clamp<std::int64_t>(most_unrolled_cost / cost, 1, most_copies);
+  if (!turns) return std::min<std::int64_t>(most, 2);
+  for (std::int64_t copies = most; 3 * copies > most; --copies) {
+    if (*turns % copies == 0) return copies;
+  }
+  return std::min(most, *turns);
+}
 
 CWriter::CWriter(const graph::Graph& graph, Style style, Input input)
     : graph_(graph), style_(std::move(style)), input_(std::move(input)) {}
@@ -155,10 +167,8 @@ void CWriter::write_loop(NodeId id) {
   }
   const std::string& turn = variables.emplace_back(new_name());
   const std::optional<std::int64_t> turns = known_turns(graph_, loop);
-  if (turns && *turns <= most_unrolled_turns &&
-      *turns * cost_of_turn(graph_, loop, style_.approximates) <= most_unrolled_cost) {
-    line("#pragma unroll");
-  }
+  line(fmt::format("#pragma unroll {}",
+                   copies_of(turns, cost_of_turn(graph_, loop, style_.approximates))));
   line(turns ? fmt::format("for (int {0} = 0; {0} < {1}; ++{0}) {{", turn, *turns)
              : fmt::format("for ({0} {1} = 0; {2}; ++{1}) {{", type_name(Type::integer), turn,
                            variables.front()));

@@ -8,6 +8,7 @@ namespace inlace::kernels {
 namespace {
 
 constexpr int usual_group_size = 128;
+constexpr int warp_size = 32;
 /// Enough groups per multiprocessor that the last wave is a small part of the whole.
 constexpr std::int64_t groups_per_unit = 64;
 constexpr std::int64_t neighbor_groups_per_unit = 128;
@@ -56,9 +57,18 @@ class GpuChooser : Division {
  private:
   Launch map() const {
     const std::int64_t room = register_bytes / 2 / stages.bytes_of(stages.job.results);
-    const Shape shape{.group_size = group_size_,
-                      .unroll = unroll(std::min(largest_step / stages.cost, room), 4)};
-    return {shape, split(group_size_ * shape.unroll, 1, 1)};
+    Shape shape{.group_size = group_size_,
+                .unroll = unroll(std::min(largest_step / stages.cost, room), 4)};
+    std::int64_t thread_bytes = 0;
+    for (const std::uint32_t array : stages.record_arrays) {
+      const auto [element, width] = stages.job.arrays[array];
+      thread_bytes += shape.unroll * record_stride(width) * bytes_of(element);
+    }
+    // A group keeps its local memory until its slowest row is done, so it is as small as a warp.
+    const int warp = std::min(warp_size, group_size_);
+    shape.shares_records = thread_bytes > 0 && warp * thread_bytes <= local_bytes_of(target);
+    if (shape.shares_records) shape.group_size = warp;
+    return {shape, split(shape.group_size * shape.unroll, 1, 1)};
   }
 
   Launch fold(const Fold& fold) const {
@@ -100,8 +110,18 @@ class GpuChooser : Division {
             .unroll = thread_rows,
             .column_unroll = power_of_two(largest_loop / step, 8),
             .tile = longest_tile,
-            .is_roomy = skeleton != Skeleton::by_columns && thread_rows > 2,
+            .resident_groups = resident_groups(skeleton, thread_rows, row_bytes),
             .has_unguarded_loop = stages.cost <= largest_copied_cost};
+  }
+
+  int resident_groups(Skeleton skeleton, int thread_rows, std::int64_t row_bytes) const {
+    // Registers spent on overlapping a thread's rows gain more than further threads would.
+    if (skeleton != Skeleton::by_columns && thread_rows > 2) return 3;
+    // Exact functions in double branch, so a long one gains no overlap from all the registers that
+    // it would take, and leaves two warps to hide its latencies.
+    const auto [precision, fast] = stages.job.arithmetic;
+    const bool branches = precision == Precision::f64 && !fast && stages.cost > largest_loop;
+    return branches && row_bytes <= register_bytes ? 3 : 0;
   }
 
   Launch by_rows_or_columns(const Fold& fold) const {

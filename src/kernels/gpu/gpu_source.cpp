@@ -47,7 +47,7 @@ class SourceWriter {
       write_fold(*job_.fold);
       add(skeleton_text::fold);
     } else {
-      write_returning("Results", "evaluate", ", integer i", with_own_records(), job_.results);
+      write_map();
     }
     add(text_of(shape_.skeleton));
     return std::move(text_);
@@ -60,28 +60,11 @@ class SourceWriter {
     return {job_.graph, style_, [this](const Node& node, const std::string& index) -> std::string {
               if (node.op == Op::axis) return node.payload == row_axis ? "i" : "j";
               if (node.op == Op::scalar) return fmt::format("in->scalar{}", node.payload);
-              if (node.op == Op::load_at)
-                return fmt::format("record{}[{}]", node.load().array, index);
-              return element(node.load().array, index, node.load().component);
+              const auto [array, component] = node.load();
+              if (node.op != Op::load_at) return element(array, index, component);
+              return fmt::format("records->array{}[place * {} + {}]", array,
+                                 record_stride(job_.arrays[array].width), index);
             }};
-  }
-
-  /// A record that is read again and again is copied first. In registers or in a thread's own
-  /// memory, which is interleaved with its neighbours', a warp reads a component at once.
-  CWriter with_own_records() const {
-    CWriter body = new_body();
-    std::set<std::uint32_t> copied;
-    for (const graph::NodeId id : job_.graph.reachable(job_.results)) {
-      const Node node = job_.graph[id];
-      if (node.op != Op::load_at || !copied.insert(node.load().array).second) continue;
-      const std::uint32_t array = node.load().array;
-      const std::size_t width = job_.arrays[array].width;
-      body.line(fmt::format("{} record{}[{}];", body.type_name(node.type), array, width));
-      body.line("UNROLL(32)");
-      body.line(fmt::format(
-          "for (int k = 0; k < {1}; ++k) record{0}[k] = in->array{0}[i * {1} + k];", array, width));
-    }
-    return body;
   }
 
   std::string element(std::uint32_t array, std::string_view index, std::uint32_t component) const {
@@ -105,7 +88,8 @@ class SourceWriter {
         {"TILE", shape_.tile},
         {"SKIPS_DIAGONAL", job_.skips_diagonal},
         {"HAS_UNGUARDED_LOOP", shape_.has_unguarded_loop},
-        {"IS_ROOMY", shape_.is_roomy},
+        {"SHARES_RECORDS", shape_.shares_records},
+        {"RESIDENT_GROUPS", shape_.resident_groups},
         {"HAS_SHUFFLE", has_shuffle_},
         {"IS_BLOCKED", job_.fold && job_.fold->is_blocked}};
     for (const auto& [name, value] : settings) add(fmt::format("#define {} {}", name, value));
@@ -164,10 +148,8 @@ class SourceWriter {
                     body.text()));
   }
 
-  /// Pieces would not see what the body has declared already.
   std::vector<std::string> compute(CWriter& body, std::string_view name,
                                    std::string_view parameters, const Nodes& fields) {
-    if (!body.text().empty()) return body.compute(fields);
     return body.compute_in_pieces(fields, name, fmt::format("const Arguments* in{}", parameters),
                                   text_);
   }
@@ -199,6 +181,24 @@ class SourceWriter {
       body.line(fmt::format("{} = results->field{};", element(array, "i", component), k));
     }
     write_function("void", "store", ", integer i, const Results* results", body);
+  }
+
+  void write_map() {
+    const std::size_t rows = shape_.shares_records ? shape_.group_size * shape_.unroll : 1;
+    CWriter fields = new_body();
+    std::string list = "#define FOR_EACH_RECORD(DO)";
+    for (const std::uint32_t array : stages_.record_arrays) {
+      const auto [element, width] = job_.arrays[array];
+      fields.line(fmt::format("{} array{}[{}];", fields.type_name(element), array,
+                              rows * record_stride(width)));
+      list += fmt::format(" DO(array{}, {})", array, width);
+    }
+    if (stages_.record_arrays.empty()) fields.line("char unused;");
+    add(fmt::format("typedef struct {{\n{}}} Records;\n{}\n", fields.text(), list));
+    write_returning("Results", "evaluate",
+                    fmt::format(", integer i, {}const Records* records, int place",
+                                shape_.shares_records ? "LOCAL " : ""),
+                    new_body(), job_.results);
   }
 
   void write_fold(const Fold& fold) {

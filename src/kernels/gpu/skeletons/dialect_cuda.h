@@ -3,14 +3,15 @@
 typedef long long integer;
 typedef unsigned long long natural;
 
-#if IS_ROOMY
-#define KERNEL extern "C" __global__ __launch_bounds__(GROUP_SIZE, 3)
+#if RESIDENT_GROUPS
+#define KERNEL extern "C" __global__ __launch_bounds__(GROUP_SIZE, RESIDENT_GROUPS)
 #else
 #define KERNEL extern "C" __global__ __launch_bounds__(GROUP_SIZE)
 #endif
 #define FUNCTION __device__ __forceinline__
 #define PIECE __device__ __noinline__
 #define GLOBAL
+#define CONSTANT __constant__
 #define LOCAL
 #define LOCAL_STORAGE __shared__
 #define ALIGNED(bytes) __attribute__((aligned(bytes)))

@@ -12,6 +12,7 @@ typedef ulong natural;
 #define FUNCTION __attribute__((always_inline))
 #define PIECE __attribute__((noinline))
 #define GLOBAL __global
+#define CONSTANT __constant
 #define LOCAL __local
 #define LOCAL_STORAGE __local
 #define ALIGNED(bytes) __attribute__((aligned(bytes)))

@@ -49,6 +49,10 @@ FUNCTION double fast_sqrt(double x) {
   return is_small(error) ? refined_root(x * rough, error) : rough_reciprocal(rough);
 }
 
+// As literals, each would take two instructions to build at every use.
+CONSTANT double atanh_series[] = {2.0 / 19, 2.0 / 17, 2.0 / 15, 2.0 / 13, 2.0 / 11,
+                                  2.0 / 9,  2.0 / 7,  2.0 / 5,  2.0 / 3,  2.0};
+
 // x = 2^n m with m near 1, and log(m) = 2 atanh(s). Multiplying x by 0 passes a NaN on.
 FUNCTION double normal_log(double x) {
   const int high_word_of_root_half = 0x3fe6a09e;
@@ -58,8 +62,8 @@ FUNCTION double normal_log(double x) {
   const double rough = rough_reciprocal(m.real + 1.0);
   const double error = fma(-(m.real + 1.0), rough, 1.0);
   const double s = (m.real - 1.0) * fma(rough, fma(error, error, error), rough);
-  double series = 2.0 / 19;
+  double series = atanh_series[0];
   UNROLL(9)
-  for (int k = 17; k > 0; k -= 2) series = fma(series, s * s, 2.0 / k);
+  for (int k = 1; k < 10; ++k) series = fma(series, s * s, atanh_series[k]);
   return fma(s, series, fma(x, 0.0, (double)n) * 0.6931471805599453);
 }
