@@ -99,6 +99,7 @@ void Layout::add_points(Meaning meaning, const ArrayRef& array) {
   if (array.element == dynamic::Element::position) {
     throw InputError(fmt::format("in a batch, {} must be stored numbers", name_of(meaning)));
   }
+  if (kind_.is_ragged) zeros_.resize(std::max(zeros_.size(), array.width));
   kind_.inputs.push_back(
       {meaning, is_shared ? Sharing::shared : Sharing::run, array.element, array.width});
   arrays_.push_back(array);
@@ -160,8 +161,7 @@ std::vector<dynamic::Argument> Layout::arguments(std::size_t first, std::size_t 
         array = detail::with_width(array, kind_.points * input.width);
     }
     // Fits without points still get their report, and a lookup cannot be empty.
-    static constexpr std::array<double, most_record_elements> zeros{};
-    if (array.length == 0) array = {zeros.data(), array.element, 1, array.width};
+    if (array.length == 0) array = {zeros_.data(), array.element, 1, array.width};
     arguments.push_back({input.sharing == Sharing::record ? Role::row : Role::lookup, array});
   }
 

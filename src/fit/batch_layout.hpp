@@ -65,6 +65,8 @@ class Layout {
   std::size_t fits_;
   Kind kind_;
   std::vector<dynamic::ArrayRef> arrays_;
+  /// Stands in for the points of a chunk that has none.
+  std::vector<double> zeros_;
 };
 
 }  // namespace inlace::fitting::batch

@@ -25,6 +25,8 @@ struct Shape {
   int resident_groups = 0;
   /// Whether the tiles that miss the diagonal get a copy of the loop that does not test for it.
   bool has_unguarded_loop = true;
+  /// On a GPU: false leaves out the kernel `merge_splits`, a quarter of a small job's compile time.
+  bool can_merge = true;
   /// On a GPU: whether a map's group copies its rows' records to local memory together.
   bool shares_records = false;
   /// On the CPU: the elements in one of the machine's vectors, and the most rows of a group.

@@ -23,9 +23,7 @@ void Runner::run(std::int64_t rows, std::int64_t columns, std::span<const void* 
                  std::span<const graph::Value> scalars, const Neighbors& neighbors) {
   if (rows == 0) return;
   groups_queued_ = 0;
-  if (kernels_ == nullptr || rows != launch_.layout.rows || columns != launch_.layout.columns) {
-    prepare(rows, columns);
-  }
+  prepare(rows, columns);
   if (stages_.job.arithmetic.precision == Precision::f32) check_float_range();
   interpreter_.run(
       [&](const graph::Node& scalar, std::int64_t) { return scalars[scalar.payload]; });
@@ -81,6 +79,8 @@ const void* Runner::own_array(std::uint32_t array) {
 }
 
 void Runner::prepare(std::int64_t rows, std::int64_t columns) {
+  if (kernels_ != nullptr && rows == launch_.layout.rows && columns == launch_.layout.columns)
+    return;
   kernels_ = nullptr;
   launch_ = choose_launch(stages_, backend_.target(), tuning_, rows, columns);
   if (stages_.job.fold && launch_.partial_states > 1) {
@@ -106,7 +106,7 @@ const Runner::Kernels& Runner::kernels_for(const Shape& shape) {
   const auto program = backend::program_for(backend_, write(stages_, shape, target));
   return compiled_.emplace_back(
       Kernels{shape, program, program->kernel(std::string(kernel_name(shape.skeleton))),
-              stages_.job.fold ? program->kernel("merge_splits") : nullptr,
+              stages_.job.fold && shape.can_merge ? program->kernel("merge_splits") : nullptr,
               is_listed(stages_.job.pairing) ? program->kernel("stage_columns") : nullptr});
 }
 

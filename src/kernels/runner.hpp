@@ -29,6 +29,9 @@ class Runner {
   void run(std::int64_t rows, std::int64_t columns, std::span<const void* const> arrays,
            std::span<const graph::Value> scalars, const Neighbors& neighbors = {});
 
+  /// Compiles and allocates for a run of this size, as run() otherwise does. There must be rows.
+  void prepare(std::int64_t rows, std::int64_t columns);
+
   const Stages& stages() const { return stages_; }
 
  private:
@@ -50,7 +53,6 @@ class Runner {
 
   void check_float_range();
   const void* own_array(std::uint32_t array);
-  void prepare(std::int64_t rows, std::int64_t columns);
   const Kernels& kernels_for(const Shape& shape);
   backend::Slot constant(std::size_t k) const;
   void upload_constants();

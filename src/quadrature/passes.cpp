@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
+#include "backend/parallel.hpp"
 #include "graph/recording.hpp"
 #include "graph/simplify.hpp"
 
@@ -160,6 +162,14 @@ void Passes::run(const Extent& extent, std::vector<const void*>& arrays,
   arrays.resize(places_.table(0));
   for (Table& table : tables_) {
     arrays.push_back(table.memory.reserve(backend_, records(table.subset) * table.record_bytes));
+  }
+  if (rows > 0 && !std::exchange(has_run_, true)) {
+    // The kernels compile side by side.
+    backend::parallel_for(std::ssize(tables_) + 1, [&](std::int64_t k) {
+      if (k == 0) return sum_->prepare(piece, records(on_nodes));
+      Table& table = *std::next(tables_.begin(), k - 1);
+      table.runner.prepare(records(table.subset), 0);
+    });
   }
   for (std::int64_t first = 0; first < rows; first += piece) {
     // The last piece overlaps the one before, since another size might need another kernel.

@@ -43,6 +43,7 @@ class Passes {
   backend::Backend& backend_;
   std::list<Table> tables_;
   std::optional<kernels::Runner> sum_;
+  bool has_run_ = false;
 };
 
 }  // namespace inlace::product_rule

@@ -172,6 +172,47 @@ TEST_P(Batches, EachFitHasItsOwnStartAndBounds) {
   EXPECT_THAT(held, testing::AllOf(testing::Gt(2), testing::Lt(25)));
 }
 
+// Every other fit is the one before it in units where the squares of x times y underflow a float.
+// The short records are staged by a group, with padding, and the long ones by each thread.
+TEST_P(Batches, RecordsOfAnyLengthInTinyUnits) {
+  const auto peak = [](auto x, auto height, auto centre, auto width) {
+    return height * math::exp(-math::square(x - centre) / (width * width));
+  };
+  const BatchPlan plan(make_model(peak), {.compute = {device()}});
+  constexpr std::size_t count = 70;
+  for (const std::size_t points : {24, 500}) {
+    std::vector<float> x;
+    std::vector<float> y;
+    std::vector<float> start;
+    for (std::size_t k = 0; k < count; ++k) {
+      const float of_x = k % 2 == 0 ? 1 : 0x1p-40F;
+      const float of_y = k % 2 == 0 ? 1 : 0x1p-33F;
+      const auto shift = static_cast<float>(k - k % 2);
+      start.insert(start.end(), {of_y, (shift + 2.1F) * of_x, 0.9F * of_x});
+      for (std::size_t j = 0; j < points; ++j) {
+        const float along = 4 * static_cast<float>(j) / static_cast<float>(points);
+        x.push_back((shift + along) * of_x);
+        y.push_back((peak(along, 1.2F, 2.0F, 1.0F) + 0.05F * std::sin(shift + 99 * along)) * of_y);
+      }
+    }
+    const Fits fits = plan.run<float>(
+        {.points = fit_data(x, y), .points_per_fit = points, .start = refer_to(start)});
+    for (std::size_t k = 0; k < count; k += 2) {
+      const auto part = [&](const auto& all) { return std::span(all).subspan(k * points, points); };
+      const FitOptions exact{.start = {start[3 * k], start[3 * k + 1], start[3 * k + 2]},
+                             .compute = {"cpu", Precision::f64}};
+      // A float holds the centre to 4e-6, and its standard error is 3e-3 or more.
+      expect_same(fits, k, fit(peak, part(x), part(y), exact), 1e-2);
+      EXPECT_TRUE(fits.reports[k + 1].converged());
+      for (std::size_t j = 3 * k; j < 3 * k + 3; ++j) {
+        const float unit = start[j + 3] / start[j];
+        EXPECT_NEAR(fits.params[j + 3] / unit, fits.params[j], 1e-2 * fits.sd[j]);
+        EXPECT_NEAR(fits.sd[j + 3] / unit, fits.sd[j], 1e-4 * fits.sd[j]);
+      }
+    }
+  }
+}
+
 TEST_P(Batches, SpotsOfCountsInSinglePrecision) {
   const auto spot = [](auto pixel, auto height, auto x0, auto y0, auto width, auto floor) {
     const auto r2 = math::square(pixel[0] - x0) + math::square(pixel[1] - y0);

@@ -16,6 +16,10 @@ namespace {
 /// Products are fused in the graph instead; see graph/contract.hpp.
 constexpr std::array fixed_options{"--std=c++17", "--fmad=false"};
 
+/// Longer source is straight-line code in pieces, which full optimisation takes three times as long
+/// over, for a tenth fewer instructions.
+constexpr std::size_t longest_optimised_source = 512 << 10;
+
 void fail_in_nvrtc(const char* name, int status) {
   throw DeviceError(fmt::format("{} failed with NVRTC error {}", name, status));
 }
@@ -110,7 +114,7 @@ void Nvrtc::adopt(const std::string& library, int architecture, int newest_major
 
   preload_builtins(api_->library, major, minor);
   gives_machine_code_ = nearest == architecture;
-  has_own_cache_ = std::pair(major, minor) >= std::pair(12, 9);
+  version_ = {major, minor};
   architecture_option_ =
       fmt::format("-arch={}_{}", gives_machine_code_ ? "sm" : "compute", nearest);
   identity_ = fmt::format("NVRTC {}.{} {} {}", major, minor, architecture_option_,
@@ -125,7 +129,12 @@ std::string Nvrtc::compile(const std::string& source) const {
   std::vector<const char*> options(fixed_options.begin(), fixed_options.end());
   options.push_back(architecture_option_.c_str());
   // Its cache would repeat ours, and it starts the driver.
-  if (has_own_cache_) options.push_back("-no-cache");
+  if (version_ >= std::pair(12, 9)) options.push_back("-no-cache");
+  // Leaves out textures and the device runtime, whose declarations take a sixth of a small compile.
+  if (version_ >= std::pair(12, 4)) options.push_back("--minimal");
+  if (version_.first >= 13 && source.size() > longest_optimised_source) {
+    options.push_back("--Ofast-compile=min");
+  }
   if (api_->compile.unchecked(unit, static_cast<int>(options.size()), options.data()) != 0) {
     throw_compile_failure("NVRTC", source, api_->log.of(unit));
   }

@@ -3,6 +3,7 @@
 #include <climits>
 #include <memory>
 #include <string>
+#include <utility>
 
 namespace inlace::backend::cuda {
 
@@ -26,7 +27,7 @@ class Nvrtc {
   std::shared_ptr<const Api> api_;
   std::string architecture_option_;
   bool gives_machine_code_ = true;
-  bool has_own_cache_ = false;
+  std::pair<int, int> version_;
   std::string identity_;
 };
 

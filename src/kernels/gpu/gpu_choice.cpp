@@ -23,6 +23,7 @@ constexpr std::int64_t rows_per_unroll = 3000;
 constexpr std::int64_t fewest_member_columns = 8;
 /// Unless they cost this much together.
 constexpr std::int64_t smallest_member_cost = 400;
+constexpr double smallest_group_cost = 1e6;
 /// A job below this is over in microseconds either way, and compiles twice as fast if not unrolled.
 constexpr double smallest_unrolled_cost = 1e8;
 /// About 0.1 s of work, well inside the watchdog of a GPU that also drives a display.
@@ -150,9 +151,13 @@ class GpuChooser : Division {
         power_of_two(smallest_member_cost / member_cost, fewest_member_columns);
     const std::int64_t team = power_of_two(
         std::min(full_ / 2 * group_size_ * shape.unroll / rows, columns / fewest), group_size_);
-    Launch launch{shape, split(group_size_ / team * shape.unroll, team == group_size_ ? full_ : 1,
+    // Merging a team, and then the splits, costs as much as many cheap columns.
+    const auto worth_merging = static_cast<std::int64_t>(total_cost() / smallest_group_cost);
+    const std::int64_t groups = std::clamp(worth_merging, full_ / 4, full_);
+    Launch launch{shape, split(group_size_ / team * shape.unroll, team == group_size_ ? groups : 1,
                                4 * team * fewest)};
     launch.layout.team = team;
+    launch.shape.can_merge = !is_small || launch.layout.splits > 1;
     return launch;
   }
 

@@ -88,6 +88,7 @@ class SourceWriter {
         {"TILE", shape_.tile},
         {"SKIPS_DIAGONAL", job_.skips_diagonal},
         {"HAS_UNGUARDED_LOOP", shape_.has_unguarded_loop},
+        {"CAN_MERGE", shape_.can_merge},
         {"SHARES_RECORDS", shape_.shares_records},
         {"RESIDENT_GROUPS", shape_.resident_groups},
         {"HAS_SHUFFLE", has_shuffle_},

@@ -101,6 +101,7 @@ FUNCTION void deliver(const Arguments* in, integer i, integer split, State state
   }
 }
 
+#if CAN_MERGE
 // The second pass. Its order is fixed, where atomics would give other bits on every run.
 KERNEL void merge_splits(PARAMETERS) {
   LOCAL_STORAGE Exchange exchange;
@@ -118,3 +119,4 @@ KERNEL void merge_splits(PARAMETERS) {
   merge_team(&in, &total, 1, (int)in.group_rows, &exchange);
   if (member == 0 && i < in.rows) finish_row(&in, i, total);
 }
+#endif
