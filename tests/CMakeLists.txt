@@ -18,6 +18,12 @@ function(inlace_add_test name)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${inlace_test_environment}")
 endfunction()
 
+# Without it, the default dialect of g++ 12 gives a thousand errors that do not name the cause.
+add_test(NAME header_asks_for_cxx20 COMMAND ${CMAKE_CXX_COMPILER} -std=c++17 -E -o /dev/null
+  -I${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/examples/tour.cpp)
+set_tests_properties(header_asks_for_cxx20 PROPERTIES
+  PASS_REGULAR_EXPRESSION "error: [^\n]*compile with -std=c\\+\\+20")
+
 add_subdirectory(backend)
 add_subdirectory(batch)
 add_subdirectory(cli)

@@ -1,5 +1,9 @@
 #pragma once
 
+#if __cplusplus < 202002L
+#error "inlace needs C++20: compile with -std=c++20"
+#endif
+
 #include "inlace/array.hpp"
 #include "inlace/device.hpp"
 #include "inlace/emit.hpp"
