@@ -6,7 +6,6 @@
 namespace inlace::molecule {
 namespace {
 
-using io::message_of;
 using testing::_;
 using testing::DoubleNear;
 using testing::ElementsAre;
