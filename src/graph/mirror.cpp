@@ -76,8 +76,12 @@ Nodes mirror(Graph& graph, std::span<const NodeId> roots) {
     if (node.op == Op::axis) return graph.leaf(Op::axis, Type::integer, 1 - node.payload);
     const Node before = graph[original];
     const bool is_turned_around =
-        node.op == Op::sub && node.slots[0] == before.slots[1] && node.slots[1] == before.slots[0];
-    if (is_turned_around && !sign_matters[original]) return node_of(-real(original));
+        node.slots[0] == before.slots[1] && node.slots[1] == before.slots[0];
+    if (is_turned_around && node.op == Op::sub && !sign_matters[original]) {
+      return node_of(-real(original));
+    }
+    // Thus both ends of a pair that skips itself count under one condition, and share its branch.
+    if (is_turned_around && operation(node.op).name == "equal") return original;
     if (operation(node.op).name == "fabs" &&
         graph[node.slots[0]] == Node{Op::neg, Type::real, {before.slots[0]}}) {
       return original;
