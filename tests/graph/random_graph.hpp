@@ -27,8 +27,9 @@ inline constexpr std::uint32_t record_width = 2;
 /// Whether a user's function can hold the operation. The others serve expansions and indices.
 inline bool is_traceable(const Operation& row) {
   return row.evaluate != nullptr && row.cpu.kind != CpuSpelling::Kind::on_bits &&
-         row.cpu.kind != CpuSpelling::Kind::estimate && row.name != "libm_pow" &&
-         row.name != "shift_right" && row.name != "normal_log" && row.op != Op::to_index;
+         row.cpu.kind != CpuSpelling::Kind::estimate && row.cpu.kind != CpuSpelling::Kind::avx512 &&
+         row.name != "libm_pow" && row.name != "shift_right" && row.name != "normal_log" &&
+         row.op != Op::to_index;
 }
 
 /// Builds expressions with Graph::add alone, so that no pass has seen them, not even the

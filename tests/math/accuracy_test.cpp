@@ -6,7 +6,10 @@
 
 #include <map>
 
+#include "graph/interpreter.hpp"
+#include "graph/lower.hpp"
 #include "graph/operations.hpp"
+#include "graph/recording.hpp"
 #include "graph/variants.hpp"
 #include "inlace/dynamic.hpp"
 #include "math/bounds.hpp"
@@ -162,6 +165,46 @@ TEST(Bounds, ExistForEveryFunction) {
   for (const graph::Operation& row : graph::operations()) {
     const bool has_entry = std::ranges::count(functions, row.name, &Function::name) == 1;
     EXPECT_TRUE(has_entry || !row.is_function) << row.name << " needs an entry in bounds.hpp";
+  }
+}
+
+/// The expansions for AVX-512 in the interpreter, since few machines that run the tests have it.
+void check_expansions(const std::vector<Function>& functions, const Options& options) {
+  const graph::Arithmetic arithmetic{*options.precision, options.fast};
+  constexpr auto processor = graph::Processor::cpu_with_avx512;
+  const std::vector<Point> points =
+      options.precision == Precision::f32 ? Points<float>(0).take() : Points<double>(0).take();
+  for (const Function& function : functions) {
+    const graph::Operation* row = graph::find_operation(function.name);
+    if (row == nullptr || row->arity != 1 || row->cpu.expand == nullptr) continue;
+    graph::Graph graph;
+    const graph::Recording recording(graph);
+    const Real x = graph::real(graph.leaf(graph::Op::scalar, graph::Type::real, 0));
+    graph::Nodes result{graph::node_of(function.traced(x, 0, 0))};
+    result = graph::optimize(graph, result, arithmetic, processor, false);
+    result = graph::lower(graph, result, arithmetic, processor);
+    // These call SLEEF, which the interpreter does not.
+    const auto is_call = [&](graph::NodeId id) {
+      return graph::operation(graph[id].op).cpu.kind == graph::CpuSpelling::Kind::sleef;
+    };
+    if (std::ranges::any_of(graph.reachable(result), is_call)) continue;
+
+    graph::Interpreter interpreter(graph, result, arithmetic.precision);
+    Errors errors(function, options);
+    for (const Point& point : points) {
+      interpreter.run([&](const graph::Node&, std::int64_t) { return graph::Value::of(point.x); });
+      errors.add(point, interpreter[result[0]].real(),
+                 function.exact(point.x, 0, 0, Format::of(arithmetic.precision)));
+    }
+    errors.report();
+  }
+}
+
+TEST(Bounds, HoldForTheExpansionsOfAvx512) {
+  for (const Precision precision : {Precision::f32, Precision::f64}) {
+    const Options options{.device = "cpu", .precision = precision};
+    check_expansions(plain_functions(), options);
+    check_expansions(fast_functions(), fast(options));
   }
 }
 
