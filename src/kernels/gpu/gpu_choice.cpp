@@ -190,7 +190,7 @@ class GpuChooser : Division {
 bool symmetric_tile_fits(const Stages& stages, const Fold& fold, const backend::Target& target) {
   const std::int64_t states = target.has_ptx ? 1 : 2;
   const std::int64_t per_thread =
-      struct_bytes(stages, stages.column_values) + states * struct_bytes(stages, fold.state);
+      2 * struct_bytes(stages, stages.column_values) + states * struct_bytes(stages, fold.state);
   return (group_size_of(target) + 1) * per_thread <= local_bytes_of(target);
 }
 

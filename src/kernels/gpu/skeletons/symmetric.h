@@ -45,7 +45,8 @@ FUNCTION void deposit(const Arguments* in, integer split, integer i, State state
 }
 
 KERNEL void symmetric(PARAMETERS) {
-  LOCAL_STORAGE Column tile[GROUP_SIZE];
+  // A ring's part of the tile is stored twice over, so that going round it takes no arithmetic.
+  LOCAL_STORAGE Column tile[2 * GROUP_SIZE];
   LOCAL_STORAGE State column_total[GROUP_SIZE];
   LOCAL_STORAGE State relay[HAS_SHUFFLE ? 1 : RING];
   const Arguments in = {ARGUMENTS};
@@ -72,7 +73,9 @@ KERNEL void symmetric(PARAMETERS) {
     load_row(&in, min(own + r * GROUP_SIZE, in.rows - 1), &row[r]);
     total[r] = start(&in);
   }
-  load_column(&in, min(first + THREAD, in.rows - 1), &tile[THREAD]);
+  LOCAL Column* staged = &tile[2 * THREAD - THREAD % RING];
+  load_column(&in, min(first + THREAD, in.rows - 1), staged);
+  staged[RING] = *staged;
   column_total[THREAD] = start(&in);
   BARRIER();
 
@@ -80,6 +83,7 @@ KERNEL void symmetric(PARAMETERS) {
   UNROLL(1)
   for (int turn = 0; turn < (has_pairs ? GROUP_SIZE / RING : 0); ++turn) {
     const int part = (turn * RING + THREAD - THREAD % RING) % GROUP_SIZE;
+    LOCAL const Column* lap = &tile[2 * part + THREAD % RING];
     State passing = start(&in);
     if (is_guarded || !HAS_UNGUARDED_LOOP) {
       UNROLL(1)
@@ -93,7 +97,7 @@ KERNEL void symmetric(PARAMETERS) {
           if (r * GROUP_SIZE > offset) continue;
           const int place = THREAD + r * GROUP_SIZE;
           const Ends ends = add(&in, total[r], passing, min(own + r * GROUP_SIZE, in.rows - 1),
-                                &row[r], min(first + k, in.rows - 1), &tile[k]);
+                                &row[r], min(first + k, in.rows - 1), &lap[step]);
           total[r] = either(place < own_end, ends.row, total[r]);
           passing = either(place < end, ends.column, passing);
         }
@@ -105,7 +109,7 @@ KERNEL void symmetric(PARAMETERS) {
         const int k = part | ((THREAD + step) & (RING - 1));
         FOR_EACH_ROW (r) {
           const Ends ends =
-              add(&in, total[r], passing, own + r * GROUP_SIZE, &row[r], first + k, &tile[k]);
+              add(&in, total[r], passing, own + r * GROUP_SIZE, &row[r], first + k, &lap[step]);
           total[r] = ends.row;
           passing = ends.column;
         }
