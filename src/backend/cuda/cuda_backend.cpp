@@ -111,6 +111,7 @@ class CudaBackend final : public Backend {
   explicit CudaBackend(int index) : gpu_(index) {
     driver().retain_primary_context(&context_, gpu_.device);
     relay_ = std::make_shared<cuda::PinnedRelay>(context_);
+    anchors_ = {allocate(1), allocate_mapped(1)};
   }
 
   const DeviceInfo& info() const override { return gpu_.info; }
@@ -185,6 +186,9 @@ class CudaBackend final : public Backend {
   /// Null is the legacy default stream, which is ordered with the caller's blocking streams.
   Handle stream_ = nullptr;
   std::shared_ptr<cuda::PinnedRelay> relay_;
+  /// The driver cuts small allocations from a page, and unmaps a page that is empty. These keep one
+  /// of each kind, so that a call without a plan does not map and unmap them every time.
+  std::array<std::shared_ptr<void>, 2> anchors_;
 };
 
 }  // namespace
