@@ -13,8 +13,8 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/skeleton_text.hpp
 target_include_directories(inlace PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_sources(inlace PRIVATE
   choice.cpp division.cpp emit.cpp float_range.cpp pairing.cpp runner.cpp stages.cpp
-  cpu/column_loop.cpp cpu/cpu_choice.cpp cpu/cpu_source.cpp cpu/fold_writer.cpp
+  cpu/cpu_choice.cpp cpu/cpu_source.cpp cpu/fold_writer.cpp
   cpu/ir_function.cpp cpu/kernel_writer.cpp cpu/lanes.cpp
-  cpu/relay.cpp cpu/symmetric_skeletons.cpp cpu/vector_writer.cpp
+  cpu/relay.cpp cpu/relay_loop.cpp cpu/symmetric_skeletons.cpp cpu/vector_writer.cpp
   gpu/c_writer.cpp gpu/gpu_choice.cpp gpu/gpu_source.cpp
   neighbors/half_list.cpp neighbors/neighbor_list.cpp)

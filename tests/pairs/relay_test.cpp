@@ -57,6 +57,26 @@ void check_against_by_columns(Function function, double radius) {
   EXPECT_EQ(job({}).argmax(), best);
 }
 
+TEST(Relay, TakesALoopOfTheGraphInBatches) {
+  // A prime, so that the last batch is short.
+  constexpr int turns = 71;
+  const auto term = [](auto x, auto k) { return math::exp(-math::exp(-x / (1 + k))) * (x + k); };
+  const auto series = [&](Real x) {
+    const auto step = [&](math::Int k, const math::detail::State& state) -> math::detail::State {
+      return {0.5 * Real(state[0]) + term(x, Real(k))};
+    };
+    return Real(math::detail::repeat(turns, {x}, step)[0]);
+  };
+  const std::vector<double> x = weights<double>(37);
+  const auto found = map({.device = "cpu"}, series, x);
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    double sum = x[i];
+    for (int k = 0; k < turns; ++k) sum = 0.5 * sum + term(x[i], static_cast<double>(k));
+    // A term has a few roundings, and the sum forgets half of its own at every turn.
+    EXPECT_NEAR(found[i], sum, 2e-15 * sum) << "row " << i;
+  }
+}
+
 TEST(Relay, HandsValuesOnFromLegToLeg) { check_against_by_columns(winding, HUGE_VAL); }
 TEST(Relay, DropsColumnsAtTheCutoff) { check_against_by_columns(winding, 0.9); }
 TEST(Relay, StartsNoLoopBeyondTheCutoff) { check_against_by_columns(halving, 0.9); }

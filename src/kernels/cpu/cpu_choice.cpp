@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "inlace/error.hpp"
+#include "kernels/cpu/relay.hpp"
 #include "kernels/division.hpp"
 #include "kernels/neighbors/half_list.hpp"
 
@@ -16,8 +17,6 @@ namespace {
 constexpr std::int64_t largest_step = 256;
 /// A look-up is one long chain, so two vectors pay even where they spill, until compiling is slow.
 constexpr std::int64_t largest_doubled_cost = 12000;
-/// Below this, interleaved vectors hide latency for less than handing values on would cost.
-constexpr std::int64_t smallest_relayed_cost = 48;
 /// About 20 microseconds, below which handing work to another thread does not pay.
 constexpr double smallest_group_cost = 5e5;
 /// About 0.2 s, since a job can be interrupted only between groups.
@@ -60,7 +59,7 @@ class CpuChooser : Division {
     const bool has_list = is_listed(stages.job.pairing);
     const bool relays = stages.job.fold && (has_list || bits < 512) &&
                         (has_list ? stages.cost : stages.usual_cost) >= smallest_relayed_cost &&
-                        stages.cost <= largest_doubled_cost;
+                        stages.cost <= largest_relayed_cost;
     const int most_vectors = relays ? 512 / std::max(bits, 256) : stages.job.fold ? 4 : 2;
     Shape shape{
         .unroll = unroll(vectors, most_vectors),

@@ -59,7 +59,6 @@ class Skeletons : public FoldWriter {
   void by_neighbors() {
     const Storage table = column_table(kernel_.layout(&Layout::columns));
     const Storage total(kernel_, fold_.state, lanes_.count());
-    ColumnLoop columns(kernel_, stages_, fold_, shape_.relays);
     const Index step = kernel_.layout(&Layout::splits);
     const Index block = step * (shape_.tile / 32);
     for_row_vectors([&](const Index& i) {
@@ -67,15 +66,15 @@ class Skeletons : public FoldWriter {
       const Known known = row_values(rows);
       const Index end = word_of(Scratch::list_starts, i / 32 + 1);
       total.store(start());
-      const ColumnLoop::Body body{
-          rows, [&](const Index& j) { return with_column(known, table.broadcast(j)); },
-          [&](const Known& all, const Index& j) { add(all, rows, Position::at(j)); }};
+      const auto body = column_body(known, rows, table, 0, [&](const Known& all, const Index& j) {
+        add(all, rows, Position::at(j));
+      });
       const Index begin = word_of(Scratch::list_starts, i / 32) + share_.split;
       code_.loop(begin, end, block, [&](const Index& first) {
         fold_block(total, 0, [&] {
           code_.loop(first, min(first + block, end), step, [&](const Index& entry) {
             const auto [tile, mask] = halves(word_of(Scratch::list_entries, entry));
-            columns.over_mask(tile * 32, mask, body);
+            column_loop().over_mask(tile * 32, mask, body);
           });
         });
       });
@@ -113,14 +112,12 @@ class Skeletons : public FoldWriter {
   void meet_tile(const Index& i, const Storage& tile, const Index& first, const Index& end) {
     const Position rows = Position::across(i, share_.end_row);
     const Known known = row_values(rows);
-    const auto values = [&](const Index& j) {
-      return with_column(known, tile.broadcast(j - first));
-    };
     const auto columns = [&](bool is_guarded) {
       const auto add_column = [&](const Known& all, const Index& j) {
         add(all, rows, Position::at(j), is_guarded ? lanes_.except(j - i) : "");
       };
-      range_loop(is_guarded).over_range(first, end, {rows, values, add_column});
+      column_loop(is_guarded)
+          .over_range(first, end, column_body(known, rows, tile, first, add_column));
     };
     if (!stages_.job.skips_diagonal) return columns(false);
     const Index latest_start = max(i, first);

@@ -160,9 +160,23 @@ void FoldWriter::guarded_if(const std::string& is_needed, const std::function<vo
       is_needed, [&] { loop(true); }, [&] { loop(false); });
 }
 
-ColumnLoop FoldWriter::range_loop(bool is_guarded) {
+RelayLoop FoldWriter::column_loop(bool is_guarded) const {
   const bool is_seldom_run = is_guarded && shape_.has_unguarded_loop;
-  return {kernel_, stages_, fold_, shape_.relays && !is_seldom_run};
+  if (!shape_.relays || is_seldom_run) return {kernel_.writer(), {}};
+  Turn turn{fold_.add, fold_.state, stages_.row_values, graph::on_state, stages_.cost};
+  turn.state.insert(turn.state.end(), fold_.other.begin(), fold_.other.end());
+  turn.given.insert(turn.given.end(), stages_.column_values.begin(), stages_.column_values.end());
+  return {kernel_.writer(), plan_relay(stages_.job.graph, turn, stages_.job.arithmetic.precision)};
+}
+
+RelayLoop::Body FoldWriter::column_body(const Known& known, const Position& rows,
+                                        const Storage& columns, const Index& first,
+                                        const Advance& advance) {
+  return {[=, this](const Index& j) { return with_column(known, columns.broadcast(j - first)); },
+          [=, this](const Nodes& roots, const Known& all, const Index& j) {
+            return kernel_.compute(roots, all, rows, Position::at(j));
+          },
+          advance};
 }
 
 Index FoldWriter::word_of(Scratch list, const Index& at) {

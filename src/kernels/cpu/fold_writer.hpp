@@ -5,7 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "kernels/cpu/column_loop.hpp"
+#include "kernels/cpu/kernel_writer.hpp"
+#include "kernels/cpu/relay_loop.hpp"
 
 namespace inlace::kernels {
 
@@ -78,8 +79,12 @@ class FoldWriter {
   Storage fresh_totals();
   /// Writes the loop with its guard, and if it is small enough, once more without.
   void guarded_if(const std::string& is_needed, const std::function<void(bool)>& loop);
-  /// For one of those copies.
-  ColumnLoop range_loop(bool is_guarded);
+
+  /// The innermost loop where lanes have rows. `columns` holds the values from column `first` on.
+  RelayLoop column_loop(bool is_guarded = false) const;
+  using Advance = decltype(RelayLoop::Body::advance);
+  RelayLoop::Body column_body(const Known& known, const Position& rows, const Storage& columns,
+                              const ir::Index& first, const Advance& advance);
 
   ir::Index word_of(Scratch list, const ir::Index& at);
   /// The upper and the lower 32 bits.

@@ -30,7 +30,9 @@ KernelWriter::KernelWriter(const Stages& stages, const Shape& shape, const backe
     : job_(stages.job),
       function_(declarations),
       lanes_(function_, shape.unroll * shape.vector_lanes),
-      writer_(job_.graph, lanes_, {job_.arithmetic.precision, shape.vector_lanes, target.is_x86}) {
+      writer_(job_.graph, lanes_,
+              {job_.arithmetic.precision, shape.vector_lanes, target.is_x86,
+               target.vector_bits < 512}) {
   std::size_t slot = 0;
   while (slot < layout_fields.size()) layout_.emplace_back(function_, argument(slot++, "i64"));
   while (slot < fixed_arguments) scratch_.push_back(argument(slot++, "ptr"));

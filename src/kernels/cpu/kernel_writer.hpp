@@ -23,9 +23,6 @@ struct Position {
   std::optional<ir::Index> end;
 };
 
-/// One vector per field of a state, or per result.
-using Vectors = std::vector<std::string>;
-
 /// One CPU kernel's view of its job: the arguments, and the job's functions and arrays as vectors.
 /// The loops are left to the skeletons.
 class KernelWriter {
@@ -37,7 +34,8 @@ class KernelWriter {
 
   ir::Function& function() { return function_; }
   const ir::Lanes& lanes() const { return lanes_; }
-  ir::Scalar scalar_of(graph::NodeId id) const { return writer_.scalar_of(job_.graph[id].type); }
+  ir::Scalar scalar_of(graph::NodeId id) const { return writer_.scalar_of(id); }
+  const VectorWriter& writer() const { return writer_; }
 
   ir::Index group() { return {function_, "%group"}; }
   ir::Index layout(std::int64_t Layout::*field) const;

@@ -6,6 +6,7 @@
 
 #include "graph/loop.hpp"
 #include "graph/schedule.hpp"
+#include "kernels/job.hpp"
 
 namespace inlace::kernels {
 namespace {
@@ -28,50 +29,45 @@ constexpr std::int64_t most_legs = 150;
 
 class RelayPlanner {
  public:
-  RelayPlanner(const Stages& stages, const Fold& fold)
-      : stages_(stages), graph_(stages.job.graph), fold_(fold), given_(stages.row_values) {
-    given_.insert(given_.end(), stages.column_values.begin(), stages.column_values.end());
-  }
+  RelayPlanner(const graph::Graph& graph, const Turn& turn, Precision precision)
+      : graph_(graph), turn_(turn), precision_(precision) {}
 
   Relay plan() && {
     const Nodes roots = find_gate();
-    cut(graph::schedule(graph_, roots, given_));
+    cut(graph::schedule(graph_, roots, turn_.given));
     connect_legs();
     find_room();
     return std::move(relay_);
   }
 
  private:
-  bool reads_state(NodeId id) const { return (graph_.dependence(id) & graph::on_state) != 0; }
+  bool reads_state(NodeId id) const { return (graph_.dependence(id) & turn_.on_state) != 0; }
+
+  std::size_t size_of(NodeId id) const { return bytes_of(element_of(graph_[id].type, precision_)); }
 
   /// Gives what is to be computed: the gate, if there is one, and then what lies behind it.
   Nodes find_gate() {
     // In a lane that the gate shuts out, a loop might never end.
     const auto is_loop = [&](NodeId id) { return graph_[id].op == Op::loop; };
-    if (std::ranges::any_of(graph_.reachable(fold_.add, given_), is_loop)) return fold_.add;
+    if (turn_.state.empty() ||
+        std::ranges::any_of(graph_.reachable(turn_.nexts, turn_.given), is_loop)) {
+      return turn_.nexts;
+    }
     std::optional<Relay::Gate> gate;
     Nodes roots;
-    for (const NodeId id : fold_.add) {
-      const Node node = graph_[id];
-      if (node.op == Op::state) continue;
-      if (node.op != Op::select || reads_state(node.slots[0])) return fold_.add;
-      const bool opens_on = graph_[node.slots[2]].op == Op::state;
-      const Relay::Gate own{node.slots[0], opens_on};
-      if (gate.value_or(own) != own || !is_own_state(id, node.slots[opens_on ? 2 : 1])) {
-        return fold_.add;
-      }
-      if (!gate) roots.push_back(own.condition);
+    for (std::size_t k = 0; k < turn_.nexts.size(); ++k) {
+      if (turn_.nexts[k] == turn_.state[k]) continue;
+      const Node node = graph_[turn_.nexts[k]];
+      const auto [condition, a, b] = node.slots;
+      const Relay::Gate own{condition, b == turn_.state[k]};
+      const bool is_gated = node.op == Op::select && (own.opens_on || a == turn_.state[k]);
+      if (!is_gated || reads_state(condition) || gate.value_or(own) != own) return turn_.nexts;
+      if (!gate) roots.push_back(condition);
       gate = own;
-      roots.push_back(node.slots[opens_on ? 1 : 2]);
+      roots.push_back(own.opens_on ? a : b);
     }
     relay_.gate = gate;
     return roots;
-  }
-
-  bool is_own_state(NodeId next, NodeId state) const {
-    const std::size_t k = std::ranges::find(fold_.add, next) - fold_.add.begin();
-    const std::size_t fields = fold_.state.size();
-    return state == (k < fields ? fold_.state[k] : fold_.other[k - fields]);
   }
 
   /// Whatever is not handed on is computed by each leg that needs it.
@@ -110,7 +106,7 @@ class RelayPlanner {
 
   void cut(const std::vector<Step>& steps) {
     const std::vector<std::size_t> ties = find_ties(steps);
-    const std::int64_t least_cost = stages_.cost / most_legs;
+    const std::int64_t least_cost = turn_.cost / most_legs;
     std::unordered_map<NodeId, std::int64_t> chains;
     std::int64_t cost = 0;
     std::size_t tied_until = 0;
@@ -157,9 +153,9 @@ class RelayPlanner {
   }
 
   void connect_legs() {
-    const std::unordered_set<NodeId> given(given_.begin(), given_.end());
+    const std::unordered_set<NodeId> given(turn_.given.begin(), turn_.given.end());
     for (std::size_t k = relay_.legs.size(); k-- > 0;) {
-      Nodes pending = k + 1 == relay_.legs.size() ? fold_.add : relay_.legs[k].gives;
+      Nodes pending = k + 1 == relay_.legs.size() ? turn_.nexts : relay_.legs[k].gives;
       if (k == 0 && relay_.gate) pending.push_back(relay_.gate->condition);
       std::unordered_set<NodeId> seen;
       while (!pending.empty()) {
@@ -178,19 +174,18 @@ class RelayPlanner {
     for (Relay::Leg& leg : relay_.legs) std::ranges::sort(leg.gives);
   }
 
-  /// A leg reads a column's values before it writes any, so it may reuse their room.
+  /// A leg reads a turn's values before it writes any, so it may reuse their room.
   void find_room() {
     std::map<std::size_t, std::vector<std::int64_t>> vacant_by_size;
     for (std::size_t k = 0; k < relay_.legs.size(); ++k) {
       for (const NodeId id : relay_.legs[k].takes) {
-        if (last_taker_[id] == k)
-          vacant_by_size[stages_.bytes_of(id)].push_back(relay_.offsets[id]);
+        if (last_taker_[id] == k) vacant_by_size[size_of(id)].push_back(relay_.offsets[id]);
       }
       for (const NodeId id : relay_.legs[k].gives) {
-        std::vector<std::int64_t>& vacant = vacant_by_size[stages_.bytes_of(id)];
+        std::vector<std::int64_t>& vacant = vacant_by_size[size_of(id)];
         if (vacant.empty()) {
           vacant.push_back(relay_.bytes);
-          relay_.bytes += static_cast<std::int64_t>(stages_.bytes_of(id));
+          relay_.bytes += static_cast<std::int64_t>(size_of(id));
         }
         relay_.offsets[id] = vacant.back();
         vacant.pop_back();
@@ -198,10 +193,9 @@ class RelayPlanner {
     }
   }
 
-  const Stages& stages_;
   const graph::Graph& graph_;
-  const Fold& fold_;
-  Nodes given_;
+  const Turn& turn_;
+  Precision precision_;
   Relay relay_;
   std::unordered_map<NodeId, std::size_t> leg_of_;
   std::unordered_map<NodeId, std::size_t> last_taker_;
@@ -209,8 +203,8 @@ class RelayPlanner {
 
 }  // namespace
 
-Relay plan_relay(const Stages& stages, const Fold& fold) {
-  return RelayPlanner(stages, fold).plan();
+Relay plan_relay(const graph::Graph& graph, const Turn& turn, Precision precision) {
+  return RelayPlanner(graph, turn, precision).plan();
 }
 
 }  // namespace inlace::kernels

@@ -163,7 +163,6 @@ void SymmetricSkeletons::meet_tile(const Index& i, const Storage& tile, const Co
                                    const Index& first, const Index& end, const Index& shift) {
   const Position rows = Position::across(i, share_.end_row);
   const Known known = row_values(rows);
-  const auto values = [&](const Index& j) { return with_column(known, tile.broadcast(j - first)); };
   const Index unguarded_end = min(first + shift, share_.end_row);
   guarded_if(less(unguarded_end, i + lanes_.count()), [&](bool is_guarded) {
     const auto below = [&](const Index& row) {
@@ -175,7 +174,8 @@ void SymmetricSkeletons::meet_tile(const Index& i, const Storage& tile, const Co
       const std::string column_mask = below(self);
       meet(all, rows, j, sums, j - first, row_mask, column_mask);
     };
-    range_loop(is_guarded).over_range(first, end, {rows, values, add_column});
+    column_loop(is_guarded)
+        .over_range(first, end, column_body(known, rows, tile, first, add_column));
   });
 }
 
@@ -233,7 +233,6 @@ void SymmetricSkeletons::symmetric_neighbors() {
   const Storage totals = row_totals();
   const Storage slots = this->slots();
   const ColumnSums sums(kernel_, summed_fields(), shape_);
-  ColumnLoop loop(kernel_, stages_, fold_, shape_.relays);
   for_row_vectors([&](const Index& i) { totals.store(start(), i); });
 
   const Index block =
@@ -249,10 +248,10 @@ void SymmetricSkeletons::symmetric_neighbors() {
       Known known;
       bind(known, stages_.row_values, rows.load(i));
       const Position lanes = Position::across(i, end_row);
-      const ColumnLoop::Body body{
-          lanes, [&](const Index& j) { return with_column(known, columns.broadcast(j)); },
-          [&](const Known& all, const Index& j) { meet(all, lanes, j, sums, j - first_column); }};
-      fold_block(totals, i, [&] { loop.over_mask(first_column, mask, body); });
+      const auto body = column_body(
+          known, lanes, columns, 0,
+          [&](const Known& all, const Index& j) { meet(all, lanes, j, sums, j - first_column); });
+      fold_block(totals, i, [&] { column_loop().over_mask(first_column, mask, body); });
     });
     code_.branch(
         equal(slot, HalfList::no_slot), [] {},

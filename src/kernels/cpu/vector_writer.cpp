@@ -2,6 +2,7 @@
 
 #include "graph/schedule.hpp"
 #include "inlace/error.hpp"
+#include "kernels/cpu/relay_loop.hpp"
 #include "kernels/job.hpp"
 
 namespace inlace::kernels {
@@ -97,34 +98,62 @@ VectorWriter::Operands VectorWriter::write_loop(NodeId id, const Known& outer, c
   // A lane that should not be here might never leave.
   if (!lanes_agree) fields[0] = both(mask, fields[0]);
   store_fields();
+  const auto load_fields = [&] {
+    for (std::size_t k = 0; k < fields.size(); ++k) fields[k] = lanes_.load(scalar(k), places[k]);
+    return fields;
+  };
+  const auto known_in = [&](const ir::Index& turn) {
+    Known known;
+    for (const NodeId invariant : loop.inputs) known[invariant] = outer.at(invariant);
+    for (const NodeId inner : loop.body) {
+      if (graph_[inner].op == Op::turn) known[inner] = lanes_.splat(ir::i64, turn.text);
+    }
+    return known;
+  };
+  const auto advance = [&](Known known, const ir::Index& /*turn*/) {
+    const Operands before = load_fields();
+    for (const NodeId inner : loop.body) {
+      const Node node = graph_[inner];
+      if (node.op == Op::carried) known[inner] = before[node.carried().field];
+    }
+    fields = compute(loop.nexts, std::move(known), input, shared, lanes_agree ? mask : before[0]);
+    for (std::size_t k = 0; k < fields.size() && !lanes_agree; ++k) {
+      fields[k] = lanes_.select(before[0], scalar(k), fields[k], before[k]);
+    }
+    store_fields();
+  };
+
+  if (const std::optional<std::int64_t> turns = graph::known_turns(graph_, loop)) {
+    const auto compute_leg = [&](const graph::Nodes& roots, const Known& known, const ir::Index&) {
+      return compute(roots, known, input, shared, mask);
+    };
+    RelayLoop(*this, relay_for(loop)).over_range(0, *turns, {known_in, compute_leg, advance});
+    return load_fields();
+  }
+
   const std::string counter = function.local("i64");
   function.line("store i64 0, ptr {}", counter);
-
   const std::string top = function.new_label();
   const std::string after = function.new_label();
   function.fall_into(top);
-  for (std::size_t k = 0; k < fields.size(); ++k) fields[k] = lanes_.load(scalar(k), places[k]);
-  const Operands before = fields;
   const ir::Index turn(function, function.value("load i64, ptr {}", counter));
-  const std::optional<std::int64_t> turns = graph::known_turns(graph_, loop);
-  const std::string goes_on = turns ? less(turn, *turns) : lanes_.any(before[0]);
+  const std::string goes_on = lanes_.any(lanes_.load(scalar(0), places[0]));
   function.enter_if(goes_on, function.new_label(), after);
-
-  Known known;
-  for (const NodeId invariant : loop.inputs) known[invariant] = outer.at(invariant);
-  for (const NodeId inner : loop.body) {
-    const Node node = graph_[inner];
-    if (node.op == Op::turn) known[inner] = lanes_.splat(ir::i64, turn.text);
-    if (node.op == Op::carried) known[inner] = before[node.carried().field];
-  }
-  fields = compute(loop.nexts, known, input, shared, lanes_agree ? mask : before[0]);
-  for (std::size_t k = 0; k < fields.size() && !lanes_agree; ++k) {
-    fields[k] = lanes_.select(before[0], scalar(k), fields[k], before[k]);
-  }
-  store_fields();
+  advance(known_in(turn), turn);
   function.line("store i64 {}, ptr {}", (turn + 1).text, counter);
   function.jump_back(top, after);
-  return before;
+  return load_fields();
+}
+
+Relay VectorWriter::relay_for(const graph::Loop& loop) const {
+  constexpr std::int64_t fewest_turns = 8;
+  const std::int64_t cost = graph::cost_of_turn(graph_, loop, false);
+  if (!machine_.relays_loops || graph::known_turns(graph_, loop) < fewest_turns ||
+      cost < smallest_relayed_cost || cost > largest_relayed_cost) {
+    return {};
+  }
+  const Turn turn{loop.nexts, {}, loop.inputs, graph::on_carried(loop.level), cost};
+  return plan_relay(graph_, turn, machine_.precision);
 }
 
 std::string VectorWriter::both(const std::string& mask, const std::string& other) const {

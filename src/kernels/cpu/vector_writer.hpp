@@ -9,11 +9,14 @@
 #include "graph/loop.hpp"
 #include "graph/operations.hpp"
 #include "kernels/cpu/lanes.hpp"
+#include "kernels/cpu/relay.hpp"
 
 namespace inlace::kernels {
 
 /// The name in the generated code of each node that has been computed.
 using Known = std::unordered_map<graph::NodeId, std::string>;
+/// One vector per field of a state, or per result.
+using Vectors = std::vector<std::string>;
 
 /// Writes part of a graph as LLVM instructions on whole vectors.
 class VectorWriter {
@@ -23,6 +26,7 @@ class VectorWriter {
     /// Lanes in one of the machine's vectors, which is what SLEEF takes.
     int vector_lanes = 1;
     bool is_x86 = false;
+    bool relays_loops = false;
   };
   /// Writes a leaf that is not known, a load from the records `indices`, or a load_at those
   /// components.
@@ -37,13 +41,17 @@ class VectorWriter {
                                    const Input& input, graph::Dependence shared = 0,
                                    const std::string& mask = {}) const;
 
+  const ir::Lanes& lanes() const { return lanes_; }
   ir::Scalar scalar_of(graph::Type type) const;
+  ir::Scalar scalar_of(graph::NodeId id) const { return scalar_of(graph_[id].type); }
 
  private:
   using Operands = std::vector<std::string>;
 
   Operands write_loop(graph::NodeId id, const Known& outer, const Input& input,
                       graph::Dependence shared, const std::string& mask) const;
+  /// Without legs, unless the loop has many turns of a kind that they help.
+  Relay relay_for(const graph::Loop& loop) const;
   std::string both(const std::string& mask, const std::string& other) const;
   std::string literal(const graph::Node& node) const;
   std::string operate(const graph::Node& node, const Operands& operands) const;
