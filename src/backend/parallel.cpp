@@ -45,8 +45,10 @@ void parallel_ranges(std::int64_t count, std::int64_t grain, const RangeWork& wo
     [[maybe_unused]] const Handover::Range running{handover};
     work(range.begin(), range.end());
   };
+  // Within a task of the caller's, cancelling that would otherwise skip ranges without a word.
+  tbb::task_group_context own(tbb::task_group_context::isolated);
   // Isolated, or a waiting thread could take up a task of the caller's that needs a lock it holds.
-  tbb::this_task_arena::isolate([&] { tbb::parallel_for(Range(0, count, grain), run); });
+  tbb::this_task_arena::isolate([&] { tbb::parallel_for(Range(0, count, grain), run, own); });
 }
 
 bool is_work_cancelled() { return tbb::is_current_task_group_canceling(); }
