@@ -13,9 +13,8 @@ constexpr std::size_t shift_count = 16;
 constexpr double standard_errors = 5;
 /// Of each shift. The second is where lattice_point() runs out of bits.
 constexpr std::uint64_t most_blocks_at_once = 1024;
-constexpr std::uint64_t most_blocks =
-    (std::uint64_t{1} << 32) / largest_block;  /// Fewer blocks are cut into this many pieces, so
-                                               /// that a launch has rows for all threads.
+constexpr std::uint64_t most_blocks = (std::uint64_t{1} << 32) / largest_block;
+/// Fewer blocks are cut into this many pieces, so that a launch has rows for all threads.
 constexpr std::uint64_t fewest_pieces = 16;
 
 /// The powers of the number of samples by which their spread falls.
