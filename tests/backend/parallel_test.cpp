@@ -13,11 +13,12 @@ namespace {
 TEST(Threads, FinishAJobWhoseCallersTasksAreCancelled) {
   std::vector<double> x(1 << 20);
   std::iota(x.begin(), x.end(), 1);
+  const auto twice = [](auto value) { return 2 * value; };
   double sum = 0;
   tbb::task_group callers;
   callers.run_and_wait([&] {
     callers.cancel();
-    sum = reduce({.device = "cpu"}, [](auto value) { return 2 * value; }, x).sum();
+    sum = reduce({.device = "cpu"}, twice, x).sum();
   });
   EXPECT_EQ(sum, x.back() * (x.back() + 1));
 }
