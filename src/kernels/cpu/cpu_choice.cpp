@@ -60,7 +60,9 @@ class CpuChooser : Division {
     const bool relays = stages.job.fold && (has_list || bits < 512) &&
                         (has_list ? stages.cost : stages.usual_cost) >= smallest_relayed_cost &&
                         stages.cost <= largest_relayed_cost;
-    const int most_vectors = relays ? 512 / std::max(bits, 256) : stages.job.fold ? 4 : 2;
+    // Legs overlap by themselves, and fewer rows at a time meet fewer columns out of range.
+    const int relayed_vectors = bits < 512 ? 2 : 1;
+    const int most_vectors = relays ? relayed_vectors : stages.job.fold ? 4 : 2;
     Shape shape{
         .unroll = unroll(vectors, most_vectors),
         .has_unguarded_loop = stages.cost <= largest_copied_cost,
