@@ -39,7 +39,7 @@ Nodes optimize(Graph& graph, std::span<const NodeId> roots, Arithmetic arithmeti
 Nodes lower(Graph& graph, std::span<const NodeId> roots, Arithmetic arithmetic,
             Processor processor) {
   // Expansions come last because their rounding is part of their design.
-  const Nodes contracted = contract(graph, roots, arithmetic.fast);
+  Nodes contracted = contract(graph, roots, arithmetic.fast);
   if (processor == Processor::gpu) return contracted;
   return expand(graph, contracted,
                 {arithmetic.precision, arithmetic.fast, processor == Processor::cpu_with_avx512});

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <string>
+#include <utility>
 
 #include "inlace/error.hpp"
 
@@ -20,9 +21,9 @@ inline void expect_refusal(const std::function<void()>& call, const std::string&
 
 /// The message of the exception that `action` throws, or a text that matches no message.
 template <class Exception = InputError, class Action>
-std::string message_of(Action action) {
+std::string message_of(Action&& action) {
   try {
-    action();
+    std::forward<Action>(action)();
   } catch (const Exception& error) {
     return error.what();
   }
