@@ -66,7 +66,8 @@ def large_calls(device: str, setting: Setting) -> Iterator[Row]:
     cache, call = calls[device]
     first, cached = call.result(), large_call(setting, device, cache)
     cached.check(first, 0)
-    first.check(calls[setting.devices[-1]][1].result(), TOLERANCE)
+    for other in calls.keys() - {device}:
+        first.check(calls[other][1].result(), TOLERANCE)
     yield Row("first call of 50,000 operations", device, first.seconds, goal=Goal(60, 10))
     yield Row("50,000 operations from the disk cache", device, cached.seconds, goal=Goal(1, 1))
 

@@ -1,4 +1,5 @@
-// The tuning numbers for GPUs, as measured on an H200 with the workloads of docs/performance.md.
+// The tuning numbers for GPUs, as measured on an H100 and an H200 with the workloads of
+// docs/performance.md.
 
 #include <algorithm>
 
@@ -23,6 +24,7 @@ constexpr std::int64_t rows_per_unroll = 3000;
 constexpr std::int64_t fewest_member_columns = 8;
 /// Unless they cost this much together.
 constexpr std::int64_t smallest_member_cost = 400;
+/// Below this, merging a group's team and then its split takes a noticeable share of the time.
 constexpr double smallest_group_cost = 1e6;
 /// A job below this is over in microseconds either way, and compiles twice as fast if not unrolled.
 constexpr double smallest_unrolled_cost = 1e8;
@@ -151,7 +153,6 @@ class GpuChooser : Division {
         power_of_two(smallest_member_cost / member_cost, fewest_member_columns);
     const std::int64_t team = power_of_two(
         std::min(full_ / 2 * group_size_ * shape.unroll / rows, columns / fewest), group_size_);
-    // Merging a team, and then the splits, costs as much as many cheap columns.
     const auto worth_merging = static_cast<std::int64_t>(total_cost() / smallest_group_cost);
     const std::int64_t groups = std::clamp(worth_merging, full_ / 4, full_);
     Launch launch{shape, split(group_size_ / team * shape.unroll, team == group_size_ ? groups : 1,

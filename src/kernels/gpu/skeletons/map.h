@@ -11,7 +11,7 @@
   if (count == GROUP_SIZE * THREAD_ROWS) {                                                   \
     UNROLL(64)                                                                               \
     for (int k = 0; k < THREAD_ROWS * (width); ++k)                                          \
-      COPY_ELEMENT(array, width, k* GROUP_SIZE + THREAD)                                     \
+      COPY_ELEMENT(array, width, THREAD + (k * GROUP_SIZE))                                  \
   } else {                                                                                   \
     UNROLL(1)                                                                                \
     for (int k = THREAD; k < count * (width); k += GROUP_SIZE) COPY_ELEMENT(array, width, k) \
