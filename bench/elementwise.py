@@ -17,6 +17,8 @@ WORKLOADS = {
     "cross-entropy": ("sum of a cross-entropy", Work("f32", SIZE, 1, exps=1, memory=8 * SIZE)),
     "chi-square": ("sum of a chi-square", Work("f32", SIZE, 4, roots=1, memory=8 * SIZE)),
 }
+# These showed how many groups a sum of one row should have on a GPU.
+TUNED_ON = {("cross-entropy", "cuda"), ("chi-square", "cuda")}
 TOLERANCE = 1e-4
 
 
@@ -42,7 +44,7 @@ def compare(device: str, setting: Setting) -> Iterator[Row]:
             Peer(name, theirs.seconds, theirs.error(exact)),
             limit=setting.limit(device, work),
             error=ours.error(exact),
-            role="untuned",
+            role="target" if (workload, device) in TUNED_ON else "untuned",
         )
 
 
