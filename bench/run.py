@@ -18,6 +18,7 @@ import fixed_costs
 import gbis
 import genz
 import genz_torchquad
+import global_fit
 import hoisted_rule
 import linear_fit
 import machine
@@ -45,6 +46,7 @@ PARTS: dict[str, Sequence[Trial]] = {
     "quadrature": [*product_rules.TRIALS, *hoisted_rule.TRIALS],
     "genz": [*genz.TRIALS, *genz_torchquad.TRIALS],
     "batches": batch_fits.TRIALS,
+    "global": global_fit.TRIALS,
     "linear": linear_fit.TRIALS,
     "scipy": scipy_calls.TRIALS,
     "costs": fixed_costs.TRIALS,

@@ -31,6 +31,7 @@ class FitCommand : public Command {
   }
 
   ExitStatus run() const override {
+    if (!solver_.shared.empty() && !by_) throw InputError("--shared needs the groups of --by COL");
     const Constants constants = job_.code.constants();
     const Device device = job_.open_device();
     const io::Table table = read_fit_table(file_, sigma_ ? Names{y_, *sigma_} : Names{y_}, by_,
@@ -50,9 +51,11 @@ class FitCommand : public Command {
     const FitPlan plan(bound.model, points.data(), options);
     if (!plan.is_linear()) require_starts(bound, options, table);
     if (groups) {
-      auto [fits, refusals] = fit_groups(plan, bound.model, points.data(), options, *groups);
+      auto [fits, refusals, shared] =
+          fit_groups(plan, bound.model, points.data(), options, *groups);
       results.fits = std::move(fits);
       results.refusals = std::move(refusals);
+      results.shared = std::move(shared);
     } else {
       results.fits = {plan(points.data())};
     }
@@ -62,7 +65,7 @@ class FitCommand : public Command {
     report_fits(results, job_, device.info());
     if (plot_) plot_fits(*plot_, bound, points, options, results);
     job_.print_timing(fmt::format("fit of {} rows", table.rows()), device.info(), elapsed);
-    return results.failures() == 0 ? ExitStatus::done : ExitStatus::not_converged;
+    return results.converged() ? ExitStatus::done : ExitStatus::not_converged;
   }
 
  private:

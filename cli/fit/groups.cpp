@@ -63,7 +63,7 @@ Fit unstarted(const Model& model, FitStatus status) {
 }
 
 template <class Real>
-std::vector<Fit> fit_in_batch(const Model& model, const BatchData& data, FitOptions options) {
+GroupFits fit_in_batch(const Model& model, const BatchData& data, FitOptions options) {
   for (std::size_t k = 0; k < model.parameters; ++k) {
     const auto [lower, upper] = options.bounds[k];
     if (std::isnan(options.start[k])) options.start[k] = std::clamp(0.0, lower, upper);
@@ -90,7 +90,22 @@ std::vector<Fit> fit_in_batch(const Model& model, const BatchData& data, FitOpti
          .iterations = report.iterations,
          .status = report.status});
   }
-  return fits;
+  if (!batch.shared) return {std::move(fits)};
+  SharedFit shared{.fit = *batch.shared};
+  for (std::size_t k = 0; k < model.parameters; ++k) {
+    if (options.shared[k]) shared.names.push_back(model.name(k));
+  }
+  return {std::move(fits), {}, std::move(shared)};
+}
+
+/// A linear model needs no start, but counts need one at which it is positive. Each group then
+/// starts from the fit to all of them.
+FitOptions with_pooled_start(FitOptions options, const FitPlan& plan, const FitData& data) {
+  const auto is_open = [](double start) { return std::isnan(start); };
+  if (options.loss == Loss::poisson && std::ranges::any_of(options.start, is_open)) {
+    options.start = plan(data).params;
+  }
+  return options;
 }
 
 Fit fit_singly(const FitPlan& plan, FitData data, const Groups& groups, std::size_t group) {
@@ -151,22 +166,31 @@ GroupFits fit_groups(const FitPlan& plan, const Model& model, const FitData& dat
   const bool is_better_singly = plan.is_linear() && (groups.size() <= most_single_linear_fits ||
                                                      options.loss != Loss::squares);
 
-  const bool is_batched = is_small && !is_better_singly;
+  const bool is_global = std::ranges::count(options.shared, true) > 0;
+  const bool is_batched = is_global || (is_small && !is_better_singly);
   const bool is_float = options.compute.precision == Precision::f32;
   const BatchData batch{.points = data, .offsets = groups.offsets};
-  GroupFits result{
-      is_batched ? (is_float ? fit_in_batch<float> : fit_in_batch<double>)(model, batch, options)
-                 : std::vector<Fit>(groups.size())};
+  GroupFits result{std::vector<Fit>(groups.size())};
+  if (is_batched) {
+    result = (is_float ? fit_in_batch<float>
+                       : fit_in_batch<double>)(model, batch,
+                                               is_global ? with_pooled_start(options, plan, data)
+                                                         : options);
+  }
   for (std::size_t k = 0; k < groups.size(); ++k) {
     Fit& fit = result.fits[k];
     // Only a single fit can say which row has kept a group from starting.
     const bool is_named = result.refusals.size() < most_named_groups;
     if (is_batched && !(is_named && std::isnan(fit.rss))) continue;
+    // Alone, a group of a global fit has more parameters, and may fail for that.
+    if (is_global && fit.status != FitStatus::bad_data) continue;
     try {
-      fit = fit_singly(plan, data, groups, k);
+      Fit single = fit_singly(plan, data, groups, k);
+      if (!is_global) fit = std::move(single);
     } catch (const FitError& error) {
       // All groups have the same start.
       if (error.status() == FitStatus::start_outside_bounds) throw;
+      if (is_global && error.status() != fit.status) continue;
       fit = unstarted(model, error.status());
       if (is_named) result.refusals[k] = error.what();
     }

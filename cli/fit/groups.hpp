@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -30,11 +31,18 @@ struct Groups {
 /// Of the groups that fail, so many are named in warnings.
 inline constexpr std::size_t most_named_groups = 10;
 
+/// The parameters that all groups share, with the statistics of the whole.
+struct SharedFit {
+  std::vector<std::string> names;
+  Fit fit;
+};
+
 struct GroupFits {
   /// They have no covariance, condition or states.
   std::vector<Fit> fits;
   /// What kept the first groups that did not start from starting. Rows count within the group.
   std::map<std::size_t, std::string> refusals;
+  std::optional<SharedFit> shared;
 };
 
 /// `plan` is for the other arguments, and `data` has its rows in the groups' order. Throws

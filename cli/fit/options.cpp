@@ -142,6 +142,7 @@ OptionList SolverOptions::describe() {
       {"--start NAME=VALUE,...", &starts, "Where a nonlinear fit begins; may be repeated"},
       {"--bounds NAME=LO:HI,...", &bounds, "Limits of parameters; either may be inf or left out"},
       {"--fix NAME[=VALUE],...", &fixed, "Parameters that are held, by default at their start"},
+      {"--shared NAME,...", &shared, "Parameters that have one value for all groups of --by"},
       {"--loss L", &loss, "What is minimised", keys_of(losses)},
       {"--loss-scale K", &loss_scale,
        "The residual, in sigmas, where a robust loss sets in; default 1"},
@@ -180,6 +181,11 @@ FitOptions SolverOptions::for_parameters(const Names& names, const Constants& co
   for_each_assignment("--fix", fixed, names, [&](std::size_t k, const std::string& text) {
     if (!text.empty() || std::isnan(options.start[k])) options.start[k] = value_of(text, constants);
     options.fixed[k] = true;
+  });
+  options.shared.resize(names.size());
+  for_each_assignment("--shared", shared, names, [&](std::size_t k, const std::string& text) {
+    if (!text.empty()) throw InputError("give its value with --start or --fix");
+    options.shared[k] = !options.fixed[k];
   });
   for_each_assignment("--bounds", bounds, names, [&](std::size_t k, const std::string& text) {
     const std::vector<std::string> ends = split_list(text, ':');

@@ -39,6 +39,7 @@ struct SolverOptions {
   std::vector<std::string> starts;
   std::vector<std::string> bounds;
   std::vector<std::string> fixed;
+  std::vector<std::string> shared;
   std::string loss = "squares";
   std::optional<std::string> loss_scale;
   std::string zero_sigma = "error";

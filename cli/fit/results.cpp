@@ -111,7 +111,8 @@ void print_as_json(const FitResults& results, const DeviceInfo& device, Precisio
     add_fit(object, results.fits.front(), results.names);
     return print_object(object);
   }
-  object["converged"] = results.failures() == 0;
+  object["converged"] = results.converged();
+  if (results.shared) add_fit(object["shared"], results.shared->fit, results.shared->names);
   auto& list = object["fits"] = Json::array();
   for (std::size_t k = 0; k < results.fits.size(); ++k) {
     auto& fit = list.emplace_back();
@@ -157,7 +158,11 @@ void report_fits(const FitResults& results, const JobOptions& options, const Dev
     print_parameters(results.fits.front(), results.names);
   } else if (!options.output) {
     io::write_csv(stdout, table.numbers, table.texts);
+  } else if (results.shared) {
+    print_parameters(results.shared->fit, results.shared->names);
   }
+  if (results.shared && !std::isnan(results.shared->fit.rss))
+    warn_of_fit(results.shared->fit, results.shared->names);
   groups ? warn_of_groups(results, *groups) : warn_of_fit(results.fits.front(), results.names);
 }
 

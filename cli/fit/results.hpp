@@ -21,8 +21,10 @@ struct FitResults {
   std::vector<Fit> fits;
   /// As in GroupFits.
   std::map<std::size_t, std::string> refusals;
+  std::optional<SharedFit> shared;
 
   std::size_t failures() const;
+  bool converged() const { return failures() == 0 && (!shared || shared->fit.converged()); }
 };
 
 std::string_view name_of(ParameterState state);

@@ -47,7 +47,7 @@ requires(sizeof...(Sigma) <= 1) FitData fit_data(const X& x, const Y& y, const S
   return {{detail::refer_to(x)}, detail::refer_to(y), {detail::refer_to(sigma)...}};
 }
 
-/// `start`, `bounds` and `fixed` are empty or have one entry per parameter.
+/// `start`, `bounds`, `fixed` and `shared` are empty or have one entry per parameter.
 struct FitOptions {
   /// A model that is linear in its free parameters needs none. If some are fixed, the others
   /// may be NaN.
@@ -75,6 +75,9 @@ struct FitOptions {
   Options compute;
   /// For a batch: a fit that fails in the kernel gets a second try as a single fit on the host.
   bool retry = true;
+  /// For a batch: these have one value for all its data sets, which makes it one global fit. That
+  /// takes the precision of a single fit.
+  std::vector<bool> shared;
 };
 
 enum class ParameterState {

@@ -65,6 +65,9 @@ struct Fits {
   std::vector<T> sd;
   std::vector<T> rss;
   std::vector<FitReport> reports;
+  /// Of a global fit: the shared parameters that are not fixed, with the rss, points, rank, dof and
+  /// status of the whole.
+  std::optional<Fit> shared;
 
   BatchResults room() {
     static_assert(sizeof(FitReport) == 4 * sizeof(std::int32_t));
@@ -84,13 +87,14 @@ class BatchPlan {
   /// Data of a new kind or a new number of points per fit compile a kernel. A fit with bad data
   /// fails alone; InputError is for arrays whose sizes do not agree. If all are in host memory,
   /// they pass through the device in chunks. It waits for the device if one is, or if
-  /// FitOptions::retry has it ask whether any fit has failed.
-  void into(const BatchResults& results, const BatchData& data) const;
+  /// FitOptions::retry has it ask whether any fit has failed. A global fit always waits, needs
+  /// all its data on the device at once, and returns Fits::shared.
+  std::optional<Fit> into(const BatchResults& results, const BatchData& data) const;
 
   template <class T = double>
   Fits<T> run(const BatchData& data) const {
     Fits<T> fits = communicator().together([&] { return Fits<T>(data.size(), parameters()); });
-    into(fits.room(), data);
+    fits.shared = into(fits.room(), data);
     return fits;
   }
 

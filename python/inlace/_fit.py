@@ -216,6 +216,8 @@ class Fits(Record):
     iterations: Any
     points: Any
     rank: Any
+    shared: Fit | None = None
+    """Of a global fit: the shared parameters, with the rss, dof and status of the whole."""
 
     @property
     def converged(self) -> Any:
@@ -251,6 +253,13 @@ def fit_batch(
     x and sigma are as for fit(), for one fit or for all. `start` and each bound have a last axis
     of parameters, and may have a first of fits. With `offsets`, fit k has the points from
     offsets[k] up to offsets[k + 1] instead. A bad fit fails alone: look at `converged`.
+
+    The parameters in `shared` have one value for all, and `sd` is then that of the joint problem.
+
+    >>> t, y = [0, 1, 2], [[4, 2, 1], [12, 6, 3]]
+    >>> fit_batch(lambda t, a, tau: a * np.exp(-t / tau), t, y, start=[1, 1], shared=["tau"]).params
+    array([[ 4.        ,  1.44269504],
+           [12.        ,  1.44269504]])
     """
     problem = Problem(x, y, sigma, args, offsets is None)
     start = in_order(start, model, len(problem.constants.slots))
@@ -268,6 +277,8 @@ def fit_batch(
     place = problem.place(*per_fit)
     names = parameter_names(model, count, len(problem.constants.slots))
     precision = precision_of([(ROW, array.element, ()) for array in problem.points])
+    if len(options.get("shared", ())):
+        precision = "f64"
     traced = problem.trace(model, names, per_fit[0], place, options, precision)
     real = traced.target.precision
     # A list arrives as float64, which not every device reads. A huge bound becomes infinite.
@@ -277,7 +288,7 @@ def fit_batch(
     results, holders = zip(*[place.empty(*kind) for kind in kinds])
     data = problem.data(place)
     is_large = place.leaves_large_copies(traced.target)
-    (_batch_plan.__wrapped__ if is_large else _batch_plan)(traced).run(
+    joint = (_batch_plan.__wrapped__ if is_large else _batch_plan)(traced).run(
         data,
         math.prod(problem.y.shape[1:]) if ends is None else 0,
         None if ends is None else _native.read_from(ends, None),
@@ -286,7 +297,9 @@ def fit_batch(
     )
     place.settle()
     params, sd, rss, reports = (place.library.finished(result, place) for result in results)
-    return Fits(names, params, sd, rss, *(reports[:, k] for k in range(4)))
+    status, iterations, points, rank = (reports[:, k] for k in range(4))
+    shared = None if joint is None else _warned(fit_of(traced.shared_names(), joint))
+    return Fits(names, params, sd, rss, status, iterations, points, rank, shared)
 
 
 def _checked_offsets(offsets: Any) -> Any:

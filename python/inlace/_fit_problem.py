@@ -29,6 +29,8 @@ class FitOptions(Options, total=False):
 
     fixed: Sequence[int | str]
     """The positions or names of the parameters that stay at their start."""
+    shared: Sequence[int | str]
+    """Those that have one value for all the data sets of a batch."""
     loss: Literal["squares", "poisson", "huber", "soft_l1", "cauchy", "arctan"]
     loss_scale: float
     """Where a robust loss departs from squares, in sigmas."""
@@ -128,6 +130,12 @@ class Model(NamedTuple):
     def replay(self, received: list[Nodes]) -> list[Nodes]:
         return self.program.replay([*received[:2], *nodes_for(self.constants, received[2:])])
 
+    def shared_names(self) -> tuple[str, ...]:
+        """Of the shared parameters that are not fixed."""
+        options, none = dict(self.options), [False] * len(self.names)
+        flags = zip(self.names, options.get("shared", none), options.get("fixed", none))
+        return tuple(name for name, is_shared, is_fixed in flags if is_shared and not is_fixed)
+
     def native_options(self) -> _native.FitOptions:
         native = native_options(dict(self.options))
         native.compute = self.target.native()
@@ -186,8 +194,8 @@ class Problem:
         check_model(function, program, retrace, self.constants, lambda: self._samples(start))
 
         own = {name: options[name] for name in _OWN_OPTIONS & options.keys()}
-        if "fixed" in own:
-            own["fixed"] = _mask(own["fixed"], names)
+        for option in own.keys() & {"fixed", "shared"}:
+            own[option] = _mask(option, own[option], names)
         others: Any = {name: options[name] for name in options.keys() - _OWN_OPTIONS}
         target = choose_target(others, place.device, precision)
         return Model(program, names, slots, tuple(sorted(own.items())), target)
@@ -250,9 +258,11 @@ def _record_of(shape: Shape, points: Sequence[Shape]) -> Shape:
     )
 
 
-def _mask(fixed: Sequence[int | str], names: tuple[str, ...]) -> tuple[bool, ...]:
-    chosen = [fixed] if isinstance(fixed, str) else list(fixed)
+def _mask(option: str, given: Sequence[int | str], names: tuple[str, ...]) -> tuple[bool, ...]:
+    chosen = [given] if isinstance(given, str) else list(given)
     for each in chosen:
         if isinstance(each, (bool, np.bool_)) or each not in (*names, *range(len(names))):
-            raise InputError(f"fixed takes positions or names of {list(names)}, and not {each!r}")
+            raise InputError(
+                f"{option} takes positions or names of {list(names)}, and not {each!r}"
+            )
     return tuple(k in chosen or name in chosen for k, name in enumerate(names))

@@ -278,7 +278,7 @@ class BatchPlan:
         start_and_bounds: Sequence[Memory],
         results: Sequence[Memory],
         /,
-    ) -> None: ...
+    ) -> dict[str, Any] | None: ...
 
 # integrate.cpp
 

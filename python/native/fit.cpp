@@ -86,6 +86,7 @@ void bind_fit_options(nb::module_& module) {
            })
       .def_rw("start", &FitOptions::start)
       .def_rw("fixed", &FitOptions::fixed)
+      .def_rw("shared", &FitOptions::shared)
       .def_rw("loss", &FitOptions::loss)
       .def_rw("loss_scale", &FitOptions::loss_scale)
       .def_rw("zero_sigma", &FitOptions::zero_sigma)
@@ -155,11 +156,12 @@ void bind_fit(nb::module_& module) {
             for (std::size_t k = 0; k < start_and_bounds.size(); ++k) {
               *per_parameter.at(k) = start_and_bounds[k]->records();
             }
-            plan.into({results.at(0)->records(), results.at(1)->records(), results.at(2)->records(),
-                       results.at(3)->records()},
-                      data);
+            const BatchResults room{results.at(0)->records(), results.at(1)->records(),
+                                    results.at(2)->records(), results.at(3)->records()};
+            const std::optional<Fit> shared = unlocked([&] { return plan.into(room, data); });
+            return shared ? nb::object(fields_of(*shared)) : nb::none();
           },
-          nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::call_guard<Unlocked>());
+          nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
 }
 
 }  // namespace inlace::python

@@ -96,6 +96,41 @@ TEST_P(Batches, RaggedFitsEqualSingleOnes) {
   expect_as_singly(make_model(decay), curves.ragged(), usual(), curves.offsets);
 }
 
+TEST_P(Batches, AGlobalFitEqualsTheSingleFitOfTheJointProblem) {
+  const Curves curves({20, 9, 31, 12, 17});
+  constexpr std::size_t sets = 5;
+  Doubles owner;
+  for (std::size_t k = 0; k < sets; ++k)
+    owner.resize(curves.offsets[k + 1], static_cast<double>(k));
+  // The time is the last parameter, after a height and a floor for each set.
+  const auto all = [](Model::Reals x, Model::Reals b, Model::Constants /*constants*/) {
+    math::Real value = 0;
+    for (std::size_t k = 0; k < sets; ++k) {
+      value += select(x[1] == k, decay(x[0], b[2 * k], b.back(), b[2 * k + 1]), 0.0);
+    }
+    return value;
+  };
+  FitData joint = curves.ragged().points;
+  joint.x.push_back(refer_to(owner));
+  const Model whole{all, 2 * sets + 1};
+  const Fit single =
+      FitPlan(whole, joint, {.start = Doubles(whole.parameters, 2), .compute = {"cpu"}})(joint);
+
+  FitOptions options = usual();
+  options.shared = {false, true, false};
+  const Array y(device(), curves.y);
+  BatchData data = curves.ragged();
+  data.points.y = refer_to(y);
+  const Fits fits = BatchPlan(make_model(decay), options).run(data);
+  for (std::size_t k = 0; k < fits.params.size(); ++k) {
+    const std::size_t own = k % 3 == 1 ? 2 * sets : k / 3 * 2 + k % 3 / 2;
+    EXPECT_TRUE(fits.reports[k / 3].converged());
+    EXPECT_NEAR(fits.params[k], single.params[own], 1e-6 * single.sd[own]);
+    EXPECT_NEAR(fits.sd[k], single.sd[own], 1e-6 * single.sd[own]);
+  }
+  EXPECT_EQ(fits.shared.value_or(Fit()).dof, single.dof);
+}
+
 TEST_P(Batches, ABadFitFailsAlone) {
   Curves curves({20, 20, 20, 2, 0, 20, 20, 20, 20, 20});
   curves.y[25] = NAN;

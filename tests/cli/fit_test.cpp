@@ -94,6 +94,25 @@ TEST_F(FitCommand, ABadGroupFailsAlone) {
   expect_near(fits[0]["parameters"]["mean"], 2);
 }
 
+TEST_F(FitCommand, GroupsShareParameters) {
+  // By hand: the slope is Sxy / Sxx = (3 + 0.5) / (2 + 0.5), pooled over the groups.
+  folder.write("lines.csv", "run,x,y\nA,0,1\nA,1,3\nA,2,4\nB,0,7\nB,1,8\nC,5,2\nD,1,nan\n");
+  const std::string command = "fit lines.csv 'a + b*x' --y y --by run --shared b";
+  const Outcome outcome = run(command + " --json");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, testing::HasSubstr("run D: "));
+  const auto result = nlohmann::json::parse(outcome.out);
+  const double variance = (14.0 / 3 + 0.5 - 3.5 * 1.4) / 2;
+  EXPECT_EQ(result["shared"]["dof"], 2);
+  expect_near(result["shared"]["parameters"]["b"], 1.4);
+  expect_near(result["shared"]["sd"]["b"], std::sqrt(variance / 2.5));
+  expect_near(result["fits"][2]["parameters"]["a"], -5);
+  expect_near(result["fits"][2]["sd"]["a"], std::sqrt(variance * (1 + 25 / 2.5)));
+  EXPECT_THAT(run(command + " -o out.csv").out, testing::HasSubstr("\nb                   1.4 "));
+  expect_refusal("fit lines.csv 'a + b*x' --y y --shared b", "needs the groups of --by");
+  expect_refusal("fit lines.csv 'a + b*x' --y y --by run --shared c", "'c' is not a parameter");
+}
+
 TEST_F(FitCommand, GroupsBeyondTheRangeOfABatchAreFittedSingly) {
   folder.write("far.csv", "run,u,t,y\n1,1e200,1,8\n1,1e200,2,2\n2,1e-200,1,8\n2,1e-200,2,2\n");
   const auto fits = json("fit far.csv 'u*a/b^t' --y 'u*y' --start a=30,b=3 --by run")["fits"];

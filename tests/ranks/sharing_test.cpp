@@ -343,5 +343,25 @@ TEST_P(SharedFits, ABatchAndOneNonlinearFit) {
   });
 }
 
+TEST_P(SharedFits, AGlobalFit) {
+  const std::vector<double> t{0, 1, 2, 3, 4, 5};
+  std::vector<double> y = scattered(23 * t.size());
+  for (std::size_t k = 0; k < y.size(); ++k) y[k] = std::exp(-t[k % t.size()] / 2) + y[k] / 100;
+  const auto decay = [](auto time, auto a, auto tau) { return a * exp(-time / tau); };
+  const std::vector<double> start{2, 1};
+  // Two data sets leave some ranks without any.
+  for (const std::span<const double> some : {std::span(y), std::span(y).first(2 * t.size())}) {
+    const FitOptions options{.compute = {.device = device()}, .shared = {false, true}};
+    const Fits alone = fit_batch(decay, t, some, start, options);
+    each_trusting_rank([&](const Communicator& ranks) {
+      const Fits fits = fit_batch(
+          decay, t, some, start, {.compute = shared_by(ranks, device()), .shared = options.shared});
+      EXPECT_THAT(fits.params, Pointwise(DoubleNear(1e-10), alone.params));
+      EXPECT_THAT(fits.sd, Pointwise(DoubleNear(1e-12), alone.sd));
+      EXPECT_EQ(fits.shared.value_or(Fit()).dof, some.size() / t.size() * (t.size() - 1) - 1);
+    });
+  }
+}
+
 }  // namespace
 }  // namespace inlace

@@ -80,7 +80,9 @@ void Factor::solve() {
   const VectorXd& values = svd.singularValues();
   singular_values_.assign(values.data(), values.data() + size);
   right_vectors_.assign(svd.matrixV().data(), svd.matrixV().data() + size * size);
-  while (rank_ < rows_.size() && singular_values_[rank_] > rank_cutoff_ * largest()) ++rank_;
+  // Only columns from which others have been eliminated are all shorter than 1.
+  const double smallest_kept = rank_cutoff_ * std::max(largest(), 1.0);
+  while (rank_ < rows_.size() && singular_values_[rank_] > smallest_kept) ++rank_;
   const auto kept = static_cast<Index>(rank_);
 
   VectorXd solution = VectorXd::Zero(size);

@@ -31,6 +31,10 @@ class Factor {
   /// These two take positions in moving(). The inverse is that of the matrix of cosines.
   bool is_undetermined(std::size_t i) const;
   double pseudo_inverse(std::size_t i, std::size_t j) const;
+  /// The unit vectors along which nothing is determined, one after the other, over moving().
+  std::span<const double> null_space() const {
+    return std::span(right_vectors_).subspan(rank_ * moving_.size());
+  }
 
  private:
   void eliminate(double epsilon);

@@ -27,13 +27,13 @@ class FitPlan::State {
     const std::lock_guard lock(mutex_);
     ranks::Group* group = communicator().group();
     if (group == nullptr) {
-      const FitData resident = on_device(data);
+      const FitData resident = fitting::on_device(data, staging_);
       return fitting::solve(problem, linearizers_, resident, resident, start);
     }
     group->agree(fmt::format("{}{}the start {}\n", fingerprint_.current(),
                              fitting::fingerprint_of(data), fmt::join(start, ", ")));
-    return fitting::solve(problem, linearizers_, on_device(own_points_.read(data, *group)), data,
-                          start);
+    const FitData own = fitting::on_device(own_points_.read(data, *group), staging_);
+    return fitting::solve(problem, linearizers_, own, data, start);
   }
 
   std::vector<double> fitted_values(const FitData& data, std::span<const double> params) {
@@ -78,16 +78,6 @@ class FitPlan::State {
     std::vector<double> results(plan->rows(arguments) * plan->results()[0].width);
     plan->run(arguments, std::array{detail::refer_to(results)});
     return results;
-  }
-
-  /// Copies what is on the host once, for all the passes.
-  FitData on_device(FitData data) {
-    staging_.begin();
-    for (dynamic::ArrayRef* array : fitting::point_arrays(data)) *array = staging_.read(*array);
-    for (dynamic::Argument& constant : data.constants) {
-      if (constant.role != dynamic::Role::number) constant.array = staging_.read(constant.array);
-    }
-    return data;
   }
 
   std::mutex mutex_;

@@ -39,10 +39,31 @@ std::vector<dynamic::ArrayRef> arrays_of(const FitData& data) {
   return arrays;
 }
 
+std::size_t predictors_of(const FitData& data) {
+  std::size_t predictors = 0;
+  for (const dynamic::ArrayRef& x : data.x) predictors += x.width;
+  return predictors;
+}
+
+FreeParameters::FreeParameters(const Model& model, const FitOptions& options) {
+  for (std::size_t k = 0; k < model.parameters; ++k) {
+    if (!options.fixed.empty() && options.fixed[k]) continue;
+    (!options.shared.empty() && options.shared[k] ? shared : local).push_back(k);
+  }
+}
+
+std::vector<std::size_t> FreeParameters::all() const {
+  std::vector<std::size_t> both = local;
+  both.insert(both.end(), shared.begin(), shared.end());
+  return both;
+}
+
 void check_fit_options(const Model& model, const FitOptions& options, bool has_sigma) {
   if (!options.bounds.empty()) require_one_per_parameter("bounds", options.bounds.size(), model);
   if (!options.fixed.empty())
     require_one_per_parameter("flags in `fixed`", options.fixed.size(), model);
+  if (!options.shared.empty())
+    require_one_per_parameter("flags in `shared`", options.shared.size(), model);
   for (std::size_t k = 0; k < options.bounds.size(); ++k) {
     const auto [lower, upper] = options.bounds[k];
     if (!(lower <= upper) || lower == HUGE_VAL || upper == -HUGE_VAL) {
@@ -93,8 +114,7 @@ Problem::Problem(Model model, const FitData& data, FitOptions options)
   for (std::size_t k = 0; k < model_.parameters; ++k) {
     if (!options_.fixed[k]) free_.push_back(k);
   }
-  std::size_t predictors = 0;
-  for (const dynamic::ArrayRef& x : data.x) predictors += x.width;
+  const std::size_t predictors = predictors_of(data);
   is_linear_ = is_linear_in(model_, free_, predictors, data.constants);
   is_smooth_ = is_linear_ || is_smooth_in(model_, free_, predictors, data.constants);
   std::vector<std::size_t> candidates;

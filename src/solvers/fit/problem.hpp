@@ -16,8 +16,22 @@ namespace inlace::fitting {
 /// The arrays of predictors, y, and sigma if there is one.
 std::vector<dynamic::ArrayRef> arrays_of(const FitData& data);
 
+std::size_t predictors_of(const FitData& data);
+
 /// Throws InputError for options that do not suit the model or each other. It leaves out the start.
 void check_fit_options(const Model& model, const FitOptions& options, bool has_sigma);
+
+/// The positions of the parameters that are not fixed: those that each data set of a batch has for
+/// itself, and those that all share.
+struct FreeParameters {
+  FreeParameters(const Model& model, const FitOptions& options);
+
+  /// The local ones first.
+  std::vector<std::size_t> all() const;
+
+  std::vector<std::size_t> local;
+  std::vector<std::size_t> shared;
+};
 
 /// One observation, inside a traced function.
 struct Point {

@@ -5,15 +5,14 @@
 #include <algorithm>
 
 #include "runtime/ranks/fingerprint.hpp"
+#include "solvers/fit/problem.hpp"
 #include "solvers/fit/slopes.hpp"
 
 namespace inlace::fitting {
 
 ranks::FunctionFingerprint fingerprint_of(const Model& model, const FitOptions& options,
                                           const FitData& kinds) {
-  std::size_t predictors = 0;
-  for (const dynamic::ArrayRef& x : kinds.x) predictors += x.width;
-  const ir::Graph graph = trace_model(model, {}, predictors, kinds.constants).graph;
+  const ir::Graph graph = trace_model(model, {}, predictors_of(kinds), kinds.constants).graph;
   std::string fingerprint = ranks::fingerprint_of(graph);
   fingerprint += fmt::format("loss {} at the scale {}\nthe rule {} for a sigma of 0\n",
                              static_cast<int>(options.loss), options.loss_scale,
@@ -26,6 +25,9 @@ ranks::FunctionFingerprint fingerprint_of(const Model& model, const FitOptions& 
   }
   for (const bool is_fixed : options.fixed) {
     fingerprint += is_fixed ? "a fixed parameter\n" : "a free parameter\n";
+  }
+  for (const std::size_t k : FreeParameters(model, options).shared) {
+    fingerprint += fmt::format("parameter {} shared\n", k);
   }
   return {fingerprint, graph.tables()};
 }
@@ -43,6 +45,15 @@ FitData SharedPoints::read(FitData data, const ranks::Group& group) {
   arrays_.resize(whole.size());
   for (std::size_t k = 0; k < whole.size(); ++k)
     *whole[k] = arrays_[k].read_stored(*whole[k], share);
+  return data;
+}
+
+FitData on_device(FitData data, runtime::Staging& staging) {
+  staging.begin();
+  for (dynamic::ArrayRef* array : point_arrays(data)) *array = staging.read(*array);
+  for (dynamic::Argument& constant : data.constants) {
+    if (constant.role != dynamic::Role::number) constant.array = staging.read(constant.array);
+  }
   return data;
 }
 

@@ -9,6 +9,7 @@
 #include "inlace/fit.hpp"
 #include "runtime/ranks/fingerprint.hpp"
 #include "runtime/ranks/share.hpp"
+#include "runtime/staging.hpp"
 #include "solvers/fit/gram.hpp"
 
 namespace inlace::fitting {
@@ -27,6 +28,9 @@ class SharedPoints {
  private:
   std::vector<ranks::SharedArray> arrays_;
 };
+
+/// Copies what is on the host once, for all the passes.
+FitData on_device(FitData data, runtime::Staging& staging);
 
 /// Turns the Gram of one rank's points into that of all, with the same bits on every rank.
 void add_other_ranks(Gram& gram, const Communicator& communicator);

@@ -54,27 +54,6 @@ void add_covariance(Fit& fit, const Problem& problem, const Linearization& at, c
   fit.covariance = fit.is_covariance_absolute ? fit.absolute_covariance : fit.scaled_covariance;
 }
 
-Fit summarize(const Problem& problem, const Iterate& best, const Factor& factor, double misfit) {
-  const std::size_t size = best.params.size();
-  Fit fit{.params = best.params,
-          .sd = std::vector<double>(size),
-          .states = std::vector(size, ParameterState::fixed),
-          .rss = misfit * misfit,
-          .points = best.at.points,
-          .rank = factor.rank(),
-          .dof = best.at.points - factor.rank(),
-          .condition = factor.rank() > 0 || factor.moving().empty() ? factor.condition() : HUGE_VAL,
-          .is_linear = problem.is_linear()};
-  // Those that the factor leaves out keep this.
-  for (std::size_t k = 0; k < problem.free().size(); ++k) {
-    fit.sd[problem.free()[k]] = NAN;
-    fit.states[problem.free()[k]] =
-        best.at.pull_on(k) > 0 ? ParameterState::at_upper_bound : ParameterState::at_lower_bound;
-  }
-  add_covariance(fit, problem, best.at, factor, misfit);
-  return fit;
-}
-
 class Solver {
  public:
   Solver(const Problem& problem, Linearizers& linearizers, const FitData& data,
@@ -196,6 +175,27 @@ class Solver {
 };
 
 }  // namespace
+
+Fit summarize(const Problem& problem, const Iterate& best, const Factor& factor, double misfit) {
+  const std::size_t size = best.params.size();
+  Fit fit{.params = best.params,
+          .sd = std::vector<double>(size),
+          .states = std::vector(size, ParameterState::fixed),
+          .rss = misfit * misfit,
+          .points = best.at.points,
+          .rank = factor.rank(),
+          .dof = best.at.points - factor.rank(),
+          .condition = factor.rank() > 0 || factor.moving().empty() ? factor.condition() : HUGE_VAL,
+          .is_linear = problem.is_linear()};
+  // Those that the factor leaves out keep this.
+  for (std::size_t k = 0; k < problem.free().size(); ++k) {
+    fit.sd[problem.free()[k]] = NAN;
+    fit.states[problem.free()[k]] =
+        best.at.pull_on(k) > 0 ? ParameterState::at_upper_bound : ParameterState::at_lower_bound;
+  }
+  add_covariance(fit, problem, best.at, factor, misfit);
+  return fit;
+}
 
 Fit solve(const Problem& problem, Linearizers& linearizers, const FitData& data,
           const FitData& whole, std::span<const double> start, const Progress& progress) {

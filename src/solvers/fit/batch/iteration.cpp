@@ -7,6 +7,7 @@
 
 #include "ir/epsilon.hpp"
 #include "solvers/fit/batch/points.hpp"
+#include "solvers/fit/problem.hpp"
 
 namespace inlace::fitting::batch {
 namespace {
@@ -58,6 +59,10 @@ struct Verdict {
   Bool is_converged(double allowance = 1) const {
     return gain <= wanted_gain + allowance * rounding_gain;
   }
+  /// Another place is lower only if its objective is by more than this.
+  Real margin() const {
+    return 4 * (wanted_gain + objective_noise) + stall_allowance * rounding_gain;
+  }
 };
 
 /// math::clamp() takes another step, for the sake of its derivative.
@@ -83,14 +88,14 @@ class Solver {
       is_inside = is_inside && problem_.lower[k] <= problem_.start[k] &&
                   problem_.start[k] <= problem_.upper[k];
     }
-    const Bool has_enough = census_.used >= std::max<std::size_t>(free_.size(), 1);
+    const Bool has_enough = census_.used >= std::max<std::size_t>(locals_, 1);
     Reals start;
     for (const std::size_t k : free_) start.push_back(problem_.start[k]);
     const Progress first{
         .goes_on = census_.is_valid && has_enough && is_inside && census_.is_in_range,
         .is_stalled = false,
         .have_all_moved = false,
-        .damping = first_damping,
+        .damping = is_global() ? resumed_damping() : first_damping,
         .growth = 2,
         .trial = start,
         .scales = Reals(start.size()),
@@ -110,9 +115,10 @@ class Solver {
   /// A parameter on a bound is held there while the descent points out of the box. With no descent
   /// at all it stays free, so that a saddle on a bound shows as singular.
   Bools held(const Reals& parameters, const Sums& sums) const {
-    Bools is_held(free_.size(), false);
+    Bools is_held(locals_, false);
     const Reals descent = sums.linear.descent();
-    for (std::size_t j = 0; j < free_.size() && !problem_.lower.empty(); ++j) {
+    is_held.resize(free_.size(), true);
+    for (std::size_t j = 0; j < locals_ && !problem_.lower.empty(); ++j) {
       const Bool is_lowest = parameters[j] <= problem_.lower[free_[j]];
       const Bool is_highest = parameters[j] >= problem_.upper[free_[j]];
       is_held[j] = (is_lowest && (descent[j] < 0 || is_highest)) || (is_highest && descent[j] > 0);
@@ -135,7 +141,7 @@ class Solver {
             squares,
             factor,
             factor.gain(),
-            math::square(options_.tolerance) * sums.objective,
+            square(problem_.tolerance) * sums.objective,
             square(rounding_) * (signal + weakness * sums.objective),
             rounding_ * (sums.objective + 2 * sqrt(sums.objective) * sqrt(signal))};
   }
@@ -196,12 +202,11 @@ class Solver {
   /// Derivatives miss what a parameter does by steering a comparison. A smooth model rests on a
   /// saddle only if symmetry has kept a parameter at its start. Then each is tried both ways.
   Bool has_lower_neighbor(const Progress& last, const Verdict& verdict) const {
-    const Real margin = 4 * (verdict.wanted_gain + verdict.objective_noise) +
-                        stall_allowance * verdict.rounding_gain;
+    const Real margin = verdict.margin();
     const Real shift = sqrt(max(math::square(probe_size) * last.sums.objective, 16 * margin));
     const auto probe = [&](Int turn, const State& state) -> State {
       Reals moved = last.best;
-      for (std::size_t j = 0; j < free_.size(); ++j) {
+      for (std::size_t j = 0; j < locals_; ++j) {
         const Real step = select(turn % 2 == 0, shift, -shift) * rsqrt(verdict.squares[j]);
         moved[j] += select(turn / 2 == j && isfinite(step), step, 0.0);
         if (problem_.lower.empty()) continue;
@@ -210,8 +215,7 @@ class Solver {
       return {Bool(state[0]) || points_.objective_at(moved) < last.sums.objective - margin};
     };
     const Bool is_in_doubt = problem_.is_smooth ? !last.have_all_moved : Bool(true);
-    const Int turns =
-        select(is_in_doubt && last.sums.objective < HUGE_VAL, Int(2 * free_.size()), 0);
+    const Int turns = select(is_in_doubt && last.sums.objective < HUGE_VAL, Int(2 * locals_), 0);
     return Bool(math::detail::repeat(turns, {Bool(false)}, probe)[0]);
   }
 
@@ -226,7 +230,9 @@ class Solver {
     // A variance is also infinite where the squares of a slope have all but underflowed.
     const Reals variances = verdict.factor.variances(verdict.squares, is_dependent);
     const Bool is_singular = !isfinite(total(variances));
-    const Bool is_misled = problem_.is_linear ? Bool(false) : has_lower_neighbor(last, verdict);
+    // A global fit resumes its data sets at their minima, and ends by fitting them afresh.
+    const bool is_trusted = problem_.is_linear || (problem_.is_smooth && is_global());
+    const Bool is_misled = is_trusted ? Bool(false) : has_lower_neighbor(last, verdict);
     const Bool is_done =
         verdict.is_converged() || (last.is_stalled && verdict.is_converged(stall_allowance));
     const Int at_rest =
@@ -253,17 +259,47 @@ class Solver {
       for (const Real value : values) result.push_back(select(has_started, value, NAN));
       return result;
     };
-    return {
+    std::vector<dynamic::Values> all{
         if_started(params),
         if_started(sd),
         if_started({last.sums.objective}),
         {select(has_started, status, refusal), max(last.iterations - 1, 0), census_.used, rank}};
+    if (is_global()) all.push_back(eliminated(last, verdict));
+    return all;
   }
+
+  /// The shared parameters come last in the factor, so their rows are what the local ones leave.
+  dynamic::Values eliminated(const Progress& last, const Verdict& verdict) const {
+    Bools is_held = verdict.is_held;
+    std::fill(is_held.begin() + static_cast<std::ptrdiff_t>(locals_), is_held.end(), false);
+    const Factor factor = last.sums.linear.factor(is_held, {}, cutoff_);
+    dynamic::Values squares;
+    dynamic::Values rows;
+    dynamic::Values responses;
+    for (std::size_t i = locals_; i < free_.size(); ++i) {
+      squares.push_back(verdict.squares[i]);
+      for (std::size_t k = i; k <= free_.size(); ++k) rows.push_back(factor(i, k));
+      std::ranges::copy(factor.response(locals_, i), std::back_inserter(responses));
+    }
+    dynamic::Values block{verdict.margin(), last.sums.signal};
+    for (const dynamic::Values* part : {&squares, &rows, &responses}) {
+      block.insert(block.end(), part->begin(), part->end());
+    }
+    return block;
+  }
+
+  /// A global fit asks for more digits the nearer its data sets start to their minima.
+  Real resumed_damping() const {
+    return within(10 * square(problem_.tolerance), rounding_, first_damping);
+  }
+
+  bool is_global() const { return locals_ < free_.size(); }
 
   const Problem& problem_;
   const FitOptions& options_;
   Points points_{problem_};
   const std::vector<std::size_t>& free_ = points_.free();
+  std::size_t locals_ = FreeParameters(problem_.model, options_).local.size();
   Census census_ = points_.census();
   /// The relative error of a sum over the points.
   Real rounding_;

@@ -22,6 +22,8 @@ struct Problem {
   /// See is_linear_in() and is_smooth_in().
   bool is_linear;
   bool is_smooth;
+  /// In the place of the options'.
+  math::Real tolerance;
   Model::Constants constants;
   math::Int points;
   std::function<Point(math::Int k)> point;
@@ -31,7 +33,8 @@ struct Problem {
   Reals upper;
 };
 
-/// Traces a whole Levenberg-Marquardt fit. Gives the four results of BatchResults.
+/// Traces a whole Levenberg-Marquardt fit. Gives the four results of BatchResults. Shared
+/// parameters are held, and if there are any, a fifth result is the record of a global::Block.
 std::vector<dynamic::Values> solve(const Problem& problem);
 
 }  // namespace inlace::fitting::batch

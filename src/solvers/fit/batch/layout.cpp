@@ -6,8 +6,10 @@
 
 #include "codegen/job.hpp"
 #include "ir/recording.hpp"
+#include "runtime/engine.hpp"
 #include "runtime/signature.hpp"
 #include "runtime/trace.hpp"
+#include "solvers/fit/problem.hpp"
 
 namespace inlace {
 
@@ -172,6 +174,23 @@ std::vector<dynamic::Argument> Layout::arguments(std::size_t first, std::size_t 
   arguments.push_back({.number = static_cast<std::int64_t>(
                            kind_.is_ragged ? first_point(first) : data_.points_per_fit)});
   return arguments;
+}
+
+dynamic::Plan Layout::plan(const Model& model, const FitOptions& options, const Options& compute,
+                           std::span<const dynamic::Argument> arguments) const {
+  const FreeParameters free(model, options);
+  const std::size_t predictors = predictors_of(data_.points);
+  const bool is_linear = is_linear_in(model, free.local, predictors, data_.points.constants);
+  const bool is_smooth = is_smooth_in(model, free.local, predictors, data_.points.constants);
+  const auto fit = [&](std::span<const dynamic::Values> values) {
+    Problem problem{model, options, compute.precision.value_or(Precision::f64), is_linear,
+                    is_smooth};
+    problem.tolerance = free.shared.empty() ? options.tolerance : math::Real(values.back()[0]);
+    receive(values.first(values.size() - (free.shared.empty() ? 0 : 1)), problem);
+    return solve(problem);
+  };
+  // A fit that overflows fails, and gets its second try in f64.
+  return runtime::make_plan({fit}, arguments, compute, runtime::Overflow::found_by_function);
 }
 
 Reals Layout::read(std::span<const dynamic::Values> values, std::size_t input, Int k) const {

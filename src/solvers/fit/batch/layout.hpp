@@ -52,10 +52,14 @@ class Layout {
   bool can_be_cut() const;
   std::vector<dynamic::Argument> arguments(std::size_t first, std::size_t end) const;
 
-  /// While tracing: fills in the data of `problem`, which then refers to `values`.
-  void receive(std::span<const dynamic::Values> values, Problem& problem) const;
+  /// A map of solve() over the fits, for arguments like these. `compute` has a precision. With
+  /// shared parameters, the tolerance follows as one more argument.
+  dynamic::Plan plan(const Model& model, const FitOptions& options, const Options& compute,
+                     std::span<const dynamic::Argument> arguments) const;
 
  private:
+  /// While tracing: fills in the data of `problem`, which then refers to `values`.
+  void receive(std::span<const dynamic::Values> values, Problem& problem) const;
   void add_points(Input::Meaning meaning, const dynamic::ArrayRef& array);
   void add_parameters(Input::Meaning meaning, const dynamic::ArrayRef& array, std::size_t count);
   std::size_t first_point(std::size_t fit) const;

@@ -8,7 +8,7 @@
 #include "ir/hoist.hpp"
 #include "ir/recording.hpp"
 #include "ir/simplify.hpp"
-#include "solvers/fit/slopes.hpp"
+#include "solvers/fit/problem.hpp"
 
 namespace inlace::fitting::batch {
 
@@ -48,12 +48,9 @@ Real total(const Reals& terms) { return std::accumulate(terms.begin(), terms.end
 Points::Points(const Problem& problem)
     : problem_(problem),
       options_(problem.options),
+      free_(FreeParameters(problem.model, problem.options).all()),
       smallest_square_((problem.precision == Precision::f32 ? FLT_MIN : DBL_MIN) /
-                       ir::epsilon_of(problem.precision)) {
-  for (std::size_t k = 0; k < problem.start.size(); ++k) {
-    if (options_.fixed.empty() || !options_.fixed[k]) free_.push_back(k);
-  }
-}
+                       ir::epsilon_of(problem.precision)) {}
 
 Sums Points::nothing() const { return {{free_.size(), problem_.precision == Precision::f64}}; }
 

@@ -34,7 +34,7 @@ class Points {
  public:
   explicit Points(const Problem& problem);
 
-  /// The positions of the parameters that are not fixed.
+  /// As FreeParameters::all().
   const std::vector<std::size_t>& free() const { return free_; }
   Sums nothing() const;
   Census census() const;

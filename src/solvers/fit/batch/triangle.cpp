@@ -86,6 +86,15 @@ Reals Factor::step() const {
   return step;
 }
 
+Reals Factor::response(std::size_t count, std::size_t k) const {
+  Reals moves(count);
+  for (std::size_t i = count; i-- > 0;) {
+    moves[i] = -(*this)(i, k);
+    for (std::size_t j = i + 1; j < count; ++j) moves[i] -= (*this)(i, j) * moves[j];
+  }
+  return moves;
+}
+
 Real Factor::gain() const {
   Real gain = 0;
   for (std::size_t i = 0; i < rows(); ++i) {
@@ -99,10 +108,9 @@ Reals Factor::variances(const Reals& squares, const Bools& is_dependent) const {
   for (std::size_t k = 0; k < rows(); ++k) {
     const Real inverse = inverse_pivot(k);
     // Column k of the inverse of U.
-    Reals column(k + 1);
-    column[k] = 1;
+    Reals column = response(k, k);
+    column.emplace_back(1);
     for (std::size_t i = k + 1; i-- > 0;) {
-      for (std::size_t j = i + 1; j <= k; ++j) column[i] -= (*this)(i, j) * column[j];
       const Bool takes_part =
           Bool(i == k) || square(column[i]) * squares[i] > smallest_squared_share * squares[k];
       variances[i] += select(is_dependent[k] && takes_part, HUGE_VAL, square(column[i]) * inverse);

@@ -39,6 +39,8 @@ struct Factor : Triangle {
   /// Zero for a column that is left out.
   math::Real inverse_pivot(std::size_t i) const;
   Reals step() const;
+  /// How the best values of the first `count` parameters move with parameter k, a later one.
+  Reals response(std::size_t count, std::size_t k) const;
   /// By how much that step lowers the sum of squares of the linearised model.
   math::Real gain() const;
   /// The diagonal of the inverse of J'J. It is infinite for a column that is dependent, and for

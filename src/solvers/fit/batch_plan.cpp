@@ -5,10 +5,11 @@
 #include <mutex>
 
 #include "inlace/fit_batch.hpp"
-#include "runtime/engine.hpp"
 #include "runtime/ranks/fingerprint.hpp"
+#include "runtime/signature.hpp"
 #include "solvers/fit/batch/layout.hpp"
 #include "solvers/fit/batch/retry.hpp"
+#include "solvers/fit/global/plan.hpp"
 #include "solvers/fit/problem.hpp"
 #include "solvers/fit/sharing.hpp"
 
@@ -32,9 +33,10 @@ class BatchPlan::State {
       if (options_.start.empty()) start_.push_back(std::clamp(0.0, bounds.lower, bounds.upper));
     }
     for (const double start : options_.start) start_.push_back(start);
+    if (!fitting::FreeParameters(model, options_).shared.empty()) global_.emplace(model, options_);
   }
 
-  void run(const BatchResults& results, const BatchData& given) {
+  std::optional<Fit> run(const BatchResults& results, const BatchData& given) {
     const BatchData data = completed(given);
     const batch::Layout layout(data, model.parameters);
     const Outputs whole{room(results.params, "params", model.parameters, layout.fits()),
@@ -42,8 +44,8 @@ class BatchPlan::State {
                         room(results.rss, "rss", 1, layout.fits()),
                         room(results.reports, "reports", 4, layout.fits())};
     if (ranks::Group* group = communicator().group()) return share(*group, whole, data);
-    run_here(layout, data, whole, {0, layout.fits()},
-             {options_.compute.device, precision_of(data.points)});
+    return run_here(layout, data, whole, {0, layout.fits()},
+                    {options_.compute.device, precision_of(data.points)});
   }
 
   const Communicator& communicator() const { return options_.compute.communicator; }
@@ -83,8 +85,14 @@ class BatchPlan::State {
 
   static constexpr std::size_t chunk_bytes = 256 << 20;
 
-  void run_here(const batch::Layout& layout, const BatchData& data, const Outputs& whole,
-                ranks::Share fits, const Place& place) {
+  Options options_at(const Place& place) const {
+    return {place.device, place.precision, options_.compute.fast, options_.compute.tuning};
+  }
+
+  std::optional<Fit> run_here(const batch::Layout& layout, const BatchData& data,
+                              const Outputs& whole, ranks::Share fits, const Place& place) {
+    const BatchResults results{whole[0], whole[1], whole[2], whole[3]};
+    if (global_) return global_->run(results, data, fits, options_at(place));
     const bool is_cut =
         layout.can_be_cut() && std::ranges::none_of(whole, &dynamic::ArrayRef::device);
     Kernels* kernels = nullptr;
@@ -93,16 +101,15 @@ class BatchPlan::State {
       const std::vector<dynamic::Argument> arguments = layout.arguments(first, end);
       Outputs chunk = whole;
       for (dynamic::ArrayRef& result : chunk) result = dynamic::slice(result, first, end);
-      kernels = &kernels_for(layout, data.points, arguments, place);
+      kernels = &kernels_for(layout, arguments, place);
       kernels->plan.run(arguments, chunk);
     }
-    if (kernels != nullptr && options_.retry) {
-      kernels->retry.run({whole[0], whole[1], whole[2], whole[3]}, data, fits);
-    }
+    if (kernels != nullptr && options_.retry) kernels->retry.run(results, data, fits);
+    return {};
   }
 
   /// Each rank takes a run of fits, so that only their data go to its device.
-  void share(ranks::Group& group, const Outputs& whole, BatchData data) {
+  std::optional<Fit> share(ranks::Group& group, const Outputs& whole, BatchData data) {
     if (fingerprint_.fixed.empty())
       fingerprint_ = fitting::fingerprint_of(model, options_, data.points);
     std::string fingerprint = fingerprint_.current() + fitting::fingerprint_of(data.points) +
@@ -127,31 +134,19 @@ class BatchPlan::State {
     Outputs on_host;
     for (std::size_t k = 0; k < outputs.size(); ++k) on_host[k] = outputs[k].open(whole[k]);
     const batch::Layout layout(data, model.parameters);
-    run_here(layout, data, on_host, group.share_of(layout.fits()), place);
+    std::optional<Fit> shared =
+        run_here(layout, data, on_host, group.share_of(layout.fits()), place);
     for (ranks::SharedArray& output : outputs) {
       output.gather(group);
       output.close();
     }
-  }
-
-  std::vector<std::size_t> free_parameters() const {
-    std::vector<std::size_t> free;
-    for (std::size_t k = 0; k < model.parameters; ++k) {
-      if (options_.fixed.empty() || !options_.fixed[k]) free.push_back(k);
-    }
-    return free;
-  }
-
-  static std::size_t predictors_of(const FitData& data) {
-    std::size_t predictors = 0;
-    for (const dynamic::ArrayRef& x : data.x) predictors += x.width;
-    return predictors;
+    return shared;
   }
 
   bool needs_start(const FitData& data) const {
-    const std::vector<std::size_t> free = free_parameters();
+    const std::vector<std::size_t> free = fitting::FreeParameters(model, options_).all();
     return options_.loss != Loss::squares || free.size() < model.parameters ||
-           !fitting::is_linear_in(model, free, predictors_of(data), data.constants);
+           !fitting::is_linear_in(model, free, fitting::predictors_of(data), data.constants);
   }
 
   BatchData completed(BatchData data) const {
@@ -178,30 +173,22 @@ class BatchPlan::State {
 
   /// The library's usual rule, which starts and bounds have no say in.
   Precision precision_of(const FitData& data) const {
-    return options_.compute.precision.value_or(
-        runtime::implied_precision(fitting::arrays_of(data)));
+    if (options_.compute.precision) return *options_.compute.precision;
+    const std::vector<dynamic::ArrayRef> arrays = fitting::arrays_of(data);
+    // Nothing gives a global fit a second try in f64.
+    if (global_ && runtime::implied_device(options_.compute, arrays).info().has_double) {
+      return Precision::f64;
+    }
+    return runtime::implied_precision(arrays);
   }
 
-  Kernels& kernels_for(const batch::Layout& layout, const FitData& points,
-                       std::span<const dynamic::Argument> arguments, const Place& place) {
+  Kernels& kernels_for(const batch::Layout& layout, std::span<const dynamic::Argument> arguments,
+                       const Place& place) {
     const std::lock_guard lock(mutex_);
     for (Kernels& kernels : kernels_) {
       if (kernels.kind == layout.kind()) return kernels;
     }
-    const bool is_linear =
-        fitting::is_linear_in(model, free_parameters(), predictors_of(points), points.constants);
-    const bool is_smooth =
-        fitting::is_smooth_in(model, free_parameters(), predictors_of(points), points.constants);
-    const auto fit = [&](std::span<const dynamic::Values> values) {
-      batch::Problem problem{model, options_, place.precision, is_linear, is_smooth};
-      layout.receive(values, problem);
-      return batch::solve(problem);
-    };
-    const Options options{place.device, place.precision, options_.compute.fast,
-                          options_.compute.tuning};
-    // A fit that overflows fails, and gets its second try in f64.
-    dynamic::Plan plan =
-        runtime::make_plan({fit}, arguments, options, runtime::Overflow::found_by_function);
+    dynamic::Plan plan = layout.plan(model, options_, options_at(place), arguments);
     return kernels_.emplace_back(layout.kind(), std::move(plan), model, options_);
   }
 
@@ -213,14 +200,15 @@ class BatchPlan::State {
   ranks::FunctionFingerprint fingerprint_;
   std::mutex mutex_;
   std::list<Kernels> kernels_;
+  std::optional<fitting::global::Plan> global_;
 };
 
 BatchPlan::BatchPlan(Model model, FitOptions options)
     : state_(ranks::prepare(options.compute.communicator,
                             [&] { return std::make_shared<State>(std::move(model), options); })) {}
 
-void BatchPlan::into(const BatchResults& results, const BatchData& data) const {
-  communicator().together([&] { state_->run(results, data); });
+std::optional<Fit> BatchPlan::into(const BatchResults& results, const BatchData& data) const {
+  return communicator().together([&] { return state_->run(results, data); });
 }
 
 const Communicator& BatchPlan::communicator() const { return state_->communicator(); }
