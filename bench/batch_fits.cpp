@@ -1,12 +1,14 @@
-// bench_batch_fits DEVICE host|device SIDE default|loose SPOTS.npy RESULT.npy [MODEL]
+// bench_batch_fits DEVICE host|device SIDE default|loose SPOTS.npy RESULT.npy [MODEL [PSF.npy]]
 //
-// MODEL is round, which is the default, elliptic or cauchy. Each line of SPOTS holds a start of its
-// parameters and an image of SIDE x SIDE pixels. Prints the seconds that fitting them all takes,
-// with the arrays in host memory or on the device. `loose` stops where chi-square could fall by
-// another 1e-4 of itself, or after 10 iterations.
+// MODEL is round, which is the default, elliptic, cauchy or spline. For the last, PSF has a
+// column for each depth and a line for each place in a square. Each line of SPOTS holds a start of
+// its parameters and an image of SIDE x SIDE pixels. Prints the seconds that fitting them all
+// takes, with the arrays in host memory or on the device. `loose` stops where chi-square could fall
+// by another 1e-4 of itself, or after 10 iterations.
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <inlace/inlace.hpp>
 #include <string>
 #include <vector>
@@ -37,7 +39,27 @@ const auto cauchy_spot = [](auto pixel, auto height, auto x0, auto y0, auto x_wi
   return height / ((1 + u * u) * (1 + v * v)) + floor;
 };
 
-inlace::Model model_named(const std::string& name) {
+/// Knots are one apart and start at 0, and the parameters shift them, as in Gpufit.
+inlace::Model spline_spot(const inlace::io::Table& stack) {
+  std::vector<double> values;
+  for (std::size_t place = 0; place < stack.rows(); ++place) {
+    for (const std::string& depth : stack.names()) values.push_back(stack.column(depth)[place]);
+  }
+  const auto knots = [](std::size_t n) {
+    return inlace::Grid::linear(n, 0, static_cast<double>(n - 1));
+  };
+  const inlace::Grid across = knots(std::lround(std::sqrt(stack.rows())));
+  const auto psf =
+      inlace::Interpolator::spline({across, across, knots(stack.names().size())}, values);
+  return inlace::make_model<Pixel>(
+      [psf](auto pixel, auto height, auto x0, auto y0, auto z0, auto floor) {
+        return height * psf(pixel[0] - x0, pixel[1] - y0, -z0) + floor;
+      });
+}
+
+inlace::Model model_of(const std::vector<std::string>& words) {
+  const std::string name = words.size() > 6 ? words[6] : "round";
+  if (name == "spline") return spline_spot(inlace::io::read_table(words.at(7)));
   if (name == "round") return inlace::make_model<Pixel>(round_spot);
   if (name == "elliptic") return inlace::make_model<Pixel>(elliptic_spot);
   if (name == "cauchy") return inlace::make_model<Pixel>(cauchy_spot);
@@ -68,7 +90,7 @@ inlace::BatchData batch_of(const Pixels& pixels, const Floats& images, const Flo
 
 void time_fits(const std::vector<std::string>& words) {
   const inlace::Device device(words[0]);
-  const inlace::Model model = model_named(words.size() > 6 ? words[6] : "round");
+  const inlace::Model model = model_of(words);
   const std::size_t parameters = model.parameters;
   const int side = std::stoi(words[2]);
   std::vector<Pixel> pixels;
@@ -124,7 +146,7 @@ void time_fits(const std::vector<std::string>& words) {
 
 int main(int count, char** arguments) try {
   const std::vector<std::string> words(arguments + 1, arguments + count);
-  if (words.size() != 6 && words.size() != 7)
+  if (words.size() < 6 || words.size() > 8)
     throw inlace::InputError("run this through bench/run.py");
   time_fits(words);
 } catch (const std::exception& error) {

@@ -53,6 +53,10 @@ class Interpolator {
   /// The natural cubic spline, or on a periodic grid the periodic one.
   static Interpolator spline(const Grid& grid, std::span<const double> values,
                              Outside outside = Outside::hold);
+  /// That spline along each of 1 to 3 axes: bicubic or tricubic. The last varies fastest in
+  /// `values`.
+  static Interpolator spline(std::vector<Grid> grids, std::span<const double> values,
+                             Outside outside = Outside::hold);
   /// Linear along each of 1 to 3 axes. The last axis varies fastest in `values`.
   static Interpolator linear(std::vector<Grid> grids, std::span<const double> values,
                              Outside outside = Outside::hold);

@@ -122,7 +122,7 @@ class Grid:
 class Interpolator:
     """A function given by its values on a grid, for traced functions to call, and on numbers too.
 
-    It is linear along 1 to 3 axes, or with `spline` the natural or periodic cubic spline along one.
+    Along each of 1 to 3 axes it is linear, or with `spline` the natural or periodic cubic spline.
     Beyond an axis it keeps the value at the nearer end, or with `outside="nan"` gives NaN.
 
     >>> map(Interpolator([[0, 1, 3]], [0, 10, 20]), [0.5, 2.0])
@@ -139,11 +139,9 @@ class Interpolator:
     ) -> None:
         axes = [x._native if isinstance(x, Grid) else _native.Grid(_flat(x)) for x in grids]
         self.shape = tuple(len(axis.points()) for axis in axes)
-        if spline and len(axes) != 1:
-            raise InputError(f"a spline has one axis, and there are {len(axes)} grids")
         given = self._checked(values), member(_native.Outside, "outside", outside)
-        table = _native.Interpolator
-        self._native = table.spline(axes[0], *given) if spline else table.linear(axes, *given)
+        make = _native.Interpolator.spline if spline else _native.Interpolator.linear
+        self._native = make(axes, *given)
 
     def assign(self, values: Any) -> None:
         """Plans that call the table see the new values, without compiling."""
@@ -152,13 +150,20 @@ class Interpolator:
 
     def __call__(self, *point: Any) -> Any:
         if not tape_of(point):
-            return np.vectorize(lambda *x: self._native.evaluate(x), [float])(*point)[()]
+            return self._on_host(point)
         values = [x.converted(REAL) for x in lifted(*point)]
         shape = np.broadcast_shapes(*[x.shape for x in values])
         if not shape:
             return _call(self._native, values, ())
         columns = [x.broadcast_to(shape).ravel() for x in values]
         return np.stack([self(*each) for each in zip(*columns)]).reshape(shape)
+
+    def _on_host(self, point: Sequence[Any]) -> Any:
+        points = np.empty((*np.broadcast(*point).shape, len(point)))
+        for axis, coordinates in enumerate(point):
+            np.copyto(points[..., axis], coordinates)
+        values = self._native.evaluate(points.reshape(-1, len(point)))
+        return np.frombuffer(values).reshape(points.shape[:-1]).copy()[()]
 
     def _checked(self, values: Any) -> list[float]:
         if np.shape(values) != self.shape:

@@ -1,3 +1,5 @@
+#include <nanobind/ndarray.h>
+
 #include "bindings.hpp"
 #include "inlace/interpolator.hpp"
 #include "inlace/source.hpp"
@@ -7,6 +9,7 @@ namespace inlace::python {
 void bind_callables(nb::module_& module) {
   using dynamic::Values;
   using Numbers = const std::vector<double>&;
+  using Points = nb::ndarray<const double, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
 
   nb::class_<Source>(module, "Source")
       .def(nb::init<std::string, std::string>())
@@ -38,8 +41,8 @@ void bind_callables(nb::module_& module) {
   nb::enum_<Outside>(module, "Outside").value("hold", Outside::hold).value("nan", Outside::nan);
   nb::class_<Interpolator>(module, "Interpolator")
       .def_static("spline",
-                  [](const Grid& grid, Numbers values, Outside outside) {
-                    return Interpolator::spline(grid, values, outside);
+                  [](std::vector<Grid> grids, Numbers values, Outside outside) {
+                    return Interpolator::spline(std::move(grids), values, outside);
                   })
       .def_static("linear",
                   [](std::vector<Grid> grids, Numbers values, Outside outside) {
@@ -47,7 +50,13 @@ void bind_callables(nb::module_& module) {
                   })
       .def("assign", [](Interpolator& table, Numbers values) { table.assign(values); })
       .def("evaluate",
-           [](const Interpolator& table, Numbers point) { return table(std::span(point)); })
+           [](const Interpolator& table, const Points& points) {
+             std::vector<double> values(points.shape(0));
+             for (std::size_t k = 0; k < values.size(); ++k) {
+               values[k] = table(std::span(points.data() + k * points.shape(1), points.shape(1)));
+             }
+             return bytes_from(values);
+           })
       .def("__call__", [](const Interpolator& table, const Values& point) {
         const std::vector<math::Real> reals = reals_of(point);
         return Values{table(std::span(reals))};

@@ -46,6 +46,59 @@ def test_a_table_changes_under_a_plan():
         assert_allclose([plan(x), table(x)], [expected] * 2, 1e-13)
 
 
+def along_each_axis(axes, values, point, orders):
+    """A derivative of the product of SciPy's splines. An axis is its points and its end condition."""
+    for (points, ends), x, order in zip(axes, point, orders):
+        if ends == "periodic":
+            values = np.concatenate([values, values[:1]])
+        values = CubicSpline(points, values, bc_type=ends)(x, order)
+    return values
+
+
+UNEVEN = np.array([0, 0.01, 0.3, 0.35, 1.2, 2])
+AXES = {
+    "even": (Grid.linear(7, 0, 2), np.linspace(0, 2, 7), "natural"),
+    "short": (Grid.linear(2, 0, 2), [0, 2], "natural"),
+    "uneven": (UNEVEN, UNEVEN, "natural"),
+    "periodic": (Grid.periodic(5, 0.5, 1), np.linspace(0.5, 1.5, 6), "periodic"),
+}
+
+
+@pytest.mark.parametrize("kinds", ["uneven periodic", "short even uneven"])
+def test_splines_of_several_axes_and_their_slopes(kinds, rng, any_device):
+    grids, axes = zip(*[(AXES[kind][0], AXES[kind][1:]) for kind in kinds.split()])
+    values = rng.normal(size=[len(points) - (ends == "periodic") for points, ends in axes])
+    table = Interpolator(grids, values, spline=True)
+    points = rng.uniform(0, 2, (60, len(axes)))
+    points[:2] = [[0.001], [1.999]]
+    expected = [
+        [along_each_axis(axes, values, point, orders) for point in points]
+        for orders in np.eye(len(axes) + 1, len(axes), -1, int)
+    ]
+    assert_allclose(table(*points.T), expected[0], 0, 1e-12)
+
+    def value_and_slopes(x):
+        def slope(axis):
+            return inlace.math.derivative(lambda v: table(*x[:axis], v, *x[axis + 1 :]), x[axis])
+
+        return np.stack([table(*x), *map(slope, range(len(axes)))])
+
+    assert_allclose(inlace.map(value_and_slopes, points, device=any_device).T, expected, 0, 1e-10)
+
+
+def test_a_bicubic_spline_at_its_points_beyond_them_and_under_an_integral(rng):
+    grid, values = Grid.logarithmic(6, 0, 1, 2), rng.normal(size=(6, 6))
+    table = Interpolator([grid, UNEVEN], values, spline=True)
+    assert_allclose(table(grid.points[:, None], UNEVEN), values, 0, 1e-13)
+    assert_allclose(table([-1, 5, np.nan], np.inf), [values[0, -1], values[-1, -1], np.nan])
+    assert np.isnan(Interpolator([grid, UNEVEN], values, spline=True, outside="nan")(0.5, 2.1))
+
+    table = Interpolator([UNEVEN, Grid.linear(6, 0, 1)], values, spline=True)
+    inner = CubicSpline(UNEVEN, values, bc_type="natural").integrate(0, 2)
+    volume = CubicSpline(np.linspace(0, 1, 6), inner, bc_type="natural").integrate(0, 1)
+    assert_allclose(inlace.nquad(table, [(0, 2), (0, 1)])[0], volume, 1e-7)
+
+
 def test_a_table_of_two_axes():
     table = Interpolator([[0, 1], Grid.periodic(2, 0, 2)], [[0, 1], [10, 11]])
     assert inlace.map(lambda v: table(v, 2.5), [[0.5, 9]]).tolist() == [[5.5, 10.5]]

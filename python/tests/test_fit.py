@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from inlace import FitStatus, InputError, OptimizeWarning, TraceError
 from numpy.testing import assert_allclose
-from scipy import optimize
+from scipy import interpolate, optimize
 
 T = np.linspace(0, 4, 30)
 NOISE = 0.03 * np.random.default_rng(2).normal(size=T.size)
@@ -35,6 +35,28 @@ def test_a_kept_plan_takes_the_new_start_and_constants():
         args = (floor, np.array([9, tau]))
         result = inlace.fit(model, T, model(T, 3, tau, *args), start=[1, tau], fixed=[1], args=args)
         assert_allclose(result.params, [3, tau], 1e-10)
+
+
+def test_a_batch_under_a_bicubic_spline_equals_scipy(rng):
+    knots = np.linspace(-5, 5, 15)
+    values = np.exp(-(knots[:, None] ** 2 + (knots + knots[:, None] / 3) ** 2) / 4)
+    psf, (y, x) = inlace.Interpolator([knots, knots], values, spline=True), np.indices((7, 7)) - 3
+
+    def spot(pixel, height, y0, x0):
+        return height * psf(pixel[0] - y0, pixel[1] - x0)
+
+    def residuals(params, image):
+        rows = interpolate.CubicSpline(knots, values, bc_type="natural")(y[:, 0] - params[1])
+        shape = interpolate.CubicSpline(knots, rows, 1, "natural")(x[0] - params[2])
+        return (params[0] * shape - image).ravel()
+
+    images = spot((y, x), 50, *rng.uniform(-1, 1, (2, 5, 1, 1))) + rng.normal(size=(5, 7, 7))
+    fits = inlace.fit_batch(spot, (y, x), images, start=[30, 0, 0], absolute_sigma=True)
+    assert fits.converged.all()
+    for params, sd, image in zip(fits.params, fits.sd, images):
+        best = optimize.least_squares(residuals, [30, 0, 0], "3-point", ftol=None, args=[image])
+        assert_allclose(params, best.x, 0, 1e-6)
+        assert_allclose(sd, np.sqrt(np.diag(np.linalg.inv(best.jac.T @ best.jac))), 1e-6)
 
 
 def test_a_linear_fit_of_two_predictors(rng):

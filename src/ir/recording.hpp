@@ -9,6 +9,12 @@
 
 namespace inlace::ir {
 
+/// A spline compares and rounds its coordinates, and yet is a smooth function of them.
+struct SplineCall {
+  NodeId value;
+  Nodes coordinates;
+};
+
 /// While it lives, traced values on this thread are nodes of `graph`. Users' functions are traced
 /// under one, and the passes use one to write their rules as ordinary formulas. Recordings nest.
 class Recording {
@@ -27,6 +33,7 @@ class Recording {
   /// The loops whose bodies are being traced.
   std::size_t open_loops = 0;
   Missing missing;
+  std::vector<SplineCall> spline_calls;
   /// For each argument of the job that is being traced.
   std::vector<bool> holds_float;
 

@@ -51,6 +51,24 @@ TEST(Splines, WrapAroundAPeriodicAxis) {
   for (int k = -100; k < 150; ++k) EXPECT_NEAR(z(k * 0.1), wave(k * 0.1), 3.1e-4);
 }
 
+TEST(Splines, OfSeveralAxesAreProductsOfThoseOfOne) {
+  const std::vector grids{Grid({0, 1, 3, 3.5}), Grid::periodic(5, 1, 3),
+                          Grid::logarithmic(7, 0.1, 5, 2)};
+  std::vector<double> values{1};
+  std::vector<Interpolator> factors;
+  for (const Grid& grid : grids) {
+    factors.push_back(Interpolator::spline(grid, sampled(grid, wave)));
+    for (const double outer : std::exchange(values, {})) {
+      for (const double x : grid.points()) values.push_back(outer * wave(x));
+    }
+  }
+  const Interpolator z = Interpolator::spline(grids, values);
+  for (int k = -5; k < 60; ++k) {
+    const double x = k * 0.1;
+    EXPECT_NEAR(z(x, 2 * x, 5 - x), factors[0](x) * factors[1](2 * x) * factors[2](5 - x), 1e-14);
+  }
+}
+
 TEST(Splines, RefuseBadGridsAndValues) {
   EXPECT_THAT([] { Grid({0, 2, 2}); }, refuses("point 3 is 2, after 2"));
   EXPECT_THAT([] { Grid::linear(1, 0, 1); }, refuses("needs 2 to"));

@@ -34,16 +34,24 @@ bool stays_smooth(const ir::Node& node, const Varies& /*varies*/) {
 }
 
 /// Whether every operation on the parameters that are the rows of the job passes the test.
+/// Those inside the calls that are `exempt` need not.
 bool holds_throughout(const codegen::Job& job, std::size_t constants,
-                      bool (*test)(const ir::Node&, const Varies&)) {
+                      bool (*test)(const ir::Node&, const Varies&),
+                      std::span<const ir::SplineCall> exempt = {}) {
   const Varies varies = [&](ir::NodeId id) {
     return (job.graph.dependence(id) & ir::on_axis(codegen::row_axis)) != 0;
   };
-  return std::ranges::all_of(job.graph.reachable(job.results), [&](ir::NodeId id) {
+  ir::Nodes roots = job.results;
+  ir::Nodes given;
+  for (const auto& [value, coordinates] : exempt) {
+    given.push_back(value);
+    roots.insert(roots.end(), coordinates.begin(), coordinates.end());
+  }
+  return std::ranges::all_of(job.graph.reachable(roots, given), [&](ir::NodeId id) {
     const ir::Node node = job.graph[id];
     const bool is_parameter =
         node.op == ir::Op::axis || (node.op == ir::Op::load && node.load().array >= constants);
-    return !varies(id) || is_parameter || test(node, varies);
+    return !varies(id) || is_parameter || test(node, varies) || std::ranges::count(given, id) > 0;
   });
 }
 
@@ -131,6 +139,19 @@ bool is_smooth_in(const Model& model, std::span<const std::size_t> in, std::size
                   std::span<const dynamic::Argument> constants) {
   return holds_throughout(trace_model(model, in, predictors, constants), constants.size(),
                           stays_smooth);
+}
+
+bool is_smooth_but_for_splines(const Model& model, std::span<const std::size_t> in,
+                               std::size_t predictors,
+                               std::span<const dynamic::Argument> constants) {
+  std::vector<ir::SplineCall> calls;
+  const auto noting = [&](Model::Reals x, Model::Reals parameters, Model::Constants given) {
+    const math::Real value = model.function(x, parameters, given);
+    calls = ir::Recording::current().spline_calls;
+    return value;
+  };
+  const codegen::Job job = trace_model({noting, model.parameters}, in, predictors, constants);
+  return holds_throughout(job, constants.size(), stays_smooth, calls);
 }
 
 }  // namespace inlace::fitting

@@ -43,4 +43,10 @@ bool is_linear_in(const Model& model, std::span<const std::size_t> in, std::size
 bool is_smooth_in(const Model& model, std::span<const std::size_t> in, std::size_t predictors,
                   std::span<const dynamic::Argument> constants);
 
+/// The same, where a call of a spline counts as arithmetic. It has a kink only at its ends, and its
+/// derivatives miss nothing.
+bool is_smooth_but_for_splines(const Model& model, std::span<const std::size_t> in,
+                               std::size_t predictors,
+                               std::span<const dynamic::Argument> constants);
+
 }  // namespace inlace::fitting

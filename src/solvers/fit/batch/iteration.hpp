@@ -19,7 +19,7 @@ struct Problem {
   const Model& model;
   const FitOptions& options;
   Precision precision;
-  /// See is_linear_in() and is_smooth_in().
+  /// See is_linear_in() and is_smooth_but_for_splines().
   bool is_linear;
   bool is_smooth;
   /// In the place of the options'.

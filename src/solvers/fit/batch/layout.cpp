@@ -181,7 +181,8 @@ dynamic::Plan Layout::plan(const Model& model, const FitOptions& options, const 
   const FreeParameters free(model, options);
   const std::size_t predictors = predictors_of(data_.points);
   const bool is_linear = is_linear_in(model, free.local, predictors, data_.points.constants);
-  const bool is_smooth = is_smooth_in(model, free.local, predictors, data_.points.constants);
+  const bool is_smooth =
+      is_smooth_but_for_splines(model, free.local, predictors, data_.points.constants);
   const auto fit = [&](std::span<const dynamic::Values> values) {
     Problem problem{model, options, compute.precision.value_or(Precision::f64), is_linear,
                     is_smooth};
