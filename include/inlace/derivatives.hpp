@@ -3,6 +3,7 @@
 // The derivatives of a job are jobs too, so they run on every device, store no matrix of pairs, and
 // have derivatives of their own.
 
+#include <array>
 #include <cstddef>
 #include <span>
 #include <vector>
@@ -41,7 +42,7 @@ struct Derivative {
                                   std::span<const Argument> results_for_clues = {}) const;
 };
 
-// Both throw InputError for what has no derivative. They take arguments of reals by position, and
+// These throw InputError for what has no derivative. They take arguments of reals by position, and
 // a lookup only if the function reads nothing but its record 0, as a parameter.
 
 /// The gradient of Σ seed · result, with a seed like each of the results `of`. It has a result for
@@ -49,6 +50,17 @@ struct Derivative {
 /// and that of an argument which a batch broadcasts is each problem's: the caller adds those up.
 Derivative backward(const Definition& definition, std::span<const Argument> arguments,
                     std::span<const std::size_t> by, std::span<const std::size_t> of);
+
+/// A row argument and a column argument that are one array.
+using Twin = std::array<std::size_t, 2>;
+
+/// For a sum without a cutoff: the gradient by each of the twins `by`, as rows and as columns
+/// together. A tolerance then holds for that total, however much its two parts cancel. It runs over
+/// a Domain that is symmetric. `twins` are all that the arguments have, and unless the positions
+/// are among them it is summed directly.
+Derivative backward_by_twins(const Definition& definition, std::span<const Argument> arguments,
+                             std::span<const Twin> twins, std::span<const Twin> by,
+                             std::span<const std::size_t> of);
 
 /// The tangent of each result that holds reals, given a tangent like each of the arguments `by`.
 Derivative forward(const Definition& definition, std::span<const Argument> arguments,

@@ -39,6 +39,9 @@ class Domain {
   /// The same pairs with rows and columns exchanged, as for a gradient by the columns.
   [[nodiscard]] Domain transposed() const;
 
+  /// Whether transposed() has the same cuts and the same exclusions.
+  bool is_symmetric() const;
+
   /// For the library.
   const spatial::DomainState& state() const { return *state_; }
 

@@ -24,7 +24,11 @@ class Domain(NamedTuple):
 
     def traced(self) -> list[Any]:
         """Those of its arrays that have no values yet."""
-        return [x for x in (*self.offsets, self.keep, *self.excluded) if library_of(x).is_traced(x)]
+        return [
+            x
+            for x in (*self.offsets, self.keep, *self.excluded)
+            if library_of(x).is_traced(x)
+        ]
 
     def read(self) -> ReadDomain:
         """As far as it can be."""
@@ -40,7 +44,10 @@ class Domain(NamedTuple):
             if not library_of(x).is_traced(x):
                 x = x.toarray() != 0 if hasattr(x, "toarray") else to_host(x).copy()
             arrays.append(x)
-        return Layout(len(self.offsets), bool(keep)), arrays
+        is_symmetric = (
+            not keep and not self.excluded and self.offsets[0] is self.offsets[1]
+        )
+        return Layout(len(self.offsets), bool(keep), is_symmetric), arrays
 
     def native(self) -> _native.Domain | None:
         """None for every pair."""
@@ -63,6 +70,8 @@ class Layout(NamedTuple):
 
     offsets: int
     has_keep: bool
+    is_symmetric: bool
+    """Whatever values the arrays have."""
 
     def of(self, arrays: Sequence[Any]) -> Domain:
         keep = arrays[self.offsets] if self.has_keep else None
@@ -71,7 +80,9 @@ class Layout(NamedTuple):
 
 
 @functools.lru_cache(8)
-def _by_content(offsets: tuple[bytes, ...], kept: bytes | None, excluded: bytes) -> _native.Domain:
+def _by_content(
+    offsets: tuple[bytes, ...], kept: bytes | None, excluded: bytes
+) -> _native.Domain:
     """An equal Domain is the same one, and so finds its tables and lists still on the device."""
     return _native.Domain(offsets, kept, excluded)
 
@@ -86,7 +97,9 @@ def _whole_numbers(given: Any, name: str) -> np.ndarray:
 def _offsets(given: Any, side: str) -> np.ndarray:
     offsets = _whole_numbers(given, f"{side}_offsets")
     if offsets.ndim != 1:
-        raise InputError(f"{side}_offsets has shape {offsets.shape}, and must have one axis")
+        raise InputError(
+            f"{side}_offsets has shape {offsets.shape}, and must have one axis"
+        )
     return offsets
 
 
@@ -94,7 +107,9 @@ def _index_pairs(given: Any) -> np.ndarray:
     pairs = _whole_numbers(given, "index_pairs")
     if pairs.size and (pairs.ndim != 2 or pairs.shape[1] != 2):
         hint = ": transpose it" if pairs.ndim == 2 and len(pairs) == 2 else ""
-        raise InputError(f"index_pairs has shape {pairs.shape}, and must have (n, 2){hint}")
+        raise InputError(
+            f"index_pairs has shape {pairs.shape}, and must have (n, 2){hint}"
+        )
     return pairs
 
 
@@ -107,7 +122,9 @@ def _kept(keep: Any, row_offsets: np.ndarray, col_offsets: np.ndarray) -> np.nda
         if keep.dtype != bool and (may_be_pairs or not np.isin(keep, (0, 1)).all()):
             raise InputError(f"keep must be a boolean matrix, and holds {keep.dtype}")
     if keep.shape != (shape := (len(row_offsets) - 1, len(col_offsets) - 1)):
-        raise InputError(f"keep has shape {keep.shape}, and the offsets make {shape} blocks")
+        raise InputError(
+            f"keep has shape {keep.shape}, and the offsets make {shape} blocks"
+        )
     return np.stack(keep.nonzero(), axis=1).astype(np.int64)
 
 
@@ -136,7 +153,9 @@ class OverDomain:
         Offsets start at 0 and end at the number of records, and by default the columns have those
         of the rows. A group may be empty. Indices count in the whole array.
         """
-        return self._cut(row_offsets, row_offsets if col_offsets is None else col_offsets, None)
+        return self._cut(
+            row_offsets, row_offsets if col_offsets is None else col_offsets, None
+        )
 
     def blocks(self, row_offsets: Any, col_offsets: Any, keep: Any) -> Self:
         """The cuts of groups(), where the rows of group g meet the columns of h if `keep[g, h]`.
@@ -145,12 +164,16 @@ class OverDomain:
         """
         if keep is None:
             raise InputError("keep must be a boolean matrix, and is None")
-        return self._cut(row_offsets, row_offsets if col_offsets is None else col_offsets, keep)
+        return self._cut(
+            row_offsets, row_offsets if col_offsets is None else col_offsets, keep
+        )
 
     def _cut(self, row_offsets: Any, col_offsets: Any, keep: Any) -> Self:
         if self._domain.offsets:
             raise InputError("a job takes groups() or blocks() once, and not both")
-        return self._over(Domain((row_offsets, col_offsets), keep, self._domain.excluded))
+        return self._over(
+            Domain((row_offsets, col_offsets), keep, self._domain.excluded)
+        )
 
     def exclude(self, index_pairs: Any) -> Self:
         """Leaves out each (i, j) of an array of shape (n, 2), and not (j, i) unless it is there."""

@@ -66,6 +66,23 @@ class Kept(NamedTuple):
     wholes: str
 
 
+Twins = tuple[tuple[int, int], ...]
+"""Slots of a row and of a column that have one array."""
+
+
+class Asked(NamedTuple):
+    """A gradient by the arguments `by`, given seeds for the results `of`; without those, the
+    tangents of the results."""
+
+    by: tuple[int, ...]
+    of: tuple[int, ...] | None
+    kept: Kept
+    twins: Twins = ()
+    """If there are any, `by` are rows among them, and their gradients as columns are added."""
+    is_exact: bool = False
+    """Whether it drops the tolerance."""
+
+
 class Job:
     """It keeps a native plan, with kernels and scratch memory, for each device and stream."""
 
@@ -75,7 +92,11 @@ class Job:
         self.checked: dict[int, Any] = {}
         """By its id, the code of each function that has been found to agree with the program."""
         self.precision = precision_of(slots)
-        rows = [k for k, slot in enumerate(slots) if slot[0] == ROW and rule.reducer != "histogram"]
+        rows = [
+            k
+            for k, slot in enumerate(slots)
+            if slot[0] == ROW and rule.reducer != "histogram"
+        ]
         self.row = next(iter(rows), None)
         """An argument with as many records as the results have, unless those have no rows."""
         self.has_complex = any(output.is_complex for output in program.outputs)
@@ -88,7 +109,7 @@ class Job:
         ]
         self._plans: dict[Target, _native.Plan] = {}
         self.last_target: Target
-        self._derived: dict[tuple[Any, ...], DerivedJob] = {}
+        self._derived: dict[Asked, DerivedJob] = {}
 
     def __repr__(self) -> str:
         """Jobs that differ never have the same."""
@@ -136,7 +157,9 @@ class Job:
 
     def definition(self) -> _native.Definition:
         reducer, k, skip_self, cutoff, gradient_by, edges, fold, tolerance = self.rule
-        definition = _native.Definition(_native.Reducer[reducer], k, skip_self, gradient_by)
+        definition = _native.Definition(
+            _native.Reducer[reducer], k, skip_self, gradient_by
+        )
         if cutoff is not None:
             definition.cut_off(*cutoff)
         definition.edges, definition.tolerance = edges, tolerance
@@ -152,15 +175,19 @@ class Job:
         slots = [(*slot[:2], ()) for slot in self.slots] if self.is_flat else self.slots
         return self.definition().plan(native_kinds(slots), target.native())
 
-    def derived(self, by: tuple[int, ...], of: tuple[int, ...] | None, kept: Kept) -> DerivedJob:
-        if (job := self._derived.get((by, of, kept))) is None:
-            job = self._derived[by, of, kept] = DerivedJob(self, by, of, kept)
+    def derived(self, asked: Asked) -> DerivedJob:
+        if (job := self._derived.get(asked)) is None:
+            job = self._derived[asked] = DerivedJob(self, asked)
         return job
 
     def differentiable(self) -> list[int]:
         """The places of the results that have a derivative."""
         reals = [n for n, (kind, _) in enumerate(self.results) if kind == REAL]
-        return reals[: len(reals) // 2] if self.rule.reducer == "split_logsumexp" else reals
+        return (
+            reals[: len(reals) // 2]
+            if self.rule.reducer == "split_logsumexp"
+            else reals
+        )
 
     def winners(self) -> Job | None:
         """Of a minimum or a maximum, the job that finds its column."""
@@ -211,33 +238,48 @@ class Job:
 
 
 class DerivedJob(Job):
-    """The gradient by the arguments `by`, given seeds for the results `of`; without those, the
-    tangents of the results. include/inlace/derivatives.hpp says what it takes and gives."""
+    """include/inlace/derivatives.hpp says what it takes and gives."""
 
-    def __init__(
-        self, parent: Job, by: tuple[int, ...], of: tuple[int, ...] | None, kept: Kept
-    ) -> None:
+    def __init__(self, parent: Job, asked: Asked) -> None:
+        by, of, kept, twins, is_exact = self.asked = asked
         if parent.rule.reducer in ("histogram", "fold"):
-            raise InputError(f"a {parent.rule.reducer} is not differentiable: stop its gradient")
+            raise InputError(
+                f"a {parent.rule.reducer} is not differentiable: stop its gradient"
+            )
         if any(parent.slots[k][0] == LOOKUP for k in by):
-            raise InputError("a lookup is not differentiable: stop the gradient of its array")
+            raise InputError(
+                "a lookup is not differentiable: stop the gradient of its array"
+            )
         self.parent, self.by, self.of = parent, by, of
         original, kinds = parent.definition(), native_kinds(parent.slots)
-        native = original.forward(kinds, by) if of is None else original.backward(kinds, by, of)
+        if of is None:
+            native = original.forward(kinds, by)
+        elif twins:
+            native = original.backward_by_twins(
+                kinds, twins, [(k, dict(twins)[k]) for k in by], of
+            )
+        else:
+            native = original.backward(kinds, by, of)
         self._definition, self.is_transposed = native.definition, native.is_transposed
+        tolerance = self._definition.tolerance = (
+            None if is_exact else parent.rule.tolerance
+        )
         self.extras = [(source, k) for source, k, _ in native.extras]
 
         roles = {ROW: COLUMN, COLUMN: ROW} if self.is_transposed else {}
-        slots = [(roles.get(role, role), element, shape) for role, element, shape in parent.slots]
+        slots = [
+            (roles.get(role, role), element, shape)
+            for role, element, shape in parent.slots
+        ]
         for source, k, role in native.extras:
             name = PARAMETER if role.name == LOOKUP else role.name
             slots.append((name, *self._record_of(source, k, kept)))
         reducer = "sum" if any(slot[0] == COLUMN for slot in slots) else "none"
-        rule = Rule(reducer, cutoff=parent.rule.cutoff, tolerance=parent.rule.tolerance)
+        rule = Rule(reducer, cutoff=parent.rule.cutoff, tolerance=tolerance)
         super().__init__(parent.program, tuple(slots), rule)
 
     def __repr__(self) -> str:
-        return f"DerivedJob{self.parent, self.by, self.of, self.slots}"
+        return f"DerivedJob{self.parent, self.asked, self.slots}"
 
     def _record_of(self, source: str, k: int, kept: Kept) -> tuple[str, Shape]:
         parent = self.parent
@@ -262,16 +304,22 @@ class DerivedJob(Job):
         return self._definition
 
 
-def _replay(program: Program, slots: Sequence[Slot], received: list[Nodes]) -> list[Nodes]:
+def _replay(
+    program: Program, slots: Sequence[Slot], received: list[Nodes]
+) -> list[Nodes]:
     outputs = program.replay(nodes_for(slots, received))
     one, zero = _native.integer(1), _native.integer(0)
     return [
-        [_native.apply("select", (x, one, zero)) for x in nodes] if output.kind == BOOL else nodes
+        [_native.apply("select", (x, one, zero)) for x in nodes]
+        if output.kind == BOOL
+        else nodes
         for nodes, output in zip(outputs, program.outputs)
     ]
 
 
-def _replay_on_state(program: Program, slots: Sequence[Slot], states: list[Nodes]) -> list[Nodes]:
+def _replay_on_state(
+    program: Program, slots: Sequence[Slot], states: list[Nodes]
+) -> list[Nodes]:
     nodes = itertools.chain(*states)
     parts = [list(itertools.islice(nodes, math.prod(shape))) for _, _, shape in slots]
     return _replay(program, slots, parts)
@@ -283,7 +331,9 @@ cached_job = functools.lru_cache(_MOST_JOBS)(Job)
 def copy_into(holder: _native.Memory, source: _native.Memory, target: Target) -> None:
     element = source.element.name
     identity = Program((), (Output(0, KINDS[element], ()),), False)
-    cached_job(identity, ((ROW, element, ()),), Rule()).plan(target).run([source], [holder])
+    cached_job(identity, ((ROW, element, ()),), Rule()).plan(target).run(
+        [source], [holder]
+    )
 
 
 def copy_of(reals: _native.Memory, shape: Shape, target: Target, place: Place) -> Any:

@@ -4,6 +4,7 @@
 // Python is decided there. inlace/_native.pyi declares it all.
 
 #include <nanobind/nanobind.h>
+#include <nanobind/stl/array.h>
 #include <nanobind/stl/function.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>

@@ -158,13 +158,20 @@ void bind_jobs(nb::module_& module) {
       .def("backward",
            [](const Definition& self, const std::vector<Kind>& kinds, const Positions& by,
               const Positions& of) { return backward(self, arguments_of(kinds), by, of); })
+      .def("backward_by_twins",
+           [](const Definition& self, const std::vector<Kind>& kinds,
+              const std::vector<dynamic::Twin>& twins, const std::vector<dynamic::Twin>& by,
+              const Positions& of) {
+             return backward_by_twins(self, arguments_of(kinds), twins, by, of);
+           })
       .def("forward", [](const Definition& self, const std::vector<Kind>& kinds,
                          const Positions& by) { return forward(self, arguments_of(kinds), by); });
   bind_derivatives(module);
 
   nb::class_<Domain>(module, "Domain")
       .def("__init__", make_domain, nb::arg(), nb::arg().none(), nb::arg())
-      .def("transposed", &Domain::transposed);
+      .def("transposed", &Domain::transposed)
+      .def("is_symmetric", &Domain::is_symmetric);
   nb::class_<JobPlan>(module, "Plan")
       .def("approximation",
            [](const JobPlan& self) {

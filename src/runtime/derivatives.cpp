@@ -6,6 +6,7 @@
 #include <array>
 #include <cfloat>
 #include <cmath>
+#include <numeric>
 
 #include "inlace/error.hpp"
 #include "inlace/math/derivative.hpp"
@@ -437,6 +438,62 @@ Derivative backward(const Definition& definition, std::span<const Argument> argu
     throw InputError("the gradient by columns is a job of its own: ask for it apart from the rest");
   }
   return runtime::Derivation(definition, arguments, by, is_transposed).backward(of);
+}
+
+Derivative backward_by_twins(const Definition& definition, std::span<const Argument> arguments,
+                             std::span<const Twin> twins, std::span<const Twin> by,
+                             std::span<const std::size_t> of) {
+  if (definition.reducer != Reducer::sum || definition.cutoff) {
+    throw InputError("a gradient by twins is one of a sum without a cutoff");
+  }
+  // Where the job for the columns finds each of its arguments.
+  std::vector<std::size_t> places(arguments.size());
+  std::iota(places.begin(), places.end(), 0);
+  for (const auto [row, column] : twins) {
+    if (std::max(row, column) >= arguments.size() || arguments[row].role != Role::row ||
+        arguments[column].role != Role::column ||
+        arguments[row].array.width != arguments[column].array.width) {
+      throw InputError("twins are a row argument and then a column argument that is as wide");
+    }
+    places[row] = column;
+    places[column] = row;
+  }
+  std::array<std::vector<std::size_t>, 2> ends;
+  for (const Twin& twin : by) {
+    if (std::ranges::count(twins, twin) == 0) throw InputError("`by` must be among the twins");
+    for (const std::size_t end : {0, 1}) ends[end].push_back(twin[end]);
+  }
+  Derivative both = backward(definition, arguments, ends[0], of);
+  const Derivative as_columns = backward(definition, arguments, ends[1], of);
+
+  const std::size_t own = arguments.size() + both.extras.size();
+  const auto add = [&](const Derivative::Extra& extra) {
+    both.extras.push_back(extra);
+    return arguments.size() + both.extras.size() - 1;
+  };
+  for (std::size_t k = 0; k < arguments.size(); ++k) {
+    const Role role = runtime::exchanged_role(arguments[k].role);
+    if (places[k] != k || role == arguments[k].role) continue;
+    places[k] = add({Derivative::Extra::Source::argument, k, role, arguments[k].array.width});
+  }
+  for (const Derivative::Extra& seed : as_columns.extras) places.push_back(add(seed));
+
+  both.definition.function = [of_row = both.definition.function,
+                              of_column = as_columns.definition.function, places,
+                              own](std::span<const Values> received) {
+    std::vector<Values> exchanged;
+    exchanged.reserve(places.size());
+    for (const std::size_t place : places) exchanged.push_back(received[place]);
+    std::vector<Values> slopes = of_row(received.first(own));
+    const std::vector<Values> others = of_column(exchanged);
+    for (std::size_t n = 0; n < slopes.size(); ++n) {
+      for (std::size_t k = 0; k < slopes[n].size(); ++k) {
+        slopes[n][k] = math::Real(slopes[n][k]) + math::Real(others[n][k]);
+      }
+    }
+    return slopes;
+  };
+  return both;
 }
 
 Derivative forward(const Definition& definition, std::span<const Argument> arguments,

@@ -161,4 +161,12 @@ Domain Domain::transposed() const {
   return Domain(state_->transposed_);
 }
 
+bool Domain::is_symmetric() const {
+  const Domain exchanged = transposed();
+  const DomainState& other = exchanged.state();
+  return (!other.cuts || (other.cuts->offsets == state_->cuts->offsets &&
+                          other.cuts->kept == state_->cuts->kept)) &&
+         (!other.exclusions || other.exclusions->pairs == state_->exclusions->pairs);
+}
+
 }  // namespace inlace
