@@ -6,13 +6,15 @@
 
 #include "ir/loop.hpp"
 
+#include "ir/experiment.hpp"
+
 namespace inlace::ir {
 namespace {
 
 /// A branch keeps a thread from interleaving its rows, which costs about as much as an exp.
 constexpr std::int64_t cheapest_branch = 24;
 /// Bounds the nesting of generated code, and every walk up the tree of scopes.
-constexpr int deepest_branch = 12;
+constexpr int deepest_branch = 6;
 
 using ScopeId = std::uint32_t;
 constexpr ScopeId top = 0;
@@ -54,6 +56,7 @@ class Scheduler {
   /// Puts each node into the deepest scope that holds all its uses.
   void place_nodes(std::span<const NodeId> roots) {
     for (const NodeId id : roots) scope_of_[id] = top;
+    const double deepest = experiment("DEPTH", deepest_branch);
     // Selects on one condition share a branch, unless one of them needs the other. Two that have
     // equally many selects between them and the roots cannot.
     std::vector<int> selects_above(graph_.size());
@@ -66,7 +69,7 @@ class Scheduler {
       const bool is_select = node.op == Op::select;
       for (std::size_t k = 0; k < inputs.size(); ++k) {
         ScopeId use = here;
-        if (is_select && k > 0 && scopes_[here].depth < deepest_branch) {
+        if (is_select && k > 0 && scopes_[here].depth < deepest) {
           const auto [branch, is_new] = branches.try_emplace(
               {here, node.slots[0], k == 1, selects_above[id]}, scopes_.size());
           if (is_new) scopes_.push_back({here, scopes_[here].depth + 1, node.slots[0], k == 1});

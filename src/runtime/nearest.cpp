@@ -65,8 +65,6 @@ bool NearestSearch::pays(std::int64_t rows, std::int64_t columns) const {
 }
 
 bool NearestSearch::applies() {
-  const backend::Target& target = setting_.backend.target();
-  if (target.has_work_groups && target.largest_group < codegen::neighbor_tile) return false;
   if (!std::exchange(is_examined_, true)) make_job();
   return variants_.has_value();
 }

@@ -18,9 +18,8 @@ typedef struct {
   int next;
 } Node;
 
-// Every text's arguments begin with these.
+// Every text's arguments begin with the number of the step, and then these.
 #define FOR_EACH_COMMON_ARGUMENT(DO)                                                 \
-  DO(integer, step)                                                                  \
   DO(integer, items)                                                                 \
   /* The caller's coordinates. A stride of zero means that there is no such axis. */ \
   DO(GLOBAL const real*, x)                                                          \
@@ -38,6 +37,7 @@ typedef struct {
   DO(integer, stamp)
 
 #define AS_FIELD(type, name) type name;
+#define AS_ENUMERATOR(STEP, function) STEP,
 
 #define GIVEN_POINT(in, k)                                                           \
   point_at((in)->x[(k) * (in)->x_stride + (in)->x_offset],                           \

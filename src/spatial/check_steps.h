@@ -1,7 +1,11 @@
 // The steps that look for a coordinate or a radius that makes no sense. Both come as the axis x.
 
 // NOLINTBEGIN(modernize-use-using)
-enum { COORDINATES, RADII };
+#define FOR_EACH_STEP(DO) \
+  DO(COORDINATES, check)  \
+  DO(RADII, check)
+#define FOR_EACH_HOST_STEP FOR_EACH_STEP
+enum { FOR_EACH_STEP(AS_ENUMERATOR) };
 
 #define FOR_EACH_ARGUMENT(DO)                                                     \
   FOR_EACH_COMMON_ARGUMENT(DO)                                                    \
@@ -10,6 +14,7 @@ enum { COORDINATES, RADII };
   DO(real, largest)
 
 typedef struct {
+  integer step;
   FOR_EACH_ARGUMENT(AS_FIELD)
 } Arguments;
 
@@ -19,7 +24,7 @@ FUNCTION bool is_sensible(const Arguments* in, real given) {
   return given <= in->largest && (has_square || given == 0 || given == in->infinity);
 }
 
-FUNCTION void run_step(const Arguments* in, integer item) {
+FUNCTION void check(const Arguments* in, integer item) {
   if (!is_sensible(in, in->x[item])) raise_alarm(in->alarm, in->stamp);
 }
 // NOLINTEND(modernize-use-using)

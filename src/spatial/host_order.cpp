@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "device/parallel.hpp"
+#include "spatial/steps.hpp"
 
 namespace inlace::spatial {
 namespace {
@@ -16,35 +17,22 @@ constexpr std::int64_t points_per_task = 4096;
 constexpr std::ptrdiff_t fewest_lanes = 8;
 
 template <class Real>
-struct Placed {
-  std::array<Real, 3> at;
-  std::int32_t index;
-
-  bool is_finite() const {
-    return std::isfinite(at[0]) && std::isfinite(at[1]) && std::isfinite(at[2]);
-  }
-};
+using Placed = typename TreeSteps<Real>::Placed;
 
 template <class Real>
-int longest_axis(const Placed<Real>* first, const Placed<Real>* end) {
-  std::array<Real, 3> low = first->at;
-  std::array<Real, 3> high = low;
-  for (; first != end; ++first) {
-    for (int axis = 0; axis < 3; ++axis) {
-      low[axis] = std::min(low[axis], first->at[axis]);
-      high[axis] = std::max(high[axis], first->at[axis]);
-    }
-  }
-  const std::array sides{high[0] - low[0], high[1] - low[1], high[2] - low[2]};
-  return static_cast<int>(std::ranges::max_element(sides) - sides.begin());
+typename TreeSteps<Real>::Box box_of(const Placed<Real>* first, const Placed<Real>* end) {
+  using Steps = TreeSteps<Real>;
+  typename Steps::Box box = Steps::around(first->point);
+  for (; first != end; ++first) box = Steps::joined(box, Steps::around(first->point));
+  return box;
 }
 
 /// As std::nth_element, whose branches a processor guesses wrong half of the time.
 template <class Real>
-void cut(Placed<Real>* first, Placed<Real>* middle, Placed<Real>* end) {
-  const auto precedes = [axis = longest_axis(first, end)](const auto& a, const auto& b) {
-    const int wins_tie = int{a.at[axis] == b.at[axis]} & int{a.index < b.index};
-    return (int{a.at[axis] < b.at[axis]} | wins_tie) != 0;
+void cut(Placed<Real>* first, Placed<Real>* middle, Placed<Real>* end, int axis) {
+  const auto precedes = [axis](const auto& a, const auto& b) {
+    const int wins_tie = int{a.point.at[axis] == b.point.at[axis]} & int{a.index < b.index};
+    return (int{a.point.at[axis] < b.point.at[axis]} | wins_tie) != 0;
   };
   // Only pivots that are bad time after time use up the rounds.
   for (int round = 0; round < 64 && end - first > 3 && first < middle && middle < end; ++round) {
@@ -76,55 +64,82 @@ template <class Real>
 void cut_leaf(Placed<Real>* first, Placed<Real>* end) {
   if (end - first <= fewest_lanes) return;
   Placed<Real>* middle = first + ((end - first - 1) / (2 * fewest_lanes) + 1) * fewest_lanes;
-  cut(first, middle, end);
-  cut_leaf(first, middle);
-  cut_leaf(middle, end);
+  cut<Real>(first, middle, end, TreeSteps<Real>::longest_axis(box_of<Real>(first, end)));
+  cut_leaf<Real>(first, middle);
+  cut_leaf<Real>(middle, end);
 }
 
 template <class Real>
-void cut_node(std::span<const Tree::Node> nodes, std::int64_t number, Placed<Real>* points) {
-  const Tree::Node node = nodes[number];
-  if (node.is_leaf()) return cut_leaf(points + node.first, points + node.end);
-  cut(points + node.first, points + nodes[node.child].end, points + node.end);
-  const auto cut_child = [&](std::int64_t k) { cut_node(nodes, node.child + k, points); };
-  if (node.size() >= points_per_task) return backend::parallel_for(2, cut_child);
-  cut_child(0);
-  cut_child(1);
-}
+struct Cutter {
+  using Steps = TreeSteps<Real>;
+
+  Placed<Real>* points;
+  std::int64_t leaf_size;
+  /// As in HostOrder, or null to halve the points.
+  std::uint8_t* levels;
+
+  void cut_node(Placed<Real>* first, Placed<Real>* end, int level) const {
+    // Only a neighbour list, whose tree halves the points, looks into a leaf.
+    if (end - first <= leaf_size) return levels == nullptr ? cut_leaf<Real>(first, end) : void();
+    const typename Steps::Box box = box_of<Real>(first, end);
+    const int axis = Steps::longest_axis(box);
+    const auto is_low = [axis, centre = Steps::centre_of(box, axis)](const Placed<Real>& placed) {
+      return placed.point.at[axis] < centre;
+    };
+    const bool halves_space = levels != nullptr && level < Tree::deepest_in_space;
+    const std::int64_t low = halves_space ? std::count_if(first, end, is_low) : 0;
+    const std::array bounds{first, first + Steps::size_of_first(end - first, low, leaf_size), end};
+    cut<Real>(first, bounds[1], end, axis);
+    if (levels != nullptr) levels[bounds[1] - points] = level;
+
+    const auto cut_child = [&](std::int64_t k) { cut_node(bounds[k], bounds[k + 1], level + 1); };
+    if (end - first >= points_per_task) return backend::parallel_for(2, cut_child);
+    cut_child(0);
+    cut_child(1);
+  }
+};
 
 }  // namespace
 
 template <class Real>
-std::optional<std::int64_t> order_on_host(const Points& points, std::span<const Tree::Node> nodes,
-                                          std::int64_t roots, std::int32_t* order) {
+HostOrder find_order(const Points& points, std::span<const std::int64_t> offsets,
+                     std::int64_t leaf_size, Tree::Halves halves, std::int32_t* order) {
   // NOLINTNEXTLINE(modernize-avoid-c-arrays): a vector would be zeroed by one thread first.
   const auto memory = std::make_unique_for_overwrite<Placed<Real>[]>(points.size);
   const std::span placed(memory.get(), points.size);
+  const auto is_finite = [](const Placed<Real>& each) {
+    return TreeSteps<Real>::is_finite(each.point);
+  };
   std::atomic<bool> are_finite = true;
   backend::parallel_ranges(points.size, points_per_task, [&](std::int64_t k, std::int64_t end) {
     for (; k < end; ++k) {
       placed[k].index = static_cast<std::int32_t>(k);
       for (int axis = 0; axis < 3; ++axis) {
         const auto [from, offset, stride] = points.axes[axis];
-        placed[k].at[axis] = stride == 0 ? 0 : static_cast<const Real*>(from)[offset + k * stride];
+        placed[k].point.at[axis] =
+            stride == 0 ? 0 : static_cast<const Real*>(from)[offset + k * stride];
       }
-      if (!placed[k].is_finite()) are_finite = false;
+      if (!is_finite(placed[k])) are_finite = false;
     }
   });
-  if (!are_finite) return std::ranges::find_if_not(placed, &Placed<Real>::is_finite)->index;
+  if (!are_finite) return {std::ranges::find_if_not(placed, is_finite)->index};
 
-  backend::parallel_for(roots, [&](std::int64_t root) { cut_node(nodes, root, placed.data()); });
+  HostOrder found;
+  if (halves == Tree::Halves::space) found.levels.resize(points.size);
+  const Cutter<Real> cutter{placed.data(), leaf_size,
+                            found.levels.empty() ? nullptr : found.levels.data()};
+  backend::parallel_for(std::ssize(offsets) - 1, [&](std::int64_t root) {
+    cutter.cut_node(placed.data() + offsets[root], placed.data() + offsets[root + 1], 0);
+  });
   backend::parallel_ranges(points.size, points_per_task, [&](std::int64_t k, std::int64_t end) {
     for (; k < end; ++k) order[k] = static_cast<std::int32_t>(points.first) + placed[k].index;
   });
-  return {};
+  return found;
 }
 
-template std::optional<std::int64_t> order_on_host<float>(const Points&,
-                                                          std::span<const Tree::Node>, std::int64_t,
-                                                          std::int32_t*);
-template std::optional<std::int64_t> order_on_host<double>(const Points&,
-                                                           std::span<const Tree::Node>,
-                                                           std::int64_t, std::int32_t*);
+template HostOrder find_order<float>(const Points&, std::span<const std::int64_t>, std::int64_t,
+                                     Tree::Halves, std::int32_t*);
+template HostOrder find_order<double>(const Points&, std::span<const std::int64_t>, std::int64_t,
+                                      Tree::Halves, std::int32_t*);
 
 }  // namespace inlace::spatial

@@ -3,15 +3,22 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "spatial/tree.hpp"
 
 namespace inlace::spatial {
 
-/// Fills `order` for the tree with these nodes, of which the first are its `roots`, from points in
-/// host memory. Gives the first point that is not finite instead, if there is one.
+struct HostOrder {
+  /// The first point that is not finite. There is then no order.
+  std::optional<std::int64_t> not_finite;
+  /// Where cuts halve the space: at each place that follows a cut, the level of the node it cuts.
+  std::vector<std::uint8_t> levels;
+};
+
+/// Fills `order` as Tree::build() describes it, from points in host memory.
 template <class Real>
-std::optional<std::int64_t> order_on_host(const Points& points, std::span<const Tree::Node> nodes,
-                                          std::int64_t roots, std::int32_t* order);
+HostOrder find_order(const Points& points, std::span<const std::int64_t> offsets,
+                     std::int64_t leaf_size, Tree::Halves halves, std::int32_t* order);
 
 }  // namespace inlace::spatial

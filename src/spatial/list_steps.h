@@ -2,7 +2,10 @@
 // are the tiles.
 //
 // An entry of a row tile's list is a column tile, in the upper 32 bits, and a mask of its columns
-// that are within reach.
+// that are within reach. `starts` has where each tile's entries begin, then their number, and then
+// for how many rows of a tile there are entries of their own: 32, or 1 if all share the tile's, or
+// 0 if the list no longer holds. The rows' own lie side by side, as many words as their tile has
+// entries and one more before them, which says how many of those are in use.
 
 // NOLINTBEGIN(modernize-use-using,modernize-loop-convert)
 // A periodic box, as in Lattice. The trees hold the points in its frame.
@@ -18,7 +21,23 @@ typedef struct {
   real reach2[32];
 } Tile;
 
-enum { PLACE, COMPARE, FOLLOW, STRAY, COVER, OUTGROW, VERIFY, WIDEN, GUESS, COUNT, FILL, SIFT };
+#define FOR_EACH_HOST_STEP(DO) \
+  DO(PLACE, place)             \
+  DO(COMPARE, compare)         \
+  DO(FOLLOW, follow)           \
+  DO(STRAY, stray)             \
+  DO(COVER, take_radius)       \
+  DO(OUTGROW, take_radius)     \
+  DO(VERIFY, take_radius)      \
+  DO(WIDEN, widen)             \
+  DO(GUESS, guess)             \
+  DO(COUNT, search)            \
+  DO(FILL, search)             \
+  DO(SIFT, sift_entry)
+#define FOR_EACH_STEP(DO)                       \
+  FOR_EACH_HOST_STEP(DO) DO(NARROW, narrow_row) \
+  DO(NARROW_BY_RADII, narrow_row)
+enum { FOR_EACH_STEP(AS_ENUMERATOR) };
 enum { MOST_SAMPLES = 128 };
 
 #define FOR_EACH_ARGUMENT(DO)                                                           \
@@ -47,11 +66,13 @@ enum { MOST_SAMPLES = 128 };
   DO(GLOBAL real*, row_radii)                                                           \
   DO(GLOBAL const real*, row_widest)                                                    \
   DO(GLOBAL integer*, starts)                                                           \
+  DO(GLOBAL natural*, row_entries)                                                      \
   DO(GLOBAL natural*, entries)                                                          \
-  /* The first node of a level, or how many neighbours are wanted. */                   \
+  /* The first node of a level, how many neighbours are wanted, or the rows' tiles. */  \
   DO(integer, number)
 
 typedef struct {
+  integer step;
   FOR_EACH_ARGUMENT(AS_FIELD)
 } Arguments;
 
@@ -100,13 +121,23 @@ FUNCTION void place(const Arguments* in, integer k) {
   in->placed[k] = confined(in, image(in, k, centre));
 }
 
+// With `starts`, a kernel that is already queued for that list learns of it too, and does nothing.
+FUNCTION void discard_list(const Arguments* in) {
+  raise_alarm(in->alarm, in->stamp);
+  if (in->starts != 0) in->starts[in->number + 1] = 0;
+}
+
 // Raises the alarm if the point has moved too far since it was placed, or is NaN.
 FUNCTION void compare(const Arguments* in, integer k) {
   const Point was = in->placed[k];
   const Point now = image(in, k, was);
   // The square of a tiny step is zero.
   const bool is_same = now.at[0] == was.at[0] && now.at[1] == was.at[1] && now.at[2] == was.at[2];
-  if (!is_same && !(squared_distance(now, was) < in->leeway * in->leeway)) {
+  if (!is_same && !(squared_distance(now, was) < in->leeway * in->leeway)) discard_list(in);
+}
+
+FUNCTION void stray(const Arguments* in, integer k) {
+  if (squared_distance(GIVEN_POINT(in, k), point_at(0, 0, 0)) > in->leeway * in->leeway) {
     raise_alarm(in->alarm, in->stamp);
   }
 }
@@ -135,7 +166,8 @@ FUNCTION real given_radius(const Arguments* in, integer k) {
   return in->x[k * in->x_stride + in->x_offset];
 }
 
-FUNCTION void widen(const Arguments* in, integer number) {
+FUNCTION void widen(const Arguments* in, integer item) {
+  const integer number = in->number + item;
   const Node node = in->nodes[number];
   real widest = 0;
   if (node.child != 0) {
@@ -260,6 +292,39 @@ FUNCTION unsigned sift(const Arguments* in, const Tile* rows, Box box, real reac
   return mask;
 }
 
+#ifdef KERNEL
+// The columns that are within reach of one row, once they are shifted. The threads of a warp read
+// the same ones, 16 bytes at a time.
+FUNCTION unsigned narrow(const Arguments* in, Point row, real reach2, Node columns, Point shift) {
+  typedef struct ALIGNED(16) {
+    Point points[4];
+  } Four;
+  const real x = row.at[0] - shift.at[0];
+  const real y = row.at[1] - shift.at[1];
+  const real z = row.at[2] - shift.at[2];
+  const int count = columns.end - columns.first;
+  unsigned mask = 0;
+  UNROLL(8)
+  for (int first = 0; first < 32; first += 4) {
+    const Four four = *(GLOBAL const Four*)(in->sorted + columns.first + first);
+    UNROLL(4)
+    for (int k = 0; k < 4; ++k) {
+      const Point apart =
+          point_at(four.points[k].at[0] - x, four.points[k].at[1] - y, four.points[k].at[2] - z);
+      const real near =
+          fma(apart.at[0], apart.at[0], fma(apart.at[1], apart.at[1], apart.at[2] * apart.at[2]));
+      real most = reach2;
+      if (in->step == NARROW_BY_RADII) {
+        const real radius = in->radii[columns.first + min(first + k, count - 1)];
+        most = larger(most, squared(in, reach_of(in, radius)));
+      }
+      if (near <= most) mask |= 1U << (first + k);
+    }
+  }
+  return mask & ~0U >> (32 - count);
+}
+#endif
+
 // Whether a node of columns, once it is shifted, is within reach of a row itself. With radii a
 // tile's box says little: one far row would bring in all that lies within its radius of any other.
 FUNCTION bool touches(const Arguments* in, const Tile* rows, integer node, Point shift) {
@@ -290,25 +355,38 @@ FUNCTION int turns_below(const Arguments* in, int axis, real distance) {
   return (int)(distance * in->cell->inverses.at[axis] + (real)64.001f) - 64;
 }
 
-// Tries each image of a node of columns whose box is within reach of a tile of rows. When sifting
-// it gives the mask of a leaf's columns, and else whether there is such an image.
-FUNCTION unsigned meet(const Arguments* in, integer row_node, integer node, const Tile* rows) {
-  const real reach = reach_of(in, larger(in->row_radii != 0 ? in->row_widest[row_node] : in->radius,
-                                         in->radii != 0 ? in->widest[node] : in->radius));
+// What is to be known of one image of a node of columns whose box is within `reach2` of the rows'.
+FUNCTION unsigned meet_image(const Arguments* in, Box box, real radius, const Tile* rows,
+                             real reach2, integer node, Point shift) {
+#ifdef KERNEL
+  if (in->step >= NARROW) {
+    return narrow(in, box.low, squared(in, reach_of(in, radius)), in->nodes[node], shift);
+  }
+#else
+  (void)radius;
+#endif
+  if (in->step == SIFT) return sift(in, rows, box, reach2, in->nodes[node], shift);
+  return (in->row_radii == 0 && in->radii == 0) || touches(in, rows, node, shift) ? 1 : 0;
+}
+
+// Tries each image of a node of columns whose box is within reach of some rows, which have this
+// box and at most this radius. A search learns whether there is such an image, and the steps after
+// it get the mask of a leaf's columns.
+FUNCTION unsigned meet(const Arguments* in, Box box, real radius, const Tile* rows, integer node) {
+  const real reach = reach_of(in, larger(radius, in->radii != 0 ? in->widest[node] : in->radius));
   const real reach2 = squared(in, reach);
-  const bool has_radii = in->row_radii != 0 || in->radii != 0;
-  const Box box = in->row_boxes[row_node];
+  bool may_wrap = false;
   Box apart;
   Box shifts;
   for (int axis = 0; axis < 3; ++axis) {
     apart.low.at[axis] = box.low.at[axis] - in->boxes[node].high.at[axis];
     apart.high.at[axis] = box.high.at[axis] - in->boxes[node].low.at[axis];
+    const real furthest = larger(apart.high.at[axis], -apart.low.at[axis]) + reach;
+    may_wrap |= furthest * in->cell->inverses.at[axis] > (real)0.99f;
   }
-  if (in->cell->inverses.at[0] + in->cell->inverses.at[1] + in->cell->inverses.at[2] == 0) {
+  if (!may_wrap) {
     const Point none = point_at(0, 0, 0);
-    if (gap2(apart, none) > reach2) return 0;
-    if (in->step == SIFT) return sift(in, rows, box, reach2, in->nodes[node], none);
-    return !has_radii || touches(in, rows, node, none) ? 1 : 0;
+    return gap2(apart, none) > reach2 ? 0 : meet_image(in, box, radius, rows, reach2, node, none);
   }
 
   for (int axis = 0; axis < 3; ++axis) {
@@ -330,15 +408,16 @@ FUNCTION unsigned meet(const Arguments* in, integer row_node, integer node, cons
         const Point shift =
             point_at(x + l * side_of(in, 0), n * c.at[1] + m * b.at[1], n * c.at[2]);
         if (gap2(apart, shift) > reach2) continue;
-        if (in->step == SIFT) {
-          mask |= sift(in, rows, box, reach2, in->nodes[node], shift);
-        } else if (!has_radii || touches(in, rows, node, shift)) {
-          return 1;
-        }
+        mask |= meet_image(in, box, radius, rows, reach2, node, shift);
+        if (in->step < SIFT && mask != 0) return mask;
       }
     }
   }
   return mask;
+}
+
+FUNCTION real widest_row(const Arguments* in, integer row_node) {
+  return in->row_radii != 0 ? in->row_widest[row_node] : in->radius;
 }
 
 FUNCTION void read_tile(const Arguments* in, integer row_node, Tile* rows) {
@@ -353,19 +432,23 @@ FUNCTION void read_tile(const Arguments* in, integer row_node, Tile* rows) {
 
 // Walks the columns' tree without a stack, for a leaf of the rows'. It counts the tiles within
 // reach, or lists them. Until an entry is sifted, it holds the numbers of the two leaves.
-FUNCTION void search(const Arguments* in, integer row_node, bool has_room) {
+FUNCTION void search(const Arguments* in, integer row_node) {
   if (in->row_nodes[row_node].child != 0) return;
   const int tile = in->row_nodes[row_node].first / 32;
+  const bool has_room = in->step == FILL;
+  const Box box = in->row_boxes[row_node];
+  const real radius = widest_row(in, row_node);
+  GLOBAL natural* entries = has_room ? in->entries + in->starts[tile] : 0;
   Tile rows;
-  read_tile(in, row_node, &rows);
+  if (in->row_radii != 0 || in->radii != 0) read_tile(in, row_node, &rows);
   // As for the farthest points. It must not take longer to find that out than to meet every pair.
-  const bool sees_all = in->row_radii != 0 && in->row_widest[row_node] == in->infinity;
+  const bool sees_all = in->row_radii != 0 && radius == in->infinity;
   integer found = 0;
   for (int number = 0; number >= 0;) {
     const Node node = in->nodes[number];
-    const bool is_near = sees_all || meet(in, row_node, number, &rows) != 0;
+    const bool is_near = sees_all || meet(in, box, radius, &rows, number) != 0;
     if (is_near && node.child == 0) {
-      if (has_room) in->entries[in->starts[tile] + found] = (natural)number << 32 | row_node;
+      if (has_room) entries[found] = (natural)number << 32 | row_node;
       ++found;
     }
     number = is_near && node.child != 0 ? node.child : node.next;
@@ -378,31 +461,35 @@ FUNCTION void sift_entry(const Arguments* in, integer entry) {
   const integer node = (integer)(in->entries[entry] >> 32);
   Tile rows;
   read_tile(in, row_node, &rows);
-  in->entries[entry] =
-      (natural)(in->nodes[node].first / 32) << 32 | meet(in, row_node, node, &rows);
+  in->entries[entry] = (natural)(in->nodes[node].first / 32) << 32 |
+                       meet(in, in->row_boxes[row_node], widest_row(in, row_node), &rows, node);
 }
+
+#ifdef KERNEL
+// In the place of sifting, gives a row entries of its own. A tile's hold about six times as many
+// columns as any of its rows needs.
+FUNCTION void narrow_row(const Arguments* in, integer row) {
+  const integer first = in->starts[row / 32];
+  const int count = (int)(in->starts[row / 32 + 1] - first);
+  const Box box = around(in->row_sorted[row]);
+  const real radius = in->row_radii != 0 ? in->row_radii[row] : in->radius;
+  GLOBAL natural* own = in->row_entries + (first + row / 32) * 32 + row % 32;
+  int found = 0;
+  for (int entry = 0; entry < count; ++entry) {
+    const integer node = (integer)(in->entries[first + entry] >> 32);
+    const unsigned mask = meet(in, box, radius, 0, node);
+    if (mask != 0) own[32 * ++found] = (natural)(in->nodes[node].first / 32) << 32 | mask;
+  }
+  own[0] = found;
+}
+#endif
 
 FUNCTION void take_radius(const Arguments* in, integer at) {
   const real radius = given_radius(in, in->order[at] - in->first);
   const real covered = in->radii[at];
   // A list for far larger radii would still be right, but slow.
   const bool is_loose = in->step == OUTGROW && covered > radius + radius / 8 + 2 * in->leeway;
-  if (in->step != COVER && (radius > covered || is_loose)) raise_alarm(in->alarm, in->stamp);
+  if (in->step != COVER && (radius > covered || is_loose)) discard_list(in);
   if (in->step != OUTGROW) in->radii[at] = radius + in->leeway;
-}
-
-FUNCTION void run_step(const Arguments* in, integer item) {
-  if (in->step == PLACE) place(in, item);
-  if (in->step == COMPARE) compare(in, item);
-  if (in->step == FOLLOW) follow(in, item);
-  if (in->step == STRAY &&
-      squared_distance(GIVEN_POINT(in, item), point_at(0, 0, 0)) > in->leeway * in->leeway) {
-    raise_alarm(in->alarm, in->stamp);
-  }
-  if (in->step == COVER || in->step == OUTGROW || in->step == VERIFY) take_radius(in, item);
-  if (in->step == GUESS) guess(in, item);
-  if (in->step == WIDEN) widen(in, in->number + item);
-  if (in->step == COUNT || in->step == FILL) search(in, item, in->step == FILL);
-  if (in->step == SIFT) sift_entry(in, item);
 }
 // NOLINTEND(modernize-use-using,modernize-loop-convert)

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "inlace/error.hpp"
+#include "ir/experiment.hpp"
 #include "spatial/half_list.hpp"
 #include "spatial/steps.hpp"
 
@@ -22,6 +23,10 @@ using codegen::neighbor_tile;
 constexpr std::int64_t large_list = 1 << 24;
 /// One for the nearest neighbours serves once, so it is given up far sooner.
 constexpr std::int64_t small_list = 1 << 10;
+
+/// On a GPU each row gets entries of its own while they take at most 2 KB. Longer lists have few
+/// columns that not every row of the tile needs.
+constexpr std::int64_t most_own_entries = 256;
 
 std::atomic<std::uint64_t> lists_built = 0;
 
@@ -59,12 +64,13 @@ class ListOf final : public NeighborList {
     bool is_kept = is_one_set_ == (rows == columns) && columns_.is_placed_like(columns) &&
                    (is_one_set_ || rows_.is_placed_like(rows));
     if (is_kept) {
-      steps_.watch([&] {
-        if (!is_one_set_) compare(rows_, rows, skin_ / 2);
-        compare(columns_, columns, skin_ / 2);
-        if (list.is_current) take_radii(list, reach, Steps::OUTGROW);
-      });
       const bool runs_ahead = may_repeat && backend_.target().is_gpu && list.is_current;
+      const List* queued = runs_ahead ? &list : nullptr;
+      steps_.watch([&] {
+        if (!is_one_set_) compare(rows_, rows, skin_ / 2, queued);
+        compare(columns_, columns, skin_ / 2, queued);
+        if (list.is_current) take_radii(list, reach, Steps::OUTGROW, queued);
+      });
       if (runs_ahead) do_work();
       is_kept = !steps_.is_alarmed();
       if (is_kept && runs_ahead) return;
@@ -137,7 +143,7 @@ class ListOf final : public NeighborList {
     std::array<backend::Buffer, 2> widest;
     backend::Buffer starts;
     backend::Buffer entries;
-    std::int64_t capacity = 0;
+    backend::Buffer row_entries;
     /// The fewest entries that it has had since the points were sorted.
     std::int64_t fewest = INT64_MAX;
     Neighbors neighbors;
@@ -187,11 +193,19 @@ class ListOf final : public NeighborList {
     point_to(in_.row_widest, list.widest[0].get());
   }
 
-  void compare(const Set& set, const Points& points, double leeway) {
-    turn_to(set);
+  /// An alarm then also stops the work on that list, if there is one.
+  void guard(const List* queued) {
+    if (queued == nullptr) return;
+    point_to(in_.starts, queued->starts.get());
+    in_.number = set(0).tiles();
+  }
+
+  void compare(const Set& own, const Points& points, double leeway, const List* queued = nullptr) {
+    turn_to(own);
+    guard(queued);
     steps_.read(points);
     in_.leeway = leeway;
-    steps_.run(Steps::COMPARE, set.size);
+    steps_.run(Steps::COMPARE, own.size);
   }
 
   bool strays(const Points& points) {
@@ -264,11 +278,12 @@ class ListOf final : public NeighborList {
     list.widest[side].reserve(backend_, set(side).tree->nodes().size() * sizeof(Real));
   }
 
-  void take_radii(List& list, const Reach& reach, int step) {
+  void take_radii(List& list, const Reach& reach, int step, const List* queued = nullptr) {
     for (const std::size_t side : {0, 1}) {
       if (reach.radii[side].stride == 0) continue;
       reserve_radii(list, side);
       turn_to(list, side, reach.radii[side]);
+      guard(queued);
       in_.leeway = skin_ / 4;
       steps_.run(step, set(side).size);
       if (step == Steps::COVER) widen(list, side);
@@ -308,7 +323,7 @@ class ListOf final : public NeighborList {
   std::int64_t count(List& list, double radius) {
     turn_to_both(list, radius);
     const std::int64_t tiles = set(0).tiles();
-    steps_.reserve(in_.starts, list.starts, tiles + 1);
+    steps_.reserve(in_.starts, list.starts, tiles + 2);
     steps_.run(Steps::COUNT, std::ssize(set(0).tree->nodes()));
     starts_.resize(tiles + 1);
     backend_.download(starts_.data(), in_.starts, tiles * sizeof(std::int64_t));
@@ -316,16 +331,35 @@ class ListOf final : public NeighborList {
     return starts_.back();
   }
 
+  /// With room to spare, so that points that merely move about need no new memory. False if it
+  /// `may_lack` and would take a large share of what the device has left.
+  bool make_room(std::uint64_t*& words, backend::Buffer& buffer, std::int64_t count,
+                 bool may_lack) {
+    const auto held = static_cast<std::int64_t>(buffer.capacity() / sizeof *words);
+    const std::int64_t wanted = count < held ? held : count + count / 4 + 1;
+    if (may_lack && wanted > held) {
+      const backend::Room room = backend_.room();
+      if (wanted * sizeof *words > std::min(room.total / 4, room.largest)) return false;
+    }
+    steps_.reserve(words, buffer, wanted);
+    return true;
+  }
+
   /// It follows count().
   void fill(List& list, std::int64_t total) {
+    const std::int64_t tiles = set(0).tiles();
+    const std::int64_t all = tiles * columns_.tiles();
+    make_room(in_.entries, list.entries, total, false);
+    const bool has_own =
+        backend_.target().has_work_groups && total <= experiment("OWN", most_own_entries) * tiles &&
+        make_room(in_.row_entries, list.row_entries, (total + tiles) * neighbor_tile, true);
+    starts_.push_back(has_own ? neighbor_tile : 1);
     list.starts.assign(backend_, starts_);
-    const std::int64_t all = set(0).tiles() * columns_.tiles();
-    // With room to spare, points that merely move about need no new memory.
-    if (total >= list.capacity) list.capacity = std::min(total + total / 2, all) + 1;
-    steps_.reserve(in_.entries, list.entries, list.capacity);
     steps_.run(Steps::FILL, std::ssize(set(0).tree->nodes()));
-    steps_.run(Steps::SIFT, total);
-    list.neighbors = {set(0).tree->memory().order, in_.order, in_.starts, in_.entries};
+    const int narrow = in_.radii != nullptr ? Steps::NARROW_BY_RADII : Steps::NARROW;
+    has_own ? steps_.run(narrow, set(0).size) : steps_.run(Steps::SIFT, total);
+    list.neighbors = {set(0).tree->memory().order, in_.order, in_.starts,
+                      has_own ? in_.row_entries : in_.entries};
     list.neighbors.density = static_cast<double>(total) / static_cast<double>(all);
     ++lists_built;
   }
@@ -351,12 +385,6 @@ class ListOf final : public NeighborList {
 std::unique_ptr<NeighborList> NeighborList::make(backend::Backend& backend,
                                                  dynamic::Element element, const Lattice& lattice,
                                                  double skin) {
-  const backend::Target& target = backend.target();
-  if (target.has_work_groups && target.largest_group < neighbor_tile) {
-    throw InputError(fmt::format(
-        "a cutoff needs groups of {} threads, and {} ({}) allows {}; use another device",
-        neighbor_tile, backend.info().id, backend.info().name, target.largest_group));
-  }
   if (element == dynamic::Element::f32) {
     return std::make_unique<ListOf<float>>(backend, element, lattice, skin);
   }

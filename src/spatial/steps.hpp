@@ -28,7 +28,8 @@ using std::fabs, std::floor, std::isfinite, std::max, std::min, std::rint, std::
 
 #define FUNCTION static
 #define GLOBAL
-#define AS_SLOT(type, name) backend::Slot::of(in.name),
+#define ALIGNED(bytes) alignas(bytes)
+#define UNROLL(count)
 
 template <class Real>
 struct TreeSteps {
@@ -37,10 +38,7 @@ struct TreeSteps {
 #include "spatial/boxes.h"
 #include "spatial/tree_steps.h"
   static constexpr std::string_view text = skeleton_text::tree_steps;
-  static auto slots(integer first, const Arguments& in) {
-    return std::array { backend::Slot::of(first), FOR_EACH_ARGUMENT(AS_SLOT) };
-  }
-#undef FOR_EACH_ARGUMENT
+#include "spatial/step_table.h"
 };
 
 template <class Real>
@@ -51,10 +49,7 @@ struct ListSteps {
 #include "spatial/boxes.h"
 #include "spatial/list_steps.h"
   static constexpr std::string_view text = skeleton_text::list_steps;
-  static auto slots(integer first, const Arguments& in) {
-    return std::array { backend::Slot::of(first), FOR_EACH_ARGUMENT(AS_SLOT) };
-  }
-#undef FOR_EACH_ARGUMENT
+#include "spatial/step_table.h"
 };
 
 template <class Real>
@@ -64,15 +59,13 @@ struct CheckSteps {
 #include "spatial/boxes.h"
 #include "spatial/check_steps.h"
   static constexpr std::string_view text = skeleton_text::check_steps;
-  static auto slots(integer first, const Arguments& in) {
-    return std::array { backend::Slot::of(first), FOR_EACH_ARGUMENT(AS_SLOT) };
-  }
-#undef FOR_EACH_ARGUMENT
+#include "spatial/step_table.h"
 };
 
 #undef FUNCTION
 #undef GLOBAL
-#undef AS_SLOT
+#undef ALIGNED
+#undef UNROLL
 
 /// Runs a text's steps where the points are, and holds their arguments.
 template <class Steps>
@@ -81,7 +74,7 @@ class Stepper {
   using Real = typename Steps::real;
 
   explicit Stepper(backend::Backend& backend)
-      : backend_(backend), group_size_(std::min(backend.target().largest_group, 64)) {
+      : backend_(backend), group_size_(std::min(backend.target().largest_group, 256)) {
     in.infinity = std::numeric_limits<Real>::infinity();
     in.alarm = static_cast<std::int64_t*>(alarm_->address());
     if (!backend.target().has_work_groups) return;
@@ -90,7 +83,6 @@ class Stepper {
                     skeleton_text::boxes, Steps::text, skeleton_text::step_kernel);
     program_ =
         backend::program_for(backend, codegen::in_dialect(text, group_size_, backend.target()));
-    kernel_ = program_->kernel("one_step");
   }
 
   /// Some drivers look at every buffer that a kernel is given, so none may stay here once freed.
@@ -116,7 +108,7 @@ class Stepper {
   void run(int step, std::int64_t items) {
     in.step = step;
     in.items = items;
-    kernel_ != nullptr ? launch() : run_on_host();
+    program_ ? launch() : run_on_host();
   }
 
   /// Queues `steps()`. Then is_alarmed() tells whether any of their items raised the alarm.
@@ -131,7 +123,9 @@ class Stepper {
   typename Steps::Arguments in{};
 
  private:
-  void launch() const {
+  void launch() {
+    void*& kernel = kernels_[in.step];
+    if (kernel == nullptr) kernel = program_->kernel(Steps::kernel_names[in.step]);
     // The longest steps test every pair of two tiles. That many take a fraction of a second.
     constexpr double item_cost = 0x1p15;
     const backend::Target& target = backend_.target();
@@ -140,7 +134,7 @@ class Stepper {
         round_up(std::min(speed * target.compute_units / 4 / item_cost, 0x1p30), group_size_);
     for (std::int64_t first = 0; first < in.items; first += most_items) {
       const std::int64_t groups = ceil_div(std::min(in.items - first, most_items), group_size_);
-      backend_.launch(kernel_, groups, group_size_, Steps::slots(first, in));
+      backend_.launch(kernel, groups, group_size_, Steps::slots(first, in));
     }
   }
 
@@ -149,20 +143,15 @@ class Stepper {
 #ifdef __x86_64__
       if (__builtin_cpu_supports("avx2")) return run_with_avx2(begin, end);
 #endif
-      run_items(begin, end);
+      Steps::run_items(in, begin, end);
     });
-  }
-
-  void run_items(std::int64_t begin, std::int64_t end) const {
-    const typename Steps::Arguments own = in;
-    for (std::int64_t item = begin; item < end; ++item) Steps::run_step(&own, item);
   }
 
 #ifdef __x86_64__
   /// Without fused multiply-adds, so that the bits are the same.
   [[gnu::target("avx2"), gnu::flatten]] void run_with_avx2(std::int64_t begin,
                                                            std::int64_t end) const {
-    run_items(begin, end);
+    Steps::run_items(in, begin, end);
   }
 #endif
 
@@ -170,7 +159,7 @@ class Stepper {
   int group_size_;
   std::unique_ptr<backend::Mailbox> alarm_ = backend_.make_mailbox();
   std::shared_ptr<backend::Program> program_;
-  void* kernel_ = nullptr;
+  std::array<void*, Steps::kernel_names.size()> kernels_{};
 };
 
 }  // namespace inlace::spatial

@@ -10,7 +10,8 @@ namespace {
 template <class Real>
 class TreeOf final : public Tree {
  public:
-  explicit TreeOf(backend::Backend& backend) : backend_(backend), steps_(backend) {}
+  TreeOf(backend::Backend& backend, Halves halves)
+      : backend_(backend), halves_(halves), steps_(backend) {}
 
   std::optional<std::int64_t> build(const Points& points, int leaf_size,
                                     std::span<const std::int64_t> offsets) override {
@@ -18,28 +19,27 @@ class TreeOf final : public Tree {
       throw InputError("a search for neighbours works with fewer than 2^31 points");
     }
     const std::array<std::int64_t, 2> whole{0, points.size};
-    lay_out(offsets.empty() ? whole : offsets, leaf_size);
+    if (offsets.empty()) offsets = whole;
+    size_ = points.size;
     steps_.clear();
     steps_.read(points);
     in_.first = points.first;
-    in_.size = points.size;
-    in_.axes = std::ranges::count_if(points.axes, &Points::Axis::stride);
-    in_.roots = levels_[1];
-    in_.nodes = static_cast<const typename Steps::Node*>(node_table_.get());
-    steps_.reserve(in_.boxes, boxes_, std::ssize(nodes_));
-    steps_.reserve(in_.order, order_, points.size);
-    steps_.reserve(in_.sorted, sorted_, points.size);
+    in_.roots = std::ssize(offsets) - 1;
+    in_.leaf_size = leaf_size;
+    steps_.reserve(in_.order, order_, size_);
+    steps_.reserve(in_.sorted, sorted_, round_up(size_, 32));
 
-    const bool is_on_host = !backend_.target().has_work_groups;
-    const std::optional<std::int64_t> not_finite =
-        is_on_host ? order_on_host<Real>(points, nodes_, in_.roots, in_.order) : order_on_device();
-    if (!not_finite) find_boxes(!is_on_host);
+    const std::optional<std::int64_t> not_finite = backend_.target().has_work_groups
+                                                       ? order_on_device(offsets)
+                                                       : order_on_host(points, offsets);
+    if (!not_finite) find_boxes();
     return not_finite;
   }
 
   void refit(const Points& points) override {
     steps_.read(points);
-    find_boxes(false);
+    steps_.run(Steps::ARRANGE, size_);
+    find_boxes();
   }
 
   std::span<const Node> nodes() const override { return nodes_; }
@@ -47,7 +47,7 @@ class TreeOf final : public Tree {
   Memory memory() const override { return {in_.order, in_.sorted, in_.nodes, in_.boxes}; }
 
   std::vector<std::int32_t> read_order() const override {
-    return backend::read<std::int32_t>(backend_, in_.order, in_.size);
+    return backend::read<std::int32_t>(backend_, in_.order, size_);
   }
 
   std::vector<Box> read_boxes() const override {
@@ -63,78 +63,124 @@ class TreeOf final : public Tree {
  private:
   using Steps = TreeSteps<Real>;
 
-  void lay_out(std::span<const std::int64_t> offsets, int leaf_size) {
-    if (leaf_size == leaf_size_ && std::ranges::equal(offsets, offsets_)) return;
+  /// Makes the nodes. With each level, whose children are not there yet, `cut(level, nodes)` is
+  /// called, and gives what tells the first place of the second child of the level's k-th node.
+  template <class Cutter>
+  void lay_out(std::span<const std::int64_t> offsets, const Cutter& cut) {
     leaf_size_ = 0;
     nodes_.clear();
     levels_ = {0};
     for (std::size_t g = 0; g + 1 < offsets.size(); ++g) {
       nodes_.push_back({static_cast<int>(offsets[g]), static_cast<int>(offsets[g + 1]), 0, -1});
     }
-    for (int number = 0; number < std::ssize(nodes_); ++number) {
-      const int child = static_cast<int>(nodes_.size());
-      if (number == levels_.back()) levels_.push_back(child);
-      const Node node = nodes_[number];
-      if (node.size() <= leaf_size) continue;
-      const int middle = node.first + round_up(node.size(), 2 * leaf_size) / 2;
-      nodes_[number].child = child;
-      nodes_.push_back({node.first, middle, 0, child + 1});
-      nodes_.push_back({middle, node.end, 0, node.next});
+    for (int level = 0;; ++level) {
+      const int first = levels_.back();
+      const int end = levels_.emplace_back(std::ssize(nodes_));
+      int child = end;
+      for (Node& node : std::span(nodes_).subspan(first)) {
+        if (node.size() > in_.leaf_size) node.child = std::exchange(child, child + 2);
+      }
+      if (child == end) break;
+      const auto middle_of = cut(level, std::span<const Node>(nodes_).subspan(first));
+      for (int number = first; number < end; ++number) {
+        const Node node = nodes_[number];
+        if (node.is_leaf()) continue;
+        const int middle = middle_of(node, number - first);
+        nodes_.push_back({node.first, middle, 0, node.child + 1});
+        nodes_.push_back({middle, node.end, 0, node.next});
+      }
     }
-    node_table_.assign(backend_, nodes_);
-    offsets_.assign(offsets.begin(), offsets.end());
-    leaf_size_ = leaf_size;
+    take_nodes(nodes_, 0);
   }
 
-  std::optional<std::int64_t> order_on_device() {
-    const std::int64_t listed = in_.axes * in_.size;
-    const std::int64_t words = ceil_div(listed, 32);
-    steps_.reserve(in_.keys, keys_[0], listed);
-    steps_.reserve(in_.merged, keys_[1], listed);
-    steps_.reserve(in_.owners, owners_, in_.size);
-    steps_.reserve(in_.sides, sides_, in_.size);
-    steps_.reserve(in_.marks, marks_, words);
-    steps_.reserve(in_.sums, sums_, 2 * words);
-    steps_.watch([&] { steps_.run(Steps::TAKE, in_.size); });
-    if (steps_.is_alarmed()) return first_not_finite();
+  void take_nodes(std::span<const Node> nodes, std::int64_t base) {
+    in_.nodes = static_cast<const typename Steps::Node*>(node_table_.assign(backend_, nodes));
+    in_.base = base;
+  }
 
-    steps_.run(Steps::RANK, in_.size);
-    std::swap(in_.keys, in_.merged);
-    for (in_.run = Steps::FIRST_RUN; in_.run < in_.size; in_.run *= 2) {
-      steps_.run(Steps::MERGE, in_.axes * ceil_div(in_.size, Steps::MERGE_CHUNK));
-      std::swap(in_.keys, in_.merged);
+  /// Those nodes depend on the sizes alone.
+  void lay_out_halves(std::span<const std::int64_t> offsets) {
+    in_.nodes = static_cast<const typename Steps::Node*>(node_table_.get());
+    if (in_.leaf_size == leaf_size_ && std::ranges::equal(offsets, offsets_)) return;
+    lay_out(offsets, [&](int, auto) {
+      return [&](const Node& node, int) {
+        return node.first + Steps::size_of_first(node.size(), 0, in_.leaf_size);
+      };
+    });
+    offsets_.assign(offsets.begin(), offsets.end());
+    leaf_size_ = in_.leaf_size;
+  }
+
+  std::optional<std::int64_t> order_on_host(const Points& points,
+                                            std::span<const std::int64_t> offsets) {
+    HostOrder found = find_order<Real>(points, offsets, in_.leaf_size, halves_, in_.order);
+    if (found.not_finite) return found.not_finite;
+    if (halves_ == Halves::points) {
+      lay_out_halves(offsets);
+    } else {
+      lay_out(offsets, [&](int level, auto) {
+        return [&, level](const Node& node, int) {
+          std::int64_t middle = node.first + in_.leaf_size;
+          while (found.levels[middle] != level) middle += in_.leaf_size;
+          return middle;
+        };
+      });
     }
-    // The lists take the place of the keys.
-    in_.lists = reinterpret_cast<int*>(in_.merged);
-    in_.moved = reinterpret_cast<int*>(in_.keys);
-    steps_.run(Steps::LIST, listed);
-    // On a line, that is the order already.
-    for (std::size_t level = 0; level + 2 < levels_.size() && in_.axes > 1; ++level) {
-      in_.start = levels_[level];
-      steps_.run(Steps::SIDE, in_.size);
-      steps_.run(Steps::MARK, words);
-      for (in_.start = 0, in_.end = words; in_.end - in_.start > 1;) {
-        steps_.run(Steps::SUM, ceil_div(in_.end - in_.start, Steps::FAN));
-        in_.start = std::exchange(in_.end, in_.end + in_.items);
-      }
-      steps_.run(Steps::MOVE, in_.size);
-      std::swap(in_.lists, in_.moved);
-    }
+    steps_.run(Steps::ARRANGE, size_);
     return {};
   }
 
-  std::int64_t first_not_finite() const {
-    std::int64_t first = in_.size;
-    for (const auto& key :
-         backend::read<typename Steps::Key>(backend_, in_.keys, in_.axes * in_.size)) {
-      if (!std::isfinite(key.along)) first = std::min<std::int64_t>(first, key.index);
+  std::optional<std::int64_t> order_on_device(std::span<const std::int64_t> offsets) {
+    const std::int64_t bins = size_ / 2 + 1;
+    steps_.reserve(in_.cuts, scratch_[0], in_.roots + size_ / in_.leaf_size * 2);
+    steps_.reserve(in_.owners, scratch_[1], size_);
+    steps_.reserve(in_.placed, scratch_[2], size_);
+    steps_.reserve(in_.moved, scratch_[3], size_);
+    steps_.reserve(in_.tickets, scratch_[4], size_);
+    steps_.reserve(in_.surveys, scratch_[5], bins);
+    steps_.reserve(in_.splitters, scratch_[6], bins);
+    steps_.reserve(in_.counts, scratch_[7], bins);
+    steps_.reserve(in_.lows, scratch_[8], bins);
+    steps_.reserve(in_.starts, scratch_[9], bins);
+    if (halves_ == Halves::points) {
+      lay_out_halves(offsets);
+    } else {
+      std::vector<Node> roots;
+      for (std::int64_t g = 0; g < in_.roots; ++g) {
+        roots.push_back({static_cast<int>(offsets[g]), static_cast<int>(offsets[g + 1])});
+      }
+      take_nodes(roots, 0);
     }
-    return first;
+    steps_.watch([&] { steps_.run(Steps::TAKE, size_); });
+    if (steps_.is_alarmed()) return first_not_finite();
+
+    if (halves_ == Halves::points) {
+      for (std::size_t level = 0; level + 2 < levels_.size(); ++level) cut_level(level);
+    } else {
+      lay_out(offsets, [&](int level, std::span<const Node> nodes) {
+        take_nodes(nodes, levels_[level]);
+        in_.halves_space = level < deepest_in_space;
+        cut_level(level);
+        return [cuts = backend::read<typename Steps::Cut>(backend_, in_.cuts, std::ssize(nodes))](
+                   const Node&, int k) { return cuts[k].middle; };
+      });
+    }
+    steps_.run(Steps::ORDER, size_);
+    return {};
   }
 
-  void find_boxes(bool takes_list) {
-    in_.run = takes_list;
-    steps_.run(Steps::ARRANGE, in_.size);
+  void cut_level(std::size_t level) {
+    in_.start = levels_[level];
+    for (int step = Steps::SURVEY; step <= Steps::SETTLE; ++step) steps_.run(step, size_);
+  }
+
+  std::int64_t first_not_finite() const {
+    const auto placed = backend::read<typename Steps::Placed>(backend_, in_.placed, size_);
+    return std::ranges::find_if_not(placed, Steps::is_finite, &Steps::Placed::point)->index;
+  }
+
+  void find_boxes() {
+    steps_.reserve(in_.boxes, boxes_, std::ssize(nodes_));
     for (std::size_t level = levels_.size() - 1; level-- > 0;) {
       in_.start = levels_[level];
       steps_.run(Steps::ENCLOSE, levels_[level + 1] - levels_[level]);
@@ -142,12 +188,14 @@ class TreeOf final : public Tree {
   }
 
   backend::Backend& backend_;
+  Halves halves_;
   Stepper<Steps> steps_;
   typename Steps::Arguments& in_ = steps_.in;
 
-  // What the nodes were laid out for.
+  std::int64_t size_ = 0;
+  // What the nodes were laid out for, if they halve the points.
   std::vector<std::int64_t> offsets_;
-  int leaf_size_ = 0;
+  std::int64_t leaf_size_ = 0;
   std::vector<Node> nodes_;
   std::vector<std::int32_t> levels_;
 
@@ -155,18 +203,15 @@ class TreeOf final : public Tree {
   backend::Buffer boxes_;
   backend::Buffer order_;
   backend::Buffer sorted_;
-  std::array<backend::Buffer, 2> keys_;
-  backend::Buffer owners_;
-  backend::Buffer sides_;
-  backend::Buffer marks_;
-  backend::Buffer sums_;
+  std::array<backend::Buffer, 10> scratch_;
 };
 
 }  // namespace
 
-std::unique_ptr<Tree> Tree::make(backend::Backend& backend, dynamic::Element element) {
-  if (element == dynamic::Element::f32) return std::make_unique<TreeOf<float>>(backend);
-  return std::make_unique<TreeOf<double>>(backend);
+std::unique_ptr<Tree> Tree::make(backend::Backend& backend, dynamic::Element element,
+                                 Halves halves) {
+  if (element == dynamic::Element::f32) return std::make_unique<TreeOf<float>>(backend, halves);
+  return std::make_unique<TreeOf<double>>(backend, halves);
 }
 
 }  // namespace inlace::spatial

@@ -33,12 +33,22 @@ struct Points {
 
 /// An order of points and a hierarchy of boxes over it: a k-d tree, built where the points are.
 ///
-/// Each node is cut across the longest side of its box, into halves of whole leaves. There is no
-/// grid, so clusters, surfaces, duplicates and the scale change neither its depth nor its cost.
-/// Every device puts the same points into the same leaves. For one thread at a time.
+/// Each node is cut across the longest side of its box, into parts of whole leaves. Every device
+/// puts the same points into the same leaves. For one thread at a time.
 class Tree {
  public:
   static constexpr std::int64_t most_points = INT32_MAX;
+
+  /// What a cut halves, as nearly as whole leaves allow.
+  enum class Halves {
+    /// Clusters, surfaces, duplicates and the scale then change neither the depth nor the cost.
+    points,
+    /// No box then reaches from a cluster far into its sparse surroundings. It waits for the device
+    /// at each level.
+    space,
+  };
+  /// From this level on every cut halves the points, which bounds the depth.
+  static constexpr int deepest_in_space = 64;
 
   struct Node {
     /// Its points are those from place `first` up to `end` in the order.
@@ -62,13 +72,14 @@ class Tree {
   /// Device memory, valid until the next build. Reals are of the positions' type.
   struct Memory {
     const void* order = nullptr;   ///< int32: `Points::first` plus the point at each place
-    const void* sorted = nullptr;  ///< three reals for each place
+    const void* sorted = nullptr;  ///< three reals for each place, with room up to a multiple of 32
     const void* nodes = nullptr;   ///< Node
     const void* boxes = nullptr;   ///< six reals for each node, as in Box
   };
 
   /// `element` is the positions'. The back end must outlive the tree.
-  static std::unique_ptr<Tree> make(backend::Backend& backend, dynamic::Element element);
+  static std::unique_ptr<Tree> make(backend::Backend& backend, dynamic::Element element,
+                                    Halves halves = Halves::points);
   virtual ~Tree() = default;
 
   /// Waits for the device once, and queues the rest. There must be points. Every leaf but the last
@@ -81,7 +92,7 @@ class Tree {
   /// For the same points in new positions: keeps the order, and queues finding the boxes anew.
   virtual void refit(const Points& points) = 0;
 
-  /// Level by level, so children come after their parents. They depend on the sizes alone.
+  /// Level by level, so children come after their parents.
   virtual std::span<const Node> nodes() const = 0;
   /// The first node of each level, and then the number of nodes.
   virtual std::span<const std::int32_t> levels() const = 0;

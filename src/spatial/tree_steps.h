@@ -1,60 +1,117 @@
-// The steps that build a tree.
+// The steps that build a tree, a level at a time.
 //
-// The points are sorted along each axis once. The ends of a node's part of these lists then show
-// its box, the middle of one list is its cut, and a stable partition hands all lists down to the
-// children (Brown 2015, "Building a balanced k-d tree in O(kn log n) time"). The host cuts nodes
-// by selection instead, and runs only the steps from ARRANGE on.
+// A node of n points is cut as in a sample sort. About √n of them are sorted, and part the rest
+// into bins. Only the bin that holds the cut is then sorted too. Both sorts count, for each point,
+// those that precede it, which takes about n steps. Atomics leave the order within a node to
+// chance, but not which points it has, and the leaves are sorted in the end. The host cuts nodes by
+// selection instead, and runs only the last steps.
 
 // NOLINTBEGIN(modernize-use-using,modernize-loop-convert)
-typedef struct {
+typedef struct ALIGNED(16) {
+  Point point;
+  int index;
+} Placed;
+
+typedef struct ALIGNED(8) {
   real along;
   int index;
-  int root;
 } Key;
 
-enum { TAKE, RANK, MERGE, LIST, SIDE, MARK, SUM, MOVE, ARRANGE, ENCLOSE };
-enum { FIRST_RUN = 32, MERGE_CHUNK = 8, FAN = 32 };
+typedef struct {
+  int axis;
+  int bins;
+  // The first place of the second child, and the places of the bin that holds it.
+  int middle;
+  int first;
+  int end;
+} Cut;
 
-#define FOR_EACH_ARGUMENT(DO)                                                             \
-  FOR_EACH_COMMON_ARGUMENT(DO)                                                            \
-  DO(integer, first)                                                                      \
-  DO(integer, size)                                                                       \
-  DO(integer, axes)                                                                       \
-  DO(integer, roots)                                                                      \
-  DO(GLOBAL const Node*, nodes)                                                           \
-  DO(GLOBAL Box*, boxes)                                                                  \
-  DO(GLOBAL int*, order)                                                                  \
-  DO(GLOBAL Point*, sorted)                                                               \
-  /* A list for each axis, one after the other, and room for their next state. */         \
-  DO(GLOBAL Key*, keys)                                                                   \
-  DO(GLOBAL Key*, merged)                                                                 \
-  DO(GLOBAL int*, lists)                                                                  \
-  DO(GLOBAL int*, moved)                                                                  \
-  /* For each place its node, and for each point whether it goes to the second child. */  \
-  DO(GLOBAL int*, owners)                                                                 \
-  DO(GLOBAL unsigned char*, sides)                                                        \
-  /* The sides as bits in the order of the lists, and tiers of sums over FAN of those. */ \
-  DO(GLOBAL unsigned*, marks)                                                             \
-  DO(GLOBAL unsigned*, sums)                                                              \
-  /* The length of the sorted runs, or where a level of nodes or a tier of sums lies. */  \
-  DO(integer, run)                                                                        \
-  DO(integer, start)                                                                      \
-  DO(integer, end)
+// Bin b of a node is number `node.first / 2 + b`. Each also surveys a share of the node's points.
+typedef struct {
+  Box box;
+  Placed sample;
+} Survey;
+
+typedef struct ALIGNED(8) {
+  int bin;
+  int place;
+} Ticket;
+
+#define FOR_EACH_HOST_STEP(DO) \
+  DO(ARRANGE, arrange)         \
+  DO(ENCLOSE, enclose)
+#define FOR_EACH_STEP(DO) \
+  FOR_EACH_HOST_STEP(DO)  \
+  DO(TAKE, take)          \
+  DO(SURVEY, survey)      \
+  DO(SPLIT, sort_samples) \
+  DO(BIN, find_bin)       \
+  DO(PREFIX, sum_bins)    \
+  DO(MOVE, move_to_bin)   \
+  DO(SETTLE, settle)      \
+  DO(ORDER, order_leaf)
+enum { FOR_EACH_STEP(AS_ENUMERATOR) };
+
+#define FOR_EACH_ARGUMENT(DO)                                                         \
+  FOR_EACH_COMMON_ARGUMENT(DO)                                                        \
+  DO(integer, first)                                                                  \
+  DO(integer, roots)                                                                  \
+  DO(integer, leaf_size)                                                              \
+  DO(integer, halves_space)                                                           \
+  /* The first node of the level, and the one that `nodes` begins with. */            \
+  DO(integer, start)                                                                  \
+  DO(integer, base)                                                                   \
+  DO(GLOBAL const Node*, nodes)                                                       \
+  DO(GLOBAL Box*, boxes)                                                              \
+  DO(GLOBAL int*, order)                                                              \
+  DO(GLOBAL Point*, sorted)                                                           \
+  /* For each node of the level. */                                                   \
+  DO(GLOBAL Cut*, cuts)                                                               \
+  /* For each place. */                                                               \
+  DO(GLOBAL int*, owners)                                                             \
+  DO(GLOBAL Placed*, placed)                                                          \
+  DO(GLOBAL Placed*, moved)                                                           \
+  DO(GLOBAL Ticket*, tickets)                                                         \
+  /* For each bin. `lows` counts the surveyed points in the lower half of the box. */ \
+  DO(GLOBAL Survey*, surveys)                                                         \
+  DO(GLOBAL Key*, splitters)                                                          \
+  DO(GLOBAL int*, counts)                                                             \
+  DO(GLOBAL int*, lows)                                                               \
+  DO(GLOBAL int*, starts)
 
 typedef struct {
+  integer step;
   FOR_EACH_ARGUMENT(AS_FIELD)
 } Arguments;
 
-#ifdef KERNEL
-FUNCTION real coordinate(const Arguments* in, int axis, integer k) {
-  return axis == 0   ? in->x[k * in->x_stride + in->x_offset]
-         : axis == 1 ? in->y[k * in->y_stride + in->y_offset]
-                     : in->z[k * in->z_stride + in->z_offset];
+FUNCTION real along(Point point, int axis) {
+  return axis == 0 ? point.at[0] : axis == 1 ? point.at[1] : point.at[2];
 }
 
+FUNCTION int longest_axis(Box box) {
+  const real x = box.high.at[0] - box.low.at[0];
+  const real y = box.high.at[1] - box.low.at[1];
+  const real z = box.high.at[2] - box.low.at[2];
+  return z > larger(x, y) ? 2 : y > x ? 1 : 0;
+}
+
+FUNCTION real centre_of(Box box, int axis) {
+  return along(box.low, axis) / 2 + along(box.high, axis) / 2;
+}
+
+// How many of a node's points go to its first child: whole leaves, and about the `low` ones if it
+// has any, or else about half.
+FUNCTION int size_of_first(integer size, integer low, integer leaf_size) {
+  const integer most = (size - 1) / leaf_size;
+  const integer leaves = low == 0 ? most / 2 + 1 : (low + leaf_size / 2) / leaf_size;
+  return (int)(max(min(leaves, most), (integer)1) * leaf_size);
+}
+
+#ifdef KERNEL
 // Raises the alarm if the point is not finite.
 FUNCTION void take(const Arguments* in, integer k) {
-  if (!is_finite(GIVEN_POINT(in, k))) raise_alarm(in->alarm, in->stamp);
+  const Placed placed = {GIVEN_POINT(in, k), (int)k};
+  if (!is_finite(placed.point)) raise_alarm(in->alarm, in->stamp);
   int root = 0;
   for (int last = (int)in->roots - 1; root < last;) {
     const int middle = root + (last - root) / 2;
@@ -65,124 +122,170 @@ FUNCTION void take(const Arguments* in, integer k) {
     }
   }
   in->owners[k] = root;
-  for (int axis = 0; axis < in->axes; ++axis) {
-    const Key key = {coordinate(in, axis, k), (int)k, root};
-    in->keys[axis * in->size + k] = key;
+  in->placed[k] = placed;
+}
+
+FUNCTION Key key_of(GLOBAL const Placed* placed, int axis) {
+  const Placed own = *placed;
+  const Key key = {along(own.point, axis), own.index};
+  return key;
+}
+
+FUNCTION int precedes(Key a, Key b) {
+  return (int)(a.along < b.along) | ((int)(a.along == b.along) & (int)(a.index < b.index));
+}
+
+// The node that holds a place. If that is in an earlier level, some other leaf.
+FUNCTION Node node_at(const Arguments* in, integer k) {
+  Node node = {0, 0, 0, 0};
+  if (in->owners[k] >= in->start) node = in->nodes[in->owners[k] - in->base];
+  return node;
+}
+
+FUNCTION GLOBAL Cut* cut_at(const Arguments* in, integer k) {
+  return in->cuts + (in->owners[k] - in->start);
+}
+
+// The first places of a node stand for its bins. This gives their number, or 0 at any other place.
+FUNCTION int bins_if_one_is_at(Node node, integer k) {
+  const int size = node.end - node.first;
+  if (node.child == 0 || (k - node.first) * (k - node.first) > 2 * (integer)size) return 0;
+  int bins = 1;
+  while (2 * bins <= size / max(bins, 2)) bins *= 2;
+  return k - node.first < bins ? bins : 0;
+}
+
+FUNCTION void survey(const Arguments* in, integer k) {
+  const Node node = node_at(in, k);
+  const int bins = bins_if_one_is_at(node, k);
+  if (bins == 0) return;
+  const int bin = (int)k - node.first;
+  // One from anywhere in each of as many runs, so that no regular order of the points misleads.
+  const int run = (node.end - node.first) / bins;
+  const unsigned scrambled = (unsigned)k * (unsigned)(k + in->start) * 2654435761U >> 12;
+  Survey found;
+  found.sample = in->placed[node.first + bin * run + (int)(scrambled % (unsigned)run)];
+  found.box = around(found.sample.point);
+  const int turns = (node.end - 1 - (int)k) / bins + 1;
+  UNROLL(8)
+  for (int turn = 0; turn < turns; ++turn) {
+    const Placed other = in->placed[k + turn * bins];
+    found.box = joined(found.box, around(other.point));
   }
+  in->surveys[node.first / 2 + bin] = found;
+  in->counts[node.first / 2 + bin] = 0;
 }
 
-FUNCTION bool precedes(Key a, Key b) {
-  if (a.root != b.root) return a.root < b.root;
-  return a.along != b.along ? a.along < b.along : a.index < b.index;
-}
-
-// Sorts the first runs: a key's place is the number of those that precede it.
-FUNCTION void rank_in_run(const Arguments* in, integer k) {
-  const integer first = k / FIRST_RUN * FIRST_RUN;
-  const int count = (int)min((integer)FIRST_RUN, in->size - first);
-  for (int axis = 0; axis < in->axes; ++axis) {
-    GLOBAL const Key* run = in->keys + axis * in->size + first;
-    const Key key = run[k - first];
-    int place = 0;
-    for (int other = 0; other < count; ++other) place += precedes(run[other], key) ? 1 : 0;
-    in->merged[axis * in->size + first + place] = key;
+FUNCTION void sort_samples(const Arguments* in, integer k) {
+  const Node node = node_at(in, k);
+  const int bins = bins_if_one_is_at(node, k);
+  if (bins == 0) return;
+  const int bin = (int)k - node.first;
+  GLOBAL const Survey* surveys = in->surveys + node.first / 2;
+  Box box = surveys[bin].box;
+  UNROLL(4)
+  for (int other = 0; other < bins; ++other) box = joined(box, surveys[other].box);
+  const int axis = longest_axis(box);
+  const Key key = key_of(&surveys[bin].sample, axis);
+  int rank = 0;
+  UNROLL(8)
+  for (int other = 0; other < bins; ++other) {
+    rank += precedes(key_of(&surveys[other].sample, axis), key);
   }
+  in->splitters[node.first / 2 + rank] = key;
+
+  const int turns = in->halves_space != 0 ? (node.end - 1 - (int)k) / bins + 1 : 0;
+  const real centre = centre_of(box, axis);
+  int low = 0;
+  UNROLL(8)
+  for (int turn = 0; turn < turns; ++turn) {
+    low += in->placed[k + turn * bins].point.at[axis] < centre ? 1 : 0;
+  }
+  in->lows[node.first / 2 + bin] = low;
+  if (bin > 0) return;
+  cut_at(in, k)->axis = axis;
+  cut_at(in, k)->bins = bins;
 }
 
-// One chunk of the merge of two sorted runs. It finds its start in both by bisection.
-FUNCTION void merge(const Arguments* in, integer item) {
-  const integer chunks = in->items / in->axes;
-  GLOBAL const Key* keys = in->keys + item / chunks * in->size;
-  GLOBAL Key* merged = in->merged + item / chunks * in->size;
-  const integer first = item % chunks * MERGE_CHUNK;
-  const integer left = first & ~(2 * in->run - 1);
-  const integer right = min(left + in->run, in->size);
-  const integer end = min(right + in->run, in->size);
+FUNCTION void find_bin(const Arguments* in, integer k) {
+  const Node node = node_at(in, k);
+  if (node.child == 0) return;
+  const Key key = key_of(in->placed + k, cut_at(in, k)->axis);
+  Ticket ticket = {node.first / 2, 0};
+  for (int step = cut_at(in, k)->bins / 2; step > 0; step /= 2) {
+    if (precedes(key, in->splitters[ticket.bin + step]) == 0) ticket.bin += step;
+  }
+  ticket.place = ATOMIC_ADD(in->counts + ticket.bin, 1);
+  in->tickets[k] = ticket;
+}
 
-  integer a = max(left, first - (end - right));
-  for (integer most = min(right, first); a < most;) {
-    const integer middle = (a + most) / 2;
-    if (precedes(keys[middle], keys[right + (first - middle) - 1])) {
-      a = middle + 1;
-    } else {
-      most = middle;
+FUNCTION void sum_bins(const Arguments* in, integer k) {
+  const Node node = node_at(in, k);
+  const int bins = bins_if_one_is_at(node, k);
+  if (bins == 0) return;
+  const int bin = (int)k - node.first;
+  GLOBAL const int* counts = in->counts + node.first / 2;
+  int first = node.first;
+  int low = 0;
+  UNROLL(8)
+  for (int other = 0; other < bins; ++other) {
+    const int count = counts[other];
+    first += other < bin ? count : 0;
+    low += in->lows[node.first / 2 + other];
+  }
+  in->starts[node.first / 2 + bin] = first;
+  const int middle = node.first + size_of_first(node.end - node.first, low, in->leaf_size);
+  if (middle < first || middle >= first + counts[bin]) return;
+  GLOBAL Cut* cut = cut_at(in, k);
+  cut->middle = middle;
+  cut->first = first;
+  cut->end = first + counts[bin];
+}
+
+FUNCTION void move_to_bin(const Arguments* in, integer k) {
+  if (node_at(in, k).child == 0) return;
+  const Ticket ticket = in->tickets[k];
+  in->moved[in->starts[ticket.bin] + ticket.place] = in->placed[k];
+}
+
+// Also hands the place down to a child.
+FUNCTION void settle(const Arguments* in, integer k) {
+  const Node node = node_at(in, k);
+  if (node.child == 0) return;
+  const Cut cut = *cut_at(in, k);
+  int place = (int)k;
+  if (k >= cut.first && k < cut.end) {
+    const Key key = key_of(in->moved + k, cut.axis);
+    place = cut.first;
+    UNROLL(8)
+    for (int other = cut.first; other < cut.end; ++other) {
+      place += precedes(key_of(in->moved + other, cut.axis), key);
     }
   }
-  integer b = right + (first - a);
-  for (integer k = first; k < min(first + MERGE_CHUNK, end); ++k) {
-    const bool from_left = b == end || (a < right && precedes(keys[a], keys[b]));
-    merged[k] = keys[from_left ? a++ : b++];
-  }
+  in->placed[place] = in->moved[k];
+  in->owners[k] = node.child + (k < cut.middle ? 0 : 1);
 }
 
-// Hands the place down to its node in the level from `start` on, and sends one point of that node
-// to its side of the cut.
-FUNCTION void choose_side(const Arguments* in, integer k) {
-  Node node = in->nodes[in->owners[k]];
-  if (in->owners[k] < in->start && node.child != 0) {
-    in->owners[k] = node.child + (k < in->nodes[node.child].end ? 0 : 1);
-    node = in->nodes[in->owners[k]];
+FUNCTION void order_leaf(const Arguments* in, integer k) {
+  const Node leaf = in->nodes[in->owners[k]];
+  const Placed own = in->placed[k];
+  int place = leaf.first;
+  UNROLL(8)
+  for (int other = leaf.first; other < leaf.end; ++other) {
+    place += in->placed[other].index < own.index ? 1 : 0;
   }
-  int across = 0;
-  real longest = -1;
-  for (int axis = 0; axis < in->axes; ++axis) {
-    GLOBAL const int* list = in->lists + axis * in->size;
-    const real side =
-        coordinate(in, axis, list[node.end - 1]) - coordinate(in, axis, list[node.first]);
-    across = side > longest ? axis : across;
-    longest = larger(side, longest);
-  }
-  in->sides[in->lists[across * in->size + k]] =
-      node.child != 0 && k >= in->nodes[node.child].end ? 1 : 0;
-}
-
-FUNCTION void mark(const Arguments* in, integer word) {
-  const int count = (int)min((integer)32, in->axes * in->size - 32 * word);
-  unsigned bits = 0;
-  for (int k = 0; k < count; ++k) bits |= (unsigned)in->sides[in->lists[32 * word + k]] << k;
-  in->marks[word] = bits;
-  in->sums[word] = COUNT_BITS(bits);
-}
-
-// Turns FAN counts of a tier into the sums of those before them, and leaves their total in the
-// next.
-FUNCTION void sum(const Arguments* in, integer item) {
-  const integer first = in->start + item * FAN;
-  unsigned total = 0;
-  for (integer k = first; k < min(first + FAN, in->end); ++k) {
-    const unsigned count = in->sums[k];
-    in->sums[k] = total;
-    total += count;
-  }
-  in->sums[in->end + item] = total;
-}
-
-// It may wrap around, since only differences count.
-FUNCTION unsigned marks_before(const Arguments* in, integer place) {
-  natural at = (natural)place / 32;
-  unsigned total = COUNT_BITS(in->marks[at] & ((1U << (place & 31)) - 1));
-  natural tier = 0;
-  for (natural count = (natural)(in->axes * in->size + 31) / 32; count > 1; at /= FAN) {
-    total += in->sums[tier + at];
-    tier += count;
-    count = (count + FAN - 1) / FAN;
-  }
-  return total;
-}
-
-FUNCTION void hand_down(const Arguments* in, integer k) {
-  const Node node = in->nodes[in->owners[k]];
-  for (integer list = 0; list < in->axes * in->size; list += in->size) {
-    const integer at = list + k;
-    const unsigned ahead = marks_before(in, at) - marks_before(in, list + node.first);
-    const bool is_second = (in->marks[at >> 5] >> (at & 31) & 1) != 0;
-    in->moved[is_second ? list + in->nodes[node.child].end + ahead : at - ahead] = in->lists[at];
-  }
+  in->order[place] = (int)in->first + own.index;
+  in->sorted[place] = own.point;
 }
 #endif
 
-FUNCTION void enclose(const Arguments* in, integer number) {
-  const Node node = in->nodes[number];
+FUNCTION void arrange(const Arguments* in, integer place) {
+  const integer k = in->order[place] - in->first;
+  in->sorted[place] = GIVEN_POINT(in, k);
+}
+
+FUNCTION void enclose(const Arguments* in, integer item) {
+  const Node node = in->nodes[in->start + item];
   const real infinity = in->infinity;
   Box box = {{{infinity, infinity, infinity}}, {{-infinity, -infinity, -infinity}}};
   if (node.child != 0) {
@@ -190,26 +293,6 @@ FUNCTION void enclose(const Arguments* in, integer number) {
   } else {
     for (int k = node.first; k < node.end; ++k) box = joined(box, around(in->sorted[k]));
   }
-  in->boxes[number] = box;
-}
-
-FUNCTION void run_step(const Arguments* in, integer item) {
-#ifdef KERNEL
-  if (in->step == TAKE) take(in, item);
-  if (in->step == RANK) rank_in_run(in, item);
-  if (in->step == MERGE) merge(in, item);
-  if (in->step == LIST) in->lists[item] = in->keys[item].index;
-  if (in->step == SIDE) choose_side(in, item);
-  if (in->step == MARK) mark(in, item);
-  if (in->step == SUM) sum(in, item);
-  if (in->step == MOVE) hand_down(in, item);
-#endif
-  if (in->step == ARRANGE) {
-    // A new order comes in the first list.
-    if (in->run != 0) in->order[item] = (int)in->first + in->lists[item];
-    const integer k = in->order[item] - in->first;
-    in->sorted[item] = GIVEN_POINT(in, k);
-  }
-  if (in->step == ENCLOSE) enclose(in, in->start + item);
+  in->boxes[in->start + item] = box;
 }
 // NOLINTEND(modernize-use-using,modernize-loop-convert)

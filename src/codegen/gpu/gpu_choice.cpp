@@ -6,6 +6,7 @@
 
 #include "codegen/division.hpp"
 #include "codegen/gpu/tile_shape.hpp"
+#include "ir/experiment.hpp"
 
 namespace inlace::codegen {
 namespace {
@@ -14,7 +15,7 @@ constexpr int usual_group_size = 128;
 constexpr int warp_size = 32;
 /// Enough groups per multiprocessor that the last wave is a small part of the whole.
 constexpr std::int64_t groups_per_unit = 64;
-constexpr std::int64_t neighbor_groups_per_unit = 128;
+constexpr std::int64_t neighbor_threads_per_unit = 640;
 /// For the values that a thread keeps per row; the function itself needs the rest.
 constexpr std::int64_t register_bytes = 64 * 4;
 /// The cost of a thread's rows together, and of the unrolled loop around them.
@@ -57,8 +58,7 @@ class GpuChooser : Division {
   std::int64_t tile_bytes() const {
     const std::int64_t counters = stages.job.tally ? most_local_counters * field_bytes : 0;
     const std::int64_t all = std::min<std::int64_t>(target.local_bytes - counters, most_tile_bytes);
-    return std::max<std::int64_t>(
-        stages.job.is_listed() ? all : all * group_size_ / group_size_of(target), 0);
+    return std::max<std::int64_t>(all * group_size_ / group_size_of(target), 0);
   }
 
   /// What one column costs a group. In a map, that is all.
@@ -224,10 +224,12 @@ class GpuChooser : Division {
   Launch by_neighbors() const {
     const Shape shape{.skeleton = Skeleton::by_neighbors,
                       .group_size = group_size_,
-                      .column_unroll = power_of_two(largest_step / stages.cost, 2),
-                      .tile = power_of_two(staged_columns(tile_bytes()), neighbor_tile)};
-    Launch launch{
-        shape, split(group_size_, target.compute_units * neighbor_groups_per_unit, longest_tile)};
+                      .column_unroll = static_cast<int>(experiment("UNROLL", 1)),
+                      .tile = static_cast<int>(experiment("AHEAD", 64))};
+    const std::int64_t groups =
+        target.compute_units *
+        static_cast<std::int64_t>(experiment("THREADS", neighbor_threads_per_unit)) / group_size_;
+    Launch launch{shape, split(group_size_, groups, longest_tile)};
     launch.staging = pass_over(columns, group_size_);
     return launch;
   }
@@ -271,7 +273,10 @@ bool symmetric_tile_fits(const Stages& stages, const Fold& fold, const backend::
 Launch choose_for_gpu(const Division& division) {
   const Job& job = division.stages.job;
   if (job.tiling) return GpuChooser(division, group_size_of(division.target)).choose();
-  if (job.is_listed()) return GpuChooser(division, neighbor_tile).choose();
+  if (job.is_listed())
+    return GpuChooser(division,
+                      std::min<int>(experiment("GROUP", 128), group_size_of(division.target)))
+        .choose();
   // Small problems fill groups of one warp with more rows per thread.
   const bool is_small =
       division.is_many() && !job.is_mirrored && division.typical_rows() < 8 * usual_group_size &&

@@ -202,12 +202,10 @@ class SourceWriter : SourceText {
     write_field_list(fold);
 
     const bool is_symmetric = shape_.skeleton == Skeleton::symmetric;
-    const std::string_view space =
-        shape_.skeleton == Skeleton::by_columns || job_.tiling ? "" : "LOCAL ";
-    const bool fills_table = shape_.skeleton == Skeleton::by_neighbors;
+    const bool is_staged = shape_.skeleton == Skeleton::by_rows || is_symmetric;
+    const std::string_view space = is_staged ? "LOCAL " : "";
     write_filling("load_row", ", integer i, Row* out", new_body(), stages_.row_values);
-    write_filling("load_column",
-                  fmt::format(", integer j, {}Column* out", fills_table ? "" : space), new_body(),
+    write_filling("load_column", fmt::format(", integer j, {}Column* out", space), new_body(),
                   stages_.column_values);
     write_returning("State", "start", "", new_body(), fold.start);
 

@@ -7,34 +7,41 @@
 // down.
 
 // NOLINTBEGIN(modernize-use-using,modernize-loop-convert,modernize-macro-to-enum)
-enum {
-  TAKE,
-  GATHER,
-  SPACE,
-  PLACE,
-  ASCEND,
-  TAIL,
-  DOUBT,
-  INHERIT,
-  DESCEND,
-  COMBINE,
-  MEASURE,
-  PICK,
-  SCATTER
-};
+#define FOR_EACH_STEP(DO) \
+  DO(TAKE, take)          \
+  DO(GATHER, gather)      \
+  DO(SPACE, space)        \
+  DO(PLACE, place)        \
+  DO(WEIGH, weigh)        \
+  DO(ASCEND, ascend)      \
+  DO(TAIL, tail)          \
+  DO(DOUBT, doubt)        \
+  DO(INHERIT, inherit)    \
+  DO(DESCEND, descend)    \
+  DO(COMBINE, combine)    \
+  DO(MEASURE, measure)    \
+  DO(PICK, pick)          \
+  DO(SCATTER, scatter)
+#define FOR_EACH_HOST_STEP FOR_EACH_STEP
+enum { FOR_EACH_STEP(AS_ENUMERATOR) };
 /// What COMBINE notes for each row and result.
 enum { SIZE_MARK, FACTOR_MARK, ROW_RISK_MARK, COLUMN_RISK_MARK, MARK_COUNT };
-/// The most records of a task, those of them that one item takes, and those that share a norm.
-enum { TASK_RECORDS = 64, ITEM_RECORDS = 16, CHUNK_RECORDS = 256 };
+/// The most records of a task, and those that share a norm.
+enum { TASK_RECORDS = 64, CHUNK_RECORDS = 256 };
 /// Of the three axes together.
 enum { MOST_NODES = 50 };
-/// Records that are interpolated together: a processor's vectors, or few enough to spare a GPU's
-/// stack.
+/// Records that are interpolated together: one load of a GPU, or a processor's vectors.
+enum { DEVICE_BLOCK = 4, HOST_BLOCK = 16 };
 #ifdef KERNEL
-enum { BLOCK = 4 };
+enum { BLOCK = DEVICE_BLOCK };
 #else
-enum { BLOCK = 16 };
+enum { BLOCK = HOST_BLOCK };
 #endif
+enum { TASK_BLOCKS = (int)TASK_RECORDS / BLOCK };
+
+typedef struct ALIGNED(16) {
+  real of[BLOCK];
+} Block;
 
 /// Records that one cell is interpolated to or from.
 typedef struct {
@@ -79,6 +86,7 @@ typedef struct {
   DO(GLOBAL real*, tails)                                              \
   DO(integer, channels)                                                \
   DO(integer, parts)                                                   \
+  DO(GLOBAL void*, bases)                                              \
   DO(GLOBAL real*, doubts)                                             \
   DO(real, usual_error)                                                \
   DO(GLOBAL const real*, factors)                                      \
@@ -90,6 +98,7 @@ typedef struct {
   DO(integer, mark_count)
 
 typedef struct {
+  integer step;
   FOR_EACH_ARGUMENT(AS_FIELD)
 } Arguments;
 
@@ -180,7 +189,7 @@ FUNCTION void place(const Arguments* in, integer proxy) {
 }
 
 typedef struct {
-  real at[MOST_NODES][BLOCK];
+  Block at[MOST_NODES];
 } Basis;
 
 /// The Lagrange polynomials of a cell at `count` records, as products that divide by nothing.
@@ -201,62 +210,73 @@ FUNCTION void evaluate(const Arguments* in, integer cell, integer first, int cou
       const real node = grid[k];
       const real weight = grid[nodes + k];
       for (int b = 0; b < BLOCK; ++b) {
-        basis->at[before + k][b] = left[b] * weight;
+        basis->at[before + k].of[b] = left[b] * weight;
         left[b] *= (x[b] - node) * scale;
       }
     }
     for (int k = nodes - 1; k >= 0; --k) {
       const real node = grid[k];
       for (int b = 0; b < BLOCK; ++b) {
-        basis->at[before + k][b] *= right[b];
+        basis->at[before + k].of[b] *= right[b];
         right[b] *= (x[b] - node) * scale;
       }
     }
   }
 }
 
-/// Adds the weights of some records to the cell's proxies on every `parts`-th line along x.
-FUNCTION void spread(const Arguments* in, integer cell, int part, integer first, int count) {
+/// For a block of a task's records, `bases` gets the polynomials, and then each channel's weights.
+FUNCTION void weigh(const Arguments* in, integer item) {
+  const Task task = in->tasks[in->first + item / TASK_BLOCKS];
+  const int start = (int)(item % TASK_BLOCKS) * BLOCK;
+  if (start >= task.count) return;
   Basis basis;
-  evaluate(in, cell, first, count, &basis);
-  const int x_nodes = (int)in->x_nodes;
-  const int y_nodes = (int)in->y_nodes;
+  evaluate(in, task.cell, task.first + start, task.count - start, &basis);
+  const int nodes = nodes_before(in, 3);
+  GLOBAL Block* own = (GLOBAL Block*)in->bases + item * (nodes + in->channels);
+  for (int k = 0; k < nodes; ++k) own[k] = basis.at[k];
   for (integer channel = 0; channel < in->channels; ++channel) {
-    real weights[BLOCK];
+    GLOBAL const real* values = in->values + (task.first + start) * in->channels + channel;
+    Block weights;
     for (int b = 0; b < BLOCK; ++b) {
-      weights[b] = b < count ? in->values[(first + b) * in->channels + channel] : 0;
+      weights.of[b] = start + b < task.count ? values[b * in->channels] : 0;
     }
-    for (int line = part; line < y_nodes * in->z_nodes; line += (int)in->parts) {
-      const int y = x_nodes + line % y_nodes;
-      const int z = x_nodes + y_nodes + line / y_nodes;
-      real shares[BLOCK];
-      for (int b = 0; b < BLOCK; ++b) shares[b] = weights[b] * basis.at[y][b] * basis.at[z][b];
-      const integer start = first_proxy(in, cell) + line * in->x_nodes;
-      for (int k = 0; k < x_nodes; ++k) {
-        real sums[4] = {0, 0, 0, 0};
-        for (int b = 0; b < BLOCK; b += 4) {
-          for (int n = 0; n < 4; ++n) sums[n] += shares[b + n] * basis.at[k][b + n];
-        }
-        in->values[(start + k) * in->channels + channel] += sums[0] + sums[2] + (sums[1] + sums[3]);
-      }
-    }
+    own[nodes + channel] = weights;
   }
 }
 
+/// One weight of a proxy, from `bases`, which begin with the first task of cell `first`.
 FUNCTION void ascend(const Arguments* in, integer item) {
-  const integer cell = in->first + item / in->parts;
-  const int part = (int)(item % in->parts);
-  const integer line_values = in->x_nodes * in->channels;
-  for (integer line = part; line < in->y_nodes * in->z_nodes; line += in->parts) {
-    GLOBAL real* values = in->values + first_proxy(in, cell) * in->channels + line * line_values;
-    for (integer k = 0; k < line_values; ++k) values[k] = 0;
-  }
+  const int proxies = (int)proxy_count(in);
+  const integer cell = in->first + item / (proxies * in->channels);
+  const int value = (int)(item % (proxies * in->channels));
+  const int proxy = value / (int)in->channels;
+  const int x_nodes = (int)in->x_nodes;
+  const int y_nodes = (int)in->y_nodes;
+  const int x = proxy % x_nodes;
+  const int y = x_nodes + proxy / x_nodes % y_nodes;
+  const int z = x_nodes + y_nodes + proxy / x_nodes / y_nodes;
+  const int channel = nodes_before(in, 3) + value % (int)in->channels;
+  const int stride = nodes_before(in, 3) + (int)in->channels;
+  Block sums;
+  for (int b = 0; b < BLOCK; ++b) sums.of[b] = 0;
   for (int t = in->families[cell].first_task; t < in->families[cell].end_task; ++t) {
-    const Task task = in->tasks[t];
-    for (int done = 0; done < task.count; done += BLOCK) {
-      spread(in, cell, part, task.first + done, task.count - done);
+    const integer place = t - in->families[in->first].first_task;
+    GLOBAL const Block* own = (GLOBAL const Block*)in->bases + place * TASK_BLOCKS * stride;
+    const int blocks = (in->tasks[t].count + BLOCK - 1) / BLOCK;
+    UNROLL(4)
+    for (int n = 0; n < blocks; ++n, own += stride) {
+      const Block along_x = own[x];
+      const Block along_y = own[y];
+      const Block along_z = own[z];
+      const Block weights = own[channel];
+      for (int b = 0; b < BLOCK; ++b) {
+        sums.of[b] += along_x.of[b] * along_y.of[b] * (along_z.of[b] * weights.of[b]);
+      }
     }
   }
+  real sum = 0;
+  for (int b = 0; b < BLOCK; ++b) sum += sums.of[b];
+  in->values[first_proxy(in, cell) * in->channels + value] = sum;
 }
 
 /// The potential of the weights' tails is about what one node fewer would change, so it shows each
@@ -285,14 +305,18 @@ FUNCTION void tail(const Arguments* in, integer item) {
   in->tails[item] = sum;
 }
 
-/// Adds the cell's potentials to those of some records.
-FUNCTION void interpolate(const Arguments* in, integer cell, integer first, int count) {
+/// Adds a cell's potentials to those of a block of records. Odd items do the same for the tails.
+FUNCTION void descend(const Arguments* in, integer item) {
+  const Task task = in->tasks[in->first + item / (2 * TASK_BLOCKS)];
+  const int start = (int)(item / 2 % TASK_BLOCKS) * BLOCK;
+  if (start >= task.count) return;
+  GLOBAL real* potentials = item % 2 == 0 ? in->values : in->tails;
   Basis basis;
-  evaluate(in, cell, first, count, &basis);
+  evaluate(in, task.cell, task.first + start, task.count - start, &basis);
   const int x_nodes = (int)in->x_nodes;
   const int y_nodes = (int)in->y_nodes;
   for (integer channel = 0; channel < in->channels; ++channel) {
-    GLOBAL const real* value = in->values + first_proxy(in, cell) * in->channels + channel;
+    GLOBAL const real* value = potentials + first_proxy(in, task.cell) * in->channels + channel;
     real sums[BLOCK];
     for (int b = 0; b < BLOCK; ++b) sums[b] = 0;
     for (int z = x_nodes + y_nodes; z < nodes_before(in, 3); ++z) {
@@ -301,22 +325,15 @@ FUNCTION void interpolate(const Arguments* in, integer cell, integer first, int 
         for (int b = 0; b < BLOCK; ++b) line[b] = 0;
         for (int k = 0; k < x_nodes; ++k, value += in->channels) {
           const real potential = *value;
-          for (int b = 0; b < BLOCK; ++b) line[b] += potential * basis.at[k][b];
+          for (int b = 0; b < BLOCK; ++b) line[b] += potential * basis.at[k].of[b];
         }
-        for (int b = 0; b < BLOCK; ++b) sums[b] += line[b] * basis.at[y][b] * basis.at[z][b];
+        for (int b = 0; b < BLOCK; ++b) sums[b] += line[b] * basis.at[y].of[b] * basis.at[z].of[b];
       }
     }
-    for (int b = 0; b < BLOCK && b < count; ++b) {
-      in->values[(first + b) * in->channels + channel] += sums[b];
+    for (int b = 0; b < BLOCK; ++b) {
+      if (start + b < task.count)
+        potentials[(task.first + start + b) * in->channels + channel] += sums[b];
     }
-  }
-}
-
-FUNCTION void descend(const Arguments* in, integer item) {
-  const Task task = in->tasks[in->first + item / (TASK_RECORDS / ITEM_RECORDS)];
-  const int start = (int)(item % (TASK_RECORDS / ITEM_RECORDS)) * ITEM_RECORDS;
-  for (int done = start; done < start + ITEM_RECORDS && done < task.count; done += BLOCK) {
-    interpolate(in, task.cell, task.first + done, task.count - done);
   }
 }
 
@@ -433,21 +450,5 @@ FUNCTION void pick(const Arguments* in, integer item) {
   for (; row + 1 < end && rest > weight_of(in, row); ++row) rest -= weight_of(in, row);
   in->order[item] = (int)row;
   *own = weight_of(in, row);
-}
-
-FUNCTION void run_step(const Arguments* in, integer item) {
-  if (in->step == TAKE) take(in, item);
-  if (in->step == GATHER) gather(in, item);
-  if (in->step == SPACE) space(in, item);
-  if (in->step == PLACE) place(in, item);
-  if (in->step == ASCEND) ascend(in, item);
-  if (in->step == TAIL) tail(in, item);
-  if (in->step == DOUBT) doubt(in, item);
-  if (in->step == INHERIT) inherit(in, item);
-  if (in->step == DESCEND) descend(in, item);
-  if (in->step == COMBINE) combine(in, item);
-  if (in->step == MEASURE) measure(in, item);
-  if (in->step == PICK) pick(in, item);
-  if (in->step == SCATTER) scatter(in, item);
 }
 // NOLINTEND(modernize-use-using,modernize-loop-convert,modernize-macro-to-enum)

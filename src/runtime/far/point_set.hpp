@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "ir/experiment.hpp"
 #include "runtime/far/steps.hpp"
 
 namespace inlace::far {
@@ -90,7 +91,8 @@ class PointSet {
   backend::Backend& backend_;
   spatial::Stepper<Steps>& steps_;
   std::unique_ptr<spatial::Tree> tree_ = spatial::Tree::make(
-      backend_, sizeof(Real) == 4 ? dynamic::Element::f32 : dynamic::Element::f64);
+      backend_, sizeof(Real) == 4 ? dynamic::Element::f32 : dynamic::Element::f64,
+      experiment("SPACE", 1) ? spatial::Tree::Halves::space : spatial::Tree::Halves::points);
   /// Zero while the rest is not valid.
   std::int64_t size_ = 0;
   backend::Buffer positions_;

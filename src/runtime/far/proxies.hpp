@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cmath>
 #include <numbers>
 
@@ -53,15 +54,24 @@ class Proxies {
 
   /// From the points' weights to the proxies', and their tails.
   void ascend() {
+    // So many bytes of polynomials stay in a device's cache between the two steps.
+    const std::int64_t usual_bytes = backend_.target().is_gpu ? 32 << 20 : 4 << 20;
+    const std::span families = cells_->families;
+    const std::int64_t task_bytes =
+        (std::reduce(cells_->nodes.begin(), cells_->nodes.end()) + channels_) *
+        Steps::TASK_RECORDS * sizeof(Real);
     auto& in = enter();
-    const std::int64_t lines = in.y_nodes * in.z_nodes;
     const std::vector<int>& levels = cells_->levels;
     for (std::size_t level = levels.size() - 1; level-- > 0;) {
-      const std::int64_t grids = levels[level + 1] - levels[level];
-      in.first = levels[level];
-      // Each part evaluates the polynomials anew, so a processor takes few.
-      in.parts = backend_.target().is_gpu ? lines : std::clamp<std::int64_t>(128 / grids, 1, lines);
-      steps_.run(Steps::ASCEND, grids * in.parts);
+      for (int first = levels[level], end = first; first < levels[level + 1]; first = end) {
+        const auto tasks = [&] { return families[end - 1].end_task - families[first].first_task; };
+        for (++end; end < levels[level + 1] && tasks() * task_bytes < usual_bytes;) ++end;
+        in.bases = bases_.reserve(backend_, std::bit_ceil<std::size_t>(tasks() * task_bytes));
+        in.first = families[first].first_task;
+        steps_.run(Steps::WEIGH, tasks() * blocks_per_task());
+        in.first = first;
+        steps_.run(Steps::ASCEND, (end - first) * cells_->proxies() * channels_);
+      }
     }
     steps_.run(Steps::TAIL, cells_->records() * channels_);
   }
@@ -78,10 +88,7 @@ class Proxies {
     for (std::size_t level = 0; level + 1 < levels.size(); ++level) {
       in.first = cells_->families[levels[level]].first_task;
       const std::int64_t tasks = cells_->families[levels[level + 1] - 1].end_task - in.first;
-      for (void* potentials : {values(), tails()}) {
-        in.values = static_cast<Real*>(potentials);
-        steps_.run(Steps::DESCEND, tasks * (Steps::TASK_RECORDS / Steps::ITEM_RECORDS));
-      }
+      steps_.run(Steps::DESCEND, 2 * tasks * blocks_per_task());
     }
   }
 
@@ -106,6 +113,11 @@ class Proxies {
   }
 
  private:
+  std::int64_t blocks_per_task() const {
+    const bool is_on_host = !backend_.target().has_work_groups;
+    return Steps::TASK_RECORDS / (is_on_host ? int{Steps::HOST_BLOCK} : int{Steps::DEVICE_BLOCK});
+  }
+
   backend::Backend& backend_;
   spatial::Stepper<Steps>& steps_;
   const Cells* cells_ = nullptr;
@@ -121,6 +133,7 @@ class Proxies {
   backend::Buffer positions_;
   backend::Buffer values_;
   backend::Buffer tails_;
+  backend::Buffer bases_;
   backend::Buffer doubts_;
 };
 

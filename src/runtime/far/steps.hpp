@@ -12,7 +12,8 @@ using std::fabs, std::hypot, std::isfinite, std::max, std::min, std::rint, std::
 
 #define FUNCTION static
 #define GLOBAL
-#define AS_SLOT(type, name) backend::Slot::of(in.name),
+#define ALIGNED(bytes) alignas(bytes)
+#define UNROLL(count)
 
 template <class Real>
 struct FarSteps {
@@ -22,15 +23,13 @@ struct FarSteps {
 // It builds on the above.
 #include "runtime/far/far_steps.h"
   static constexpr std::string_view text = skeleton_text::far_steps;
-  static auto slots(integer first, const Arguments& in) {
-    return std::array { backend::Slot::of(first), FOR_EACH_ARGUMENT(AS_SLOT) };
-  }
-#undef FOR_EACH_ARGUMENT
+#include "spatial/step_table.h"
 };
 
 #undef FUNCTION
 #undef GLOBAL
-#undef AS_SLOT
+#undef ALIGNED
+#undef UNROLL
 
 /// For the constants and the records that are the same in both precisions.
 using StepText = FarSteps<float>;

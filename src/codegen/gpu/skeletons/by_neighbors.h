@@ -1,50 +1,93 @@
-// Short range. A group is one tile of 32 rows, a row per thread, and walks that tile's list. The
-// threads work on the same column and, the rows being close, mostly branch the same way.
+// Short range. A thread has one row, and walks its list, which spatial/list_steps.h describes. The
+// rows of a group are close, so the cache holds their columns.
+
+// What is left of a row's list.
+typedef struct {
+  GLOBAL const natural* entry;
+  int stride;
+  GLOBAL const Column* tile;
+  unsigned mask;
+} Walk;
+
+FUNCTION void take_entry(const Arguments* in, Walk* walk) {
+  const natural entry = *walk->entry;
+  walk->entry += walk->stride;
+  walk->tile = (GLOBAL const Column*)in->column_table + (entry >> 32) * 32;
+  walk->mask = (unsigned)entry;
+}
+
+// There must be one.
+FUNCTION GLOBAL const Column* take_column(const Arguments* in, Walk* walk) {
+  while (walk->mask == 0) take_entry(in, walk);
+  const unsigned rest = walk->mask & (walk->mask - 1);
+  const int place = COUNT_BITS((walk->mask ^ rest) - 1);
+  walk->mask = rest;
+  return walk->tile + place;
+}
+
+// Gives the number of the split's columns, which are an equal share of the row's.
+FUNCTION int start_walk(const Arguments* in, integer i, integer split, Walk* walk) {
+  const natural first = in->list_starts[i / 32];
+  walk->stride = (int)in->list_starts[(in->rows + 31) / 32 + 1];
+  walk->entry = in->list_entries + first;
+  walk->mask = 0;
+  int entries = walk->stride == 0 ? 0 : (int)(in->list_starts[i / 32 + 1] - first);
+  if (walk->stride == 32) {
+    walk->entry = in->list_entries + (first + i / 32 + 1) * 32 + i % 32;
+    entries = (int)walk->entry[-32];
+  }
+  int columns = 0;
+  UNROLL(4)
+  for (int k = 0; k < entries; ++k) columns += COUNT_BITS((unsigned)walk->entry[k * walk->stride]);
+  if (in->splits == 1) return columns;
+
+  const int share = columns / (int)in->splits + 1;
+  const int count = min(columns - (int)split * share, share);
+  int skipped = count > 0 ? (int)split * share : 0;
+  while (skipped > COUNT_BITS(walk->mask)) {
+    skipped -= COUNT_BITS(walk->mask);
+    take_entry(in, walk);
+  }
+  for (; skipped > 0; --skipped) walk->mask &= walk->mask - 1;
+  return count;
+}
 
 KERNEL void by_neighbors(PARAMETERS) {
-  LOCAL_STORAGE Column tile[TILE];
   TAKE_ARGUMENTS(in)
   OPEN_TALLY()
   const Share share = share_of_group(&in);
 
-  // Threads past the last row repeat it, since they must reach the barriers.
+  // Threads past the last row have no columns, but must reach the barriers of a tally.
+  const bool has_row = share.first_row + THREAD < in.rows;
   const integer i = min(share.first_row + THREAD, in.rows - 1);
   Row row;
   load_row(&in, i, &row);
   State total = start_row(&in, &share, i);
   State block = open_block(&in, total);
+  Walk walk;
+  const int count = has_row ? start_walk(&in, i, share.split, &walk) : 0;
 
-  // The splits deal out the list's entries, since those at its ends have fewer columns.
-  GLOBAL const natural* list = in.list_entries + in.list_starts[share.first_row / 32];
-  const int entries =
-      (int)(in.list_starts[share.first_row / 32 + 1] - in.list_starts[share.first_row / 32]);
-  // An entry is staged in one piece, unless 32 columns are too large for local memory.
-  const int pieces =
-      (entries - (int)share.split + (int)in.splits - 1) / (int)in.splits * (32 / TILE);
-  UNROLL(1)
-  for (int piece = 0; piece < pieces; ++piece) {
-    const natural entry = list[(int)share.split + piece / (32 / TILE) * (int)in.splits];
-    const unsigned mask = (unsigned)entry & (~0U >> (32 - TILE) << piece % (32 / TILE) * TILE);
-    BARRIER();
-    if ((mask >> THREAD & 1) != 0) {
-      tile[COUNT_BITS(mask & ((1U << THREAD) - 1))] =
-          ((GLOBAL const Column*)in.column_table)[(entry >> 32) * 32 + THREAD];
-    }
-    BARRIER();
-
-    // The index of a listed column is among its values, so add() has no use for its place.
-    const int count = COUNT_BITS(mask);
-    UNROLL(COLUMN_UNROLL)
-    for (int k = 0; k < count; ++k) {
-      block = add(&in, block, i, &row, 0, &tile[k]);
-      TALLY(block, share.first_row + THREAD < in.rows)
-    }
-    if (IS_BLOCKED && piece % 8 == 7) {
+  // A small column is on its way while the one before it is added.
+  const bool reads_ahead = sizeof(Column) <= TILE;
+  Column next;
+  if (reads_ahead && count > 0) next = *take_column(&in, &walk);
+  for (int first = 0; first < count; first += 256) {
+    if (IS_BLOCKED && first > 0) {
       total = close_block(&in, total, block);
       block = open_block(&in, total);
     }
+    const int end = min(first + 256, count);
+    UNROLL(COLUMN_UNROLL)
+    for (int k = first; k < end; ++k) {
+      if (!reads_ahead) next = *take_column(&in, &walk);
+      const Column column = next;
+      if (reads_ahead && k + 1 < count) next = *take_column(&in, &walk);
+      // The index of a listed column is among its values, so add() has no use for its place.
+      block = add(&in, block, i, &row, 0, &column);
+      TALLY(block, true)
+    }
   }
   CLOSE_TALLY()
-  if (pieces >= 8) block = close_block(&in, total, block);
-  if (share.first_row + THREAD < in.rows) write_back(&in, &share, i, block);
+  if (count > 256) block = close_block(&in, total, block);
+  if (has_row) write_back(&in, &share, i, block);
 }
