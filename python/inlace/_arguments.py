@@ -97,13 +97,15 @@ class Arguments:
             if type(source) is Group:
                 for array in source.arrays:
                     self.add(array, source.role)
-            elif type(source) is float:
-                self.slots.append((NUMBER, "f64", ()))
-                self.values.append(source)
             else:
                 self.add(source, bare_role, may_be_number=True)
 
     def add(self, source: Any, role: str, may_be_number: bool = False) -> None:
+        if may_be_number and (
+            type(source) is float or type(source) is int and -(1 << 63) < source < 1 << 63
+        ):
+            self.slots.append((NUMBER, "f64" if type(source) is float else "i64", ()))
+            return self.values.append(source)
         if (
             may_be_number
             and isinstance(source, _NUMBERS)

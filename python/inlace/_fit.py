@@ -34,6 +34,7 @@ from ._traced import Traced
 from ._tracing import program_of
 
 _MOST_PLANS = 16
+_STATES = ("free", "fixed", "at_lower_bound", "at_upper_bound", "undetermined")
 
 FitStatus = _native.FitStatus
 
@@ -74,13 +75,12 @@ class Fit:
         return "\n".join(lines)
 
 
-def fit_of(names: tuple[str, ...], fields: dict[str, Any]) -> Fit:
+def fit_of(names: tuple[str, ...], fields: tuple[Any, ...]) -> Fit:
     """From the native module's fields."""
-    fields["states"] = tuple(state.name for state in fields["states"])
-    for name in ("params", "sd", "covariance"):
-        fields[name] = np.array(fields[name])
-    fields["covariance"] = fields["covariance"].reshape(len(names), -1)
-    return Fit(names, **fields)
+    params, sd, states, covariance, *statistics = fields
+    matrix = np.array(covariance).reshape(len(names), -1)
+    named = tuple([_STATES[k] for k in states])
+    return Fit(names, np.array(params), np.array(sd), named, matrix, *statistics)
 
 
 class Fitter:
@@ -102,11 +102,11 @@ class Fitter:
         self.names = names = parameter_names(function, count, constants)
         self.start = () if start is None else per_parameter(start, len(names), "the start")
         limits = () if bounds is None else limits_of(bounds)
-        pairs = tuple(zip(*(per_parameter(limit, len(names), "a bound") for limit in limits)))
+        pairs = tuple(zip(*[per_parameter(limit, len(names), "a bound") for limit in limits]))
 
         self.place = problem.place()
         model = problem.trace(
-            function, names, Array(self.start or [0.0] * len(names)), self.place, options, "f64"
+            function, names, self.start or [0.0] * len(names), self.place, options, "f64"
         )
         self.precision = model.target.precision
         self.problem, self.data = problem, problem.data(self.place)
@@ -279,7 +279,7 @@ def fit_batch(
     precision = precision_of([(ROW, array.element, ()) for array in problem.points])
     if len(options.get("shared", ())):
         precision = "f64"
-    traced = problem.trace(model, names, per_fit[0], place, options, precision)
+    traced = problem.trace(model, names, per_fit[0].data, place, options, precision)
     real = traced.target.precision
     # A list arrives as float64, which not every device reads. A huge bound becomes infinite.
     with np.errstate(over="ignore"):

@@ -19,6 +19,7 @@ from ._libraries import NUMPY, library_of, to_host
 from ._program import FLOATS, REAL, Function, Nodes, Program, Shape
 from ._records import member
 from ._samples import few_records
+from ._seals import Seal
 from ._tape import Tape
 from ._traced import Traced
 from ._tracing import program_of
@@ -45,6 +46,7 @@ class FitOptions(Options, total=False):
 
 
 _OWN_OPTIONS = FitOptions.__optional_keys__ - Options.__optional_keys__
+_NUMBERS = frozenset((float, int, np.float64))
 _MOST_LISTED = 500
 """A longer list than a fit has parameters is data, and takes long to search."""
 
@@ -70,12 +72,13 @@ def parameter_names(model: Function, count: int | None, constants: int) -> tuple
         count = len(names) - 1 - constants
         if count < 1 or takes_more:
             raise InputError("the model's signature does not show its parameters: give a start")
-    return tuple(names[k + 1] if k + 1 < len(names) else f"b{k}" for k in range(count))
+    named = tuple(names[1 : count + 1])
+    return named + tuple([f"b{k}" for k in range(len(named), count)])
 
 
 def in_order(values: Any, model: Function, constants: int) -> Any:
     """Turns a mapping from the parameters' names into a list, and leaves anything else."""
-    if not isinstance(values, Mapping):
+    if type(values) is np.ndarray or not isinstance(values, Mapping):
         return values
     names = parameter_names(model, None, constants)
     if set(names) != set(values):
@@ -98,8 +101,22 @@ def holds_tensors(values: Any) -> bool:
     )
 
 
+def _are_numbers(values: Any) -> bool:
+    return type(values) in (list, tuple) and _NUMBERS.issuperset(map(type, values))
+
+
+def shape_of(values: Any) -> Shape:
+    """np.shape() takes as long as an iteration to learn that None has none."""
+    shape: Shape = () if values is None else getattr(values, "shape", None) or np.shape(values)
+    return shape
+
+
 def reals_on_host(values: Any) -> Any:
     """In float64, from any library and dtype. It may share their memory."""
+    if type(values) is np.ndarray and values.dtype.kind == "f":
+        return np.asarray(values, float)
+    if _are_numbers(values):
+        return np.array(values, float)
     if holds_tensors(values):
         return np.array([reals_on_host(each) for each in values])
     is_foreign = library_of(values) is not NUMPY
@@ -107,6 +124,8 @@ def reals_on_host(values: Any) -> Any:
 
 
 def per_parameter(values: Any, count: int, what: str) -> tuple[float, ...]:
+    if type(values) is float:
+        return (values,) * count
     array = reals_on_host(values)
     if array.shape not in ((), (1,), (count,)):
         raise InputError(f"there are {count} parameters, and {what} has shape {array.shape}")
@@ -183,20 +202,31 @@ class Problem:
         self,
         function: Function,
         names: tuple[str, ...],
-        start: Array,
+        start: Any,
         place: Place,
         options: Mapping[str, Any],
         precision: str,
     ) -> Model:
         slots = tuple(self.constants.slots)
-        retrace = functools.partial(self._program, function, len(names))
-        program = retrace()
-        check_model(function, program, retrace, self.constants, lambda: self._samples(start))
 
-        own = {name: options[name] for name in _OWN_OPTIONS & options.keys()}
-        for option in own.keys() & {"fixed", "shared"}:
-            own[option] = _mask(option, own[option], names)
-        others: Any = {name: options[name] for name in options.keys() - _OWN_OPTIONS}
+        def checked() -> Program:
+            retrace = functools.partial(self._program, function, len(names))
+            program = retrace()
+            check_model(
+                function, program, retrace, self.constants, lambda: self._samples(Array(start))
+            )
+            return program
+
+        # Without points nothing is checked.
+        key = ("model", len(names), self.x_shape, slots, 0 in self.y.shape)
+        program = Seal(function).recalled(key, checked)
+        own: dict[str, Any] = {}
+        others: Any = {}
+        for name, value in options.items():
+            is_mask = name in ("fixed", "shared")
+            (own if name in _OWN_OPTIONS else others)[name] = (
+                _mask(name, value, names) if is_mask else value
+            )
         target = choose_target(others, place.device, precision)
         return Model(program, names, slots, tuple(sorted(own.items())), target)
 

@@ -4,6 +4,7 @@ import ctypes
 import math
 import sys
 from collections.abc import Mapping, Sequence
+from types import FunctionType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,20 +36,20 @@ class Estimate(NamedTuple):
 
 def tolerances_of(settings: Sequence[Mapping[str, Any]]) -> tuple[float, float]:
     """The tightest relative and absolute one."""
-    epsabs = max(min(x.get("epsabs", 0) for x in settings), 0)
-    epsrel = max(min(x.get("epsrel", EPSILON) for x in settings), 0)
+    epsabs = max(min([x.get("epsabs", 0) for x in settings]), 0)
+    epsrel = max(min([x.get("epsrel", EPSILON) for x in settings]), 0)
     return epsrel if epsabs or epsrel else EPSILON, epsabs
 
 
 def points_of(settings: Mapping[str, Any]) -> list[float]:
-    points: list[float] = np.ravel(
-        () if settings.get("points") is None else settings["points"]
-    ).tolist()
-    return points
+    points = settings.get("points")
+    return [] if points is None else list(np.ravel(points).tolist())
 
 
 def as_callable(function: Any) -> Any:
     """A scipy.LowLevelCallable, or a ctypes function that takes (n, x), as one of Python's."""
+    if type(function) is FunctionType:
+        return function
     double, array = ctypes.c_double, ctypes.POINTER(ctypes.c_double)
     if getattr(function, "argtypes", None) in ((ctypes.c_int, double), [ctypes.c_int, double]):
         address, signature, data = (

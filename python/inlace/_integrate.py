@@ -1,9 +1,8 @@
 """Integration to a tolerance."""
 
 import functools
-import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Unpack
 
@@ -20,11 +19,12 @@ from ._literals import loosened
 from ._program import REAL, Function, Nodes, Program
 from ._ranks import collective
 from ._records import Record, member
+from ._seals import Seal, T
 from ._tape import Tape
 from ._traced import Traced
 from ._tracing import program_of
 
-_METHODS = np.array(list(_native.Method.__members__))
+_METHODS = tuple(_native.Method.__members__)
 
 
 def _trace(function: Function, variables: int, slots: tuple[Slot, ...], own: int) -> Program:
@@ -40,9 +40,10 @@ def _trace(function: Function, variables: int, slots: tuple[Slot, ...], own: int
 
     def call(*x: Traced) -> Any:
         value = function(*x)
-        return tuple(map(real, value)) if isinstance(value, tuple) else real(value)
+        return tuple(map(real, value)) if issubclass(type(value), tuple) else real(value)
 
-    return program_of(tape, call, [*Traced(tape, 0, REAL, (variables,)), *received])
+    point = Traced(tape, 0, REAL, (variables,))
+    return program_of(tape, call, [*map(point.__getitem__, range(variables)), *received])
 
 
 @functools.lru_cache(256)
@@ -59,13 +60,22 @@ class Integrand:
     def __init__(self, args: Sequence[Any], limits: Sequence[Any] = ()) -> None:
         self.arguments = Arguments(args, ROW)
         self._own = len(self.arguments.slots)
-        self._limits = []
+        self._limits: list[Any] = []
         for limit in limits:
-            self._limits.append(limit if callable(limit) else len(self.arguments.slots))
-            if not callable(limit):
+            if callable(limit):
+                self._limits.append(limit)
+            else:
+                self._limits.append(len(self.arguments.slots))
                 self.arguments.add(limit, ROW, may_be_number=True)
         _frameworks.refuse(self.arguments.arrays, "an integral")
         self.slots = tuple(self.arguments.slots)
+
+    def recalled(self, seal: Seal, key: Hashable, make: Callable[[], T]) -> T:
+        """What `make` gives, which traces the function of this seal, and the limits."""
+        limits: Hashable = tuple(self._limits)
+        if any(map(callable, self._limits)):
+            seal, limits = Seal(*seal.sources, limits), None
+        return seal.recalled((key, self.slots, self._own, limits), make)
 
     def trace(self, function: Function | int, variables: int) -> Program:
         """Of a function of the first variables and the args, or of the argument at a position."""
@@ -182,43 +192,63 @@ def evaluate(
     native: _native.IntegrationOptions,
     options: Options,
     loosens: bool = False,
+    seal: Seal | None = None,
 ) -> Integral:
-    """If it `loosens` literals, the last bits of a result may depend on earlier calls."""
+    """If it `loosens` literals, the last bits of a result may depend on earlier calls. If the
+    function is a wrapper of ours, `seal` may be that of all that it is made of."""
     integrand = Integrand(args, [limit for each in ranges for limit in each])
     place, slots = Place(integrand.arguments.arrays), integrand.slots
-    program = integrand.trace(function, len(ranges))
-    target = choose_target(options, place.device, precision_of(slots))
-    programs = [program, *integrand.limits()]
-    programs, loose = loosened(programs) if loosens else (programs, [])
-    plan = _plan(tuple(programs), slots, len(loose), target)
-    fields = plan.run(integrand.arguments.read(place) + loose, native)
 
+    def traced() -> tuple[Program, tuple[Program, ...], list[float], str, bool]:
+        programs = (integrand.trace(function, len(ranges)), *integrand.limits())
+        compiled, loose = loosened(programs) if loosens else (programs, [])
+        return programs[0], compiled, loose, precision_of(slots), any(x[0] == ROW for x in slots)
+
+    program, programs, loose, precision, is_sweep = integrand.recalled(
+        seal or Seal(function), ("to a tolerance", loosens), traced
+    )
+    plan = _plan(programs, slots, len(loose), choose_target(options, place.device, precision))
+    given = integrand.arguments.read(place) + loose
+    if is_sweep:
+        return _swept(plan.sweep(given, native), program, place)
+    values, errors, reason, evaluations, method, edges = plan.run(given, native)
+    value, error = _of_one(values, program), _of_one(errors, program)
+    return Integral(value, error, not reason, reason, evaluations, _METHODS[method], edges)
+
+
+def _as_outputs(flat: Any, program: Program, finish: Callable[[Any], Any]) -> Any:
+    """From a row of numbers for each integral."""
+    parts, end = [], 0
+    for output in program.outputs:
+        first, end = end, end + math.prod(output.shape)
+        part = flat[:, first:end].reshape(len(flat), *output.shape).copy()
+        parts.append(finish(NUMPY.as_complex(part) if output.is_complex else part))
+    return tuple(parts) if program.returns_tuple else parts[0]
+
+
+def _of_one(numbers: list[float], program: Program) -> Any:
+    if not (program.returns_tuple or program.outputs[0].shape):
+        return numbers[0]
+    return _as_outputs(np.array([numbers]), program, lambda x: x[0] if x.ndim > 1 else x.item())
+
+
+def _swept(fields: dict[str, Any], program: Program, place: Place) -> Integral:
     evaluations, methods = np.frombuffer(fields["facts"], np.int64).reshape(-1, 2).T
     reasons = np.full(len(methods), "", object)
     for k, reason in fields["reasons"].items():
         reasons[k] = reason
-    sizes = [math.prod(output.shape) for output in program.outputs]
-    numbers = np.frombuffer(fields["numbers"]).reshape(len(methods), 2, sum(sizes))
-    is_sweep = any(slot[0] == ROW for slot in slots)
+    size = sum(math.prod(output.shape) for output in program.outputs)
+    numbers = np.frombuffer(fields["numbers"]).reshape(len(methods), 2, size)
 
     def returned(array: Any) -> Any:
-        if not is_sweep:
-            return array[0] if array.ndim > 1 else array.item()
-        return array if array.dtype.kind in "OU" else place.library.from_host(array, place)
-
-    def as_outputs(flat: Any) -> Any:
-        parts = []
-        for end, size, output in zip(itertools.accumulate(sizes), sizes, program.outputs):
-            part = flat[:, end - size : end].reshape(len(flat), *output.shape).copy()
-            parts.append(returned(NUMPY.as_complex(part) if output.is_complex else part))
-        return tuple(parts) if program.returns_tuple else parts[0]
+        return place.library.from_host(array, place)
 
     return Integral(
-        as_outputs(numbers[:, 0]),
-        as_outputs(numbers[:, 1]),
+        _as_outputs(numbers[:, 0], program, returned),
+        _as_outputs(numbers[:, 1], program, returned),
         returned(reasons == ""),
-        returned(reasons),
+        reasons,
         returned(evaluations.copy()),
-        returned(_METHODS[methods]),
+        np.array(_METHODS)[methods],
         fields["map"],
     )

@@ -4,45 +4,61 @@ SciPy's users integrate a closure inside a loop, and could not afford a kernel f
 """
 
 import functools
-import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ._program import Program
+from ._program import Output, Program
+
+_HOLE = "literal to be filled in"
 
 
-def _replaced(program: Program, replace: Callable[[str], Any]) -> Program:
-    """With each finite real literal replaced, always in the same order."""
+@functools.lru_cache(64)
+def _split(program: Program) -> tuple[Program, list[str]]:
+    """Its form, which has a hole for each finite real literal, and those literals."""
+    literals: list[str] = []
 
-    def visit(operand: Any) -> Any:
-        return replace(operand) if type(operand) is str and "0x" in operand else operand
+    def emptied(operands: tuple[Any, ...]) -> tuple[Any, ...]:
+        found = [x for x in operands if type(x) is str and "0x" in x]
+        literals.extend(found)
+        return tuple([_HOLE if x in found else x for x in operands]) if found else operands
 
-    instructions = tuple(tuple(map(visit, each)) for each in program.instructions)
-    outputs = tuple(output._replace(value=visit(output.value)) for output in program.outputs)
-    return Program(instructions, outputs, program.returns_tuple)
+    instructions = tuple(map(emptied, program.instructions))
+    outputs = tuple([Output(*emptied(output)) for output in program.outputs])
+    return Program(instructions, outputs, program.returns_tuple), literals
+
+
+def _filled(form: Program, values: Iterator[int | str]) -> Program:
+    def filled(operands: tuple[Any, ...]) -> tuple[Any, ...]:
+        return tuple(next(values) if x is _HOLE else x for x in operands)
+
+    instructions = tuple(map(filled, form.instructions))
+    outputs = tuple(Output(*filled(output)) for output in form.outputs)
+    return Program(instructions, outputs, form.returns_tuple)
 
 
 @functools.lru_cache(64)
 def _history(forms: tuple[Program, ...]) -> dict[int, str | None]:
-    """For programs without their literals: the value of each, or None once it has changed."""
+    """The value of each literal, or None once it has changed."""
     return {}
 
 
-def loosened(programs: Sequence[Program]) -> tuple[list[Program], list[float]]:
+@functools.lru_cache(64)
+def _with_loose(forms: tuple[Program, ...], fixed: tuple[str | None, ...]) -> tuple[Program, ...]:
+    references = iter(range(-1, -1 - len(fixed), -1))
+    values = (literal or next(references) for literal in fixed)
+    return tuple(_filled(form, values) for form in forms)
+
+
+def loosened(programs: Sequence[Program]) -> tuple[tuple[Program, ...], list[float]]:
     """The programs with references to `loose` numbers, and those numbers."""
-    literals: list[str] = []
-    history = _history(tuple(_replaced(program, literals.append) for program in programs))
-    for k, literal in enumerate(literals):
+    forms, lists = zip(*map(_split, programs))
+    history = _history(forms)
+    fixed: list[str | None] = []
+    loose: list[float] = []
+    for k, literal in enumerate([literal for each in lists for literal in each]):
         if history.setdefault(k, literal) != literal:
             history[k] = None
-
-    loose: list[float] = []
-    positions = itertools.count()
-
-    def replace(literal: str) -> int | str:
-        if history[next(positions)] is not None:
-            return literal
-        loose.append(float.fromhex(literal))
-        return -len(loose)
-
-    return [_replaced(program, replace) for program in programs], loose
+            loose.append(float.fromhex(literal))
+            literal = None
+        fixed.append(literal)
+    return _with_loose(forms, tuple(fixed)), loose

@@ -34,7 +34,8 @@ class ModelCheck:
         except InputError:
             self._near_start(lower, upper)
             raise
-        if not (result.converged and (abs(result.params) > 1e-3 * result.sd).all()):
+        pairs = zip(result.params.tolist(), result.sd.tolist())
+        if not (result.converged and all(abs(value) > 1e-3 * sd for value, sd in pairs)):
             self._near_start(lower, upper)
         self._compare(result.params, is_result=True)
         return result
@@ -56,7 +57,7 @@ class ModelCheck:
                 )
             traced = self._fitter.fitted_values(params.tolist())
             gaps = traced - whole
-            if max(gaps.max(), -gaps.min()) <= 1e-12 * max(traced.max(), -traced.min()) < math.inf:
+            if gaps.dot(gaps) < 1e-24 * traced.dot(traced) / len(traced) < math.inf:
                 return
 
             whole = np.broadcast_to(whole, traced.shape)

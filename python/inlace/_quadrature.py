@@ -15,6 +15,7 @@ from ._job import Job, Rule
 from ._libraries import to_host
 from ._program import Function, Program
 from ._ranks import collective
+from ._seals import Seal
 
 
 class _Scheme(NamedTuple):
@@ -99,14 +100,19 @@ def quadrature(
         rule if isinstance(rule, str) else tuple(tuple(to_host(x).tolist()) for x in rule)
         for rule, _, _ in axes
     )
+    limits, program = integrand.recalled(
+        Seal(function),
+        "by a rule",
+        lambda: (integrand.limits(), integrand.trace(function, len(axes))),
+    )
     scheme = _Scheme(
         rules,
-        integrand.limits(),
+        limits,
         estimates_error=with_error,
         derivatives_by=tuple(derivatives_by),
         derivative_order=derivative_order,
     )
-    return _run(integrand, integrand.trace(function, len(axes)), scheme, options)
+    return _run(integrand, program, scheme, options)
 
 
 def _check_order(function: Function, variables: int, scales: Sequence[str]) -> None:
@@ -150,14 +156,20 @@ def momentum_integral(
     scales = [float(k) if isinstance(k, int) else k] + (
         [] if temperature is None else [float(temperature)]
     )
-    _check_order(kernel, 1 + angles + is_thermal, "kT"[: len(scales)])
-    if constant is not None:
-        _check_order(constant, 0, "kT"[: len(scales)])
-    integrand = Integrand([*scales, *args])
+    integrand, variables = Integrand([*scales, *args]), 1 + angles + is_thermal
+
+    def traced(function: Function, variables: int) -> Program:
+        def make() -> Program:
+            _check_order(function, variables, "kT"[: len(scales)])
+            return integrand.trace(function, variables)
+
+        return integrand.recalled(Seal(function), (variables, is_thermal), make)
+
+    program = traced(kernel, variables)
     space = (dimensions, x_extent, radial_order, angular_order, is_even, matsubara_order)
     scheme = _Scheme(
         momenta=(angles, is_thermal, *space),
-        constant=constant and integrand.trace(constant, 0),
+        constant=constant and traced(constant, 0),
         estimates_error=with_error,
     )
-    return _run(integrand, integrand.trace(kernel, 1 + angles + is_thermal), scheme, options)
+    return _run(integrand, program, scheme, options)

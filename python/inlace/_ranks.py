@@ -93,6 +93,8 @@ def collective(function: Callable[_P, _T]) -> Callable[_P, _T]:
             untouched: Callable[_P, _T] = _loaded.torch.compiler.disable(on_all_ranks)
             return untouched(*arguments, **keywords)
         options: Any = getattr(arguments[0], "_options") if is_method else keywords  # noqa: B009
+        if "comm" not in options:
+            return function(*arguments, **keywords)
         return together(options, functools.partial(function, *arguments, **keywords))
 
     return on_all_ranks

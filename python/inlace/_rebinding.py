@@ -33,6 +33,7 @@ def is_of_library(module: str | None) -> bool:
     return package_of(module) in _LIBRARIES
 
 
+@functools.lru_cache(256)
 def is_of_user(module: str | None) -> bool:
     return not is_of_library(module) and package_of(module) not in sys.stdlib_module_names
 

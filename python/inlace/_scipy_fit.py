@@ -11,7 +11,14 @@ from ._check import may_run_on_host
 from ._devices import Options
 from ._errors import InputError, OptimizeWarning, TraceError, warn
 from ._fit import Fit, FitStatus
-from ._fit_problem import holds_tensors, limits_of, parameter_names, per_parameter, reals_on_host
+from ._fit_problem import (
+    holds_tensors,
+    limits_of,
+    parameter_names,
+    per_parameter,
+    reals_on_host,
+    shape_of,
+)
 from ._host_fit import HostFitter
 from ._libraries import NUMPY, library_of
 from ._program import Function
@@ -57,8 +64,8 @@ def _fit_options(keywords: dict[str, Any]) -> Any:
 
 def _simplest(sigma: Any, count: int) -> Any:
     """A covariance matrix stays one only if the errors are correlated."""
-    if np.ndim(sigma) < 2:
-        return sigma[0] if np.shape(sigma) == (1,) else sigma
+    if len(shape := shape_of(sigma)) < 2:
+        return sigma[0] if shape == (1,) else sigma
     matrix = reals_on_host(sigma)
     if matrix.shape != (count, count):
         raise InputError(f"sigma has shape {matrix.shape}, and ydata has {count} points")
@@ -111,16 +118,16 @@ def _fit(
 ) -> tuple[Fitter, Fit, str]:
     """Also why it ran on the host, if it did."""
     refusal = None
-    if np.ndim(sigma) == 2:
+    if len(shape_of(sigma)) == 2:
         reason = "correlated errors mix the points"
     elif callable(options.get("loss")):
         reason = "the loss is a function"
-    elif np.ndim(y) == 0 or not _is_array(x):
+    elif not shape_of(y) or not _is_array(x):
         reason = "xdata or ydata is no array"
     else:
         try:
             traced = TracedFitter(f, x, y, sigma, limits)
-            return traced, without_keeping(f, lambda: traced.run(start, options)), ""
+            return traced, without_keeping(f, lambda: traced.run(start, options), traced.seal), ""
         except Exception as error:
             if not may_run_on_host(error):
                 raise
@@ -196,30 +203,29 @@ def curve_fit(
         raise InputError(f"method is 'lm', 'trf' or 'dogbox', and not {method!r}")
     if nan_policy not in (None, "raise", "omit"):
         raise InputError(f"nan_policy is None, 'raise' or 'omit', and not {nan_policy!r}")
-    if np.shape(ydata) == (0,):
+    if (shape := shape_of(ydata)) == (0,):
         raise InputError("ydata is empty")
-    if np.ndim(ydata) > 1:
-        raise InputError(f"ydata has shape {np.shape(ydata)}, and must have one axis: use ravel()")
-    sigma = _simplest(sigma, math.prod(np.shape(ydata)))
+    if len(shape) > 1:
+        raise InputError(f"ydata has shape {tuple(shape)}, and must have one axis: use ravel()")
+    sigma = _simplest(sigma, math.prod(shape))
     if nan_policy == "omit":
         xdata, ydata, sigma = _without_nan(xdata, ydata, sigma)
     options = _fit_options(kwargs) | {"absolute_sigma": bool(absolute_sigma)}
     p0 = None if p0 is None else reals_on_host(p0).ravel()
-    count = len(parameter_names(f, None if p0 is None else p0.size, 0))
+    count = len(parameter_names(f, None, 0)) if p0 is None else p0.size
     limits = [per_parameter(limit, count, "a bound") for limit in limits_of(bounds)]
     start = list(map(_feasible, *limits)) if p0 is None else p0
 
     fitter, result, reason = _fit(f, xdata, ydata, sigma, start, limits, options)
-    message = _native.describe(result.status)
     if not result.converged and result.status != FitStatus.singular:
-        raise RuntimeError(f"Optimal parameters not found: {message}")
+        raise RuntimeError(f"Optimal parameters not found: {_native.describe(result.status)}")
     if not result.converged and result.rank == 0 and np.array_equal(result.params, start):
         raise RuntimeError(
             "Optimal parameters not found: no parameter changes the model near the start, so give "
             "a p0 that is closer to the data"
         )
     spread = result
-    if any(state.endswith("bound") for state in result.states):
+    if "at_lower_bound" in result.states or "at_upper_bound" in result.states:
         # SciPy's covariance knows nothing of bounds.
         spread = fitter.run(result.params, options | {"max_iterations": 0}, is_bounded=False)
     covariance = _covariance(fitter, spread, options)
@@ -228,4 +234,4 @@ def curve_fit(
     facts = {"nfev": result.iterations, "fvec": fitter.residuals(result.params), "on_host": reason}
     if method in (None, "lm") and not np.isfinite(limits).any():
         facts |= _pivoted_factors(fitter.jacobian(result.params), facts["fvec"])
-    return result.params, covariance, facts, message, 1
+    return result.params, covariance, facts, _native.describe(result.status), 1

@@ -14,6 +14,7 @@ from ._host_integral import EPSILON, Estimate, HostIntegral, as_callable, points
 from ._integrate import evaluate
 from ._program import Function
 from ._ranks import collective
+from ._seals import Seal
 from ._state import without_keeping
 from ._traced import tape_of
 from ._weights import weighted
@@ -30,14 +31,16 @@ def _traced(
     args: Sequence[Any],
     settings: Sequence[Mapping[str, Any]],
     options: Options,
+    seal: Seal | None = None,
 ) -> Estimate:
-    """The ranges and their settings are in our order, the outermost first."""
+    """The ranges and their settings are in our order, the outermost first. A `seal` is that of the
+    function and the args."""
     epsrel, epsabs = tolerances_of(settings)
     points = list(map(points_of, settings))
     native = _native.IntegrationOptions(
         [epsrel], [epsabs], _native.Method.auto, 0, points if any(points) else [], []
     )
-    limit = max(x.get("limit", 0) for x in settings)
+    limit = max([x.get("limit", 0) for x in settings])
     native.max_regions = max(native.max_regions, _REGIONS_PER_INTERVAL * int(limit))
 
     # The args stay plain numbers, so the function may branch on them.
@@ -51,12 +54,14 @@ def _traced(
     limits = [[with_args(x) if callable(x) else float(x) for x in each] for each in ranges]
     # Ranks must trace the same function, whatever each has integrated before.
     is_alone = options.get("comm") is None
-    result = evaluate(with_args(function), limits, (), native, options, loosens=is_alone)
-    if np.ndim(result.value):
+    result = evaluate(with_args(function), limits, (), native, options, is_alone, seal)
+    if type(result.value) not in (float, complex):
         raise TraceError("the function must return one number; inlace.integrate takes several")
     found = Estimate(result.value, result.error, result.reason, result.evaluations)
+    if result.converged:
+        return found
     parts = [(result.value.real, result.error.real), (result.value.imag, result.error.imag)]
-    if result.converged or not any(abs(x) < error < math.inf for x, error in parts):
+    if not any(abs(x) < error < math.inf for x, error in parts):
         return found
 
     # No relative tolerance fits an integral of 0, or such a part of a complex one, so it is held to
@@ -69,11 +74,11 @@ def _traced(
 
 
 def _either(
-    func: Function, traced: Callable[[], Estimate], on_host: Callable[[], Estimate]
+    func: Function, seal: Seal, traced: Callable[[], Estimate], on_host: Callable[[], Estimate]
 ) -> tuple[Estimate, dict[str, Any]]:
     """With its infodict."""
     try:
-        found = without_keeping(func, traced)
+        found = without_keeping(func, traced, seal)
         return found, {"neval": found.evaluations, "on_host": ""}
     except Exception as error:
         if not may_run_on_host(error):
@@ -149,9 +154,10 @@ def quad(
     """
     _refuse_traced((a, b))
     settings = {"epsabs": epsabs, "epsrel": epsrel, "limit": limit, "points": points}
-    settings |= {"weight": weight, "wvar": wvar}
+    settings["weight"], settings["wvar"] = weight, wvar
     func, args = as_callable(func), args if isinstance(args, tuple) else (args,)
     function, *limits = weighted(func, a, b, settings)
+    seal = Seal(function, args)
 
     def on_host() -> Estimate:
         if complex_func:
@@ -159,7 +165,7 @@ def quad(
         return HostIntegral(func, [(a, b)], [settings]).run(args)
 
     result, infodict = _either(
-        func, lambda: _traced(function, [limits], args, [settings], options), on_host
+        func, seal, lambda: _traced(function, [limits], args, [settings], options, seal), on_host
     )
     number = complex if complex_func else float
     found = (number((result if complex_func else _real(result)).value), number(result.error))
@@ -216,7 +222,9 @@ def nquad(
         ]
         return _traced(inside_out(func, count), region, args, settings[::-1], options)
 
-    result, infodict = _either(func, traced, lambda: HostIntegral(func, ranges, settings).run(args))
+    result, infodict = _either(
+        func, Seal(func, args), traced, lambda: HostIntegral(func, ranges, settings).run(args)
+    )
     _warn_unless_converged(_real(result))
     found = (result.value, result.error)
     return (*found, infodict) if full_output else found

@@ -12,6 +12,7 @@ from ._closures import cells_of
 from ._errors import TraceError
 from ._program import Function
 from ._rebinding import LONGEST_CONTAINER, is_of_user
+from ._seals import Seal
 from ._traced import tape_of
 
 T = TypeVar("T")
@@ -21,9 +22,11 @@ _PLAIN = frozenset((int, float, bool, str, type(None), object))
 _ABSENT = object()
 
 
-def without_keeping(function: Function, attempt: Callable[[], T]) -> T:
+def without_keeping(function: Function, attempt: Callable[[], T], seal: Seal) -> T:
     """Makes an attempt that traces the function. If that leaves traced values in its state, the
-    state is put back and the attempt is refused."""
+    state is put back and the attempt is refused. A function with a seal has no state."""
+    if seal.parts is not None:
+        return attempt()
     state = _State(function)
     try:
         result = attempt()
@@ -59,6 +62,8 @@ class _State:
         for _ in range(_DEEPEST):
             level = [y for x in level if id(x) not in self._seen for y in self._note(x)]
             level = [x for x in level if type(x) not in _PLAIN][:_MOST_PER_LEVEL]
+            if not level:
+                break
 
     def _note(self, x: Any) -> Iterable[Any]:
         """Gives what it leads to."""

@@ -88,6 +88,8 @@ class Tape:
         finally:
             if self.failure:
                 raise self.failure
+        if type(returned) is Traced:
+            return self.lift(returned).copy()
         if any(x is None for x in (returned if isinstance(returned, tuple) else [returned])):
             raise NoValue(_GOT_NONE)
         if isinstance(returned, tuple):

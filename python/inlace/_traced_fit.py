@@ -12,6 +12,7 @@ from ._fit import Fit, Fitter
 from ._fit_problem import Problem, holds_tensors, reals_on_host
 from ._model_check import ModelCheck
 from ._program import FLOATS, Function, Shape
+from ._seals import Seal
 
 
 class Points:
@@ -90,6 +91,7 @@ class TracedFitter:
 
     def __init__(self, f: Function, xdata: Any, y: Any, sigma: Any, limits: Any) -> None:
         self._f = _taking_frames(f, list(xdata.columns)) if is_frame(xdata) else f
+        self.seal = Seal(self._f)
         self._points, self._limits = points_of(xdata, len(y)), limits
         self._rows = self._points.table()
         self._problem = Problem(self._rows, y, sigma, (), False)
@@ -98,8 +100,10 @@ class TracedFitter:
     def run(self, start: Any, options: Any, is_bounded: bool = True) -> Fit:
         if not is_bounded:
             return Fitter(self._problem, self._f, start, None, options).run()
-        limits = self._limits if np.isfinite(self._limits).any() else None
+        limits = self._limits if any(map(math.isfinite, sum(self._limits, ()))) else None
         self._fitter = Fitter(self._problem, self._f, start, limits, options)
+        if self.seal.is_elementwise:
+            return self._fitter.run()
         check = ModelCheck(self._f, self._rows, self._points.arranged, self._fitter)
         return check.run(*self._limits)
 

@@ -100,7 +100,7 @@ def _along_all_paths(tape: Tape, function: Function, arguments: Sequence[Any]) -
             )
     if results is None:
         raise dead_ends[0]
-    outputs = tuple(map(_output, results)) if isinstance(results, tuple) else (_output(results),)
+    outputs = (_output(results),) if isinstance(results, Traced) else tuple(map(_output, results))
     if paths:
         outputs = tuple(x._replace(value=paths.numbering(x.value)) for x in outputs)
     instructions = paths.numbering.instructions if paths else tape.instructions

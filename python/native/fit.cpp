@@ -24,20 +24,19 @@ std::optional<dynamic::ArrayRef> if_given(const Memory* memory, std::size_t widt
   return memory != nullptr ? std::optional(memory->records(width)) : std::nullopt;
 }
 
-nb::dict fields_of(const Fit& fit) {
-  nb::dict fields;
-#define FIELD(name) fields[#name] = fit.name
-  FIELD(params), FIELD(sd), FIELD(states), FIELD(covariance), FIELD(rss), FIELD(points);
-  FIELD(rank), FIELD(dof), FIELD(condition), FIELD(iterations), FIELD(status);
-#undef FIELD
-  return fields;
+/// In the order of Python's Fit, with numbers for the states.
+nb::tuple fields_of(const Fit& fit) {
+  nb::list states;
+  for (const ParameterState state : fit.states) states.append(static_cast<int>(state));
+  return nb::make_tuple(fit.params, fit.sd, states, fit.covariance, fit.rss, fit.points, fit.rank,
+                        fit.dof, fit.condition, fit.iterations, fit.status);
 }
 
 using HostReals = nb::ndarray<const double, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 
 /// `rows_at` takes a list of parameters, and gives the bytes of a HostModel's rows.
-nb::dict fit_callable(const nb::callable& rows_at, const std::vector<std::string>& names,
-                      const HostReals& y, const HostReals& sigma, const FitOptions& options) {
+nb::tuple fit_callable(const nb::callable& rows_at, const std::vector<std::string>& names,
+                       const HostReals& y, const HostReals& sigma, const FitOptions& options) {
   const auto model = [&](std::span<const double> params, std::span<double> rows) {
     const nb::gil_scoped_acquire lock;
     const auto found = nb::cast<nb::bytes>(rows_at(std::vector(params.begin(), params.end())));
@@ -61,12 +60,6 @@ void bind_fit_options(nb::module_& module) {
       .value("error", ZeroSigma::error)
       .value("skip", ZeroSigma::skip)
       .value("one", ZeroSigma::one);
-  nb::enum_<ParameterState>(module, "ParameterState")
-      .value("free", ParameterState::free)
-      .value("fixed", ParameterState::fixed)
-      .value("at_lower_bound", ParameterState::at_lower_bound)
-      .value("at_upper_bound", ParameterState::at_upper_bound)
-      .value("undetermined", ParameterState::undetermined);
   nb::enum_<FitStatus>(module, "FitStatus")
       .value("converged", FitStatus::converged)
       .value("iteration_limit", FitStatus::iteration_limit)

@@ -28,11 +28,16 @@ class IntegralPlan {
                const std::vector<Kind>& kinds, const Options& options)
       : kinds_(arguments_of(kinds)), plan_(define(integrand, limits), kinds_, options) {}
 
+  /// The values, the errors, why it has not converged, the evaluations, the method and the map.
+  nb::tuple run(const nb::list& values, const IntegrationOptions& options) const {
+    const Integration one = std::move(integrals_for(values, options).at(0));
+    return nb::make_tuple(one.values, one.errors, one.converged ? "" : one.reason(),
+                          one.evaluations, static_cast<int>(one.method), one.map.edges);
+  }
+
   /// By field, not by integral, since a sweep may have millions.
-  nb::dict run(const nb::list& values, const IntegrationOptions& options) const {
-    const std::vector<Argument> arguments = filled(kinds_, values);
-    const std::vector<Integration> integrals =
-        unlocked([&] { return plan_.run(arguments, options); });
+  nb::dict sweep(const nb::list& values, const IntegrationOptions& options) const {
+    const std::vector<Integration> integrals = integrals_for(values, options);
     std::vector<double> numbers;
     std::vector<std::uint64_t> facts;
     nb::dict reasons;
@@ -51,6 +56,12 @@ class IntegralPlan {
   }
 
  private:
+  std::vector<Integration> integrals_for(const nb::list& values,
+                                         const IntegrationOptions& options) const {
+    const std::vector<Argument> arguments = filled(kinds_, values);
+    return unlocked([&] { return plan_.run(arguments, options); });
+  }
+
   static dynamic::IntegralDefinition define(const Replay& integrand,
                                             const std::vector<std::tuple<Replay, Replay>>& limits) {
     dynamic::IntegralDefinition definition{integrand_of(integrand)};
@@ -99,7 +110,8 @@ void bind_adaptive(nb::module_& module) {
   nb::class_<IntegralPlan>(module, "IntegralPlan")
       .def(nb::init<const Replay&, const std::vector<std::tuple<Replay, Replay>>&,
                     const std::vector<Kind>&, const Options&>())
-      .def("run", &IntegralPlan::run);
+      .def("run", &IntegralPlan::run)
+      .def("sweep", &IntegralPlan::sweep);
 }
 
 void bind_product_rules(nb::module_& module) {

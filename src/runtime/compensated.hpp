@@ -13,7 +13,7 @@ struct Compensated {
 
 /// Knuth's two-sum, and then Dekker's to keep the low part small.
 template <class T>
-Compensated<T> operator+(const Compensated<T>& a, const Compensated<T>& b) {
+inline Compensated<T> operator+(const Compensated<T>& a, const Compensated<T>& b) {
   const T sum = a.high + b.high;
   const T from_b = sum - a.high;
   const T lost_of_a = a.high - (sum - from_b);

@@ -51,8 +51,11 @@ void Factor::eliminate(double epsilon) {
   std::vector<std::size_t> columns = moving_;
   columns.push_back(at_.parameters());
   std::vector<std::vector<Wide>> rest;
+  rest.reserve(columns.size());
+  rows_.reserve(moving_.size());
   for (const std::size_t i : columns) {
     std::vector<Wide>& row = rest.emplace_back();
+    row.reserve(columns.size());
     for (const std::size_t j : columns) row.push_back(at_.cosine(i, j));
   }
   std::vector<std::size_t> open(columns.size());
@@ -67,8 +70,10 @@ void Factor::eliminate(double epsilon) {
     std::vector<Wide>& row = rows_.emplace_back(columns.size());
     for (const std::size_t j : open) row[j] = rest[*pivot][j] * inverse;
     open.erase(pivot);
-    for (const std::size_t i : open) {
-      for (const std::size_t j : open) rest[i][j] = rest[i][j] - row[i] * row[j];
+    for (auto i = open.begin(); i != open.end(); ++i) {
+      for (auto j = i; j != open.end(); ++j) {
+        rest[*j][*i] = rest[*i][*j] = rest[*i][*j] - row[*i] * row[*j];
+      }
     }
   }
   remainder_ = std::max(diagonal(open.back()), 0.0);

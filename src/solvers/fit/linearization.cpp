@@ -136,7 +136,10 @@ bool Linearizer::rescale(const Gram& gram) {
 Linearization Linearizer::normalized(const Gram& gram, bool is_squares) const {
   const std::size_t columns = scales_.size();
   Linearization result;
+  result.lengths.reserve(columns);
+  result.cosines.reserve(gram.products.size());
   std::vector<Wide> inverses;
+  inverses.reserve(columns);
   for (std::size_t k = 0; k < columns; ++k) {
     const double length = std::sqrt(gram.products[k * columns + k].high);
     result.lengths.push_back(length / scales_[k]);

@@ -177,6 +177,8 @@ std::vector<dynamic::Argument> Problem::arguments(const FitData& data,
                                                   dynamic::Role role) const {
   require_one_per_parameter("values for them", params.size(), model_);
   std::vector<dynamic::Argument> arguments = data.constants;
+  // With room for what a pass adds.
+  arguments.reserve(end_of_arrays() + 3 * params.size() + 5);
   for (const double value : params) arguments.push_back({.number = value});
   for (const dynamic::ArrayRef& array : arrays_of(data)) arguments.push_back({role, array});
   return arguments;

@@ -73,6 +73,8 @@ void ProductSums::add_to(std::vector<Wide>& totals, std::span<const dynamic::Arg
   const runtime::Extents extents = signature_.measure(arguments);
   std::vector<const void*> arrays;
   std::vector<ir::Value> scalars;
+  arrays.reserve(arguments.size() + 1);
+  scalars.reserve(arguments.size());
   for (std::size_t k = 0; k < arguments.size(); ++k) {
     arrays.push_back(arguments[k].array.data);
     scalars.push_back(signature_.scalar_of(arguments[k], k));
