@@ -10,6 +10,7 @@ from . import _native
 from ._check import may_run_on_host
 from ._devices import Options
 from ._errors import InputError, IntegrationWarning, TraceError, warn
+from ._fourier import by_windows
 from ._host_integral import EPSILON, Estimate, HostIntegral, as_callable, points_of, tolerances_of
 from ._integrate import evaluate
 from ._program import Function
@@ -21,6 +22,9 @@ from ._weights import weighted
 
 _REGIONS_PER_INTERVAL = 100
 """Our regions start finer than QUADPACK's intervals, so `limit` is scaled, and only raises ours."""
+
+_MOST_PHASE = 1e6
+"""Of a weight over a finite range. The budget of regions follows no more radians."""
 
 _SETTINGS = {"epsabs", "epsrel", "limit", "points", "weight", "wvar", "wopts", "maxp1", "limlst"}
 
@@ -123,6 +127,62 @@ def _in_parts(func: Function, limits: Any, settings: Any, args: Any) -> Estimate
     )
 
 
+def _on_host(
+    func: Function, a: float, b: float, args: Any, settings: Any, is_complex: bool
+) -> Estimate:
+    if is_complex:
+        return _in_parts(func, (a, b), settings, args)
+    return HostIntegral(func, [(a, b)], [settings]).run(args)
+
+
+def _on_line(
+    func: Function, a: float, b: float, args: Any, settings: Any, is_complex: bool, options: Options
+) -> tuple[Estimate, dict[str, Any]]:
+    function, *limits = weighted(func, a, b, settings)
+    seal = Seal(function, args)
+    return _either(
+        func,
+        seal,
+        lambda: _traced(function, [limits], args, [settings], options, seal),
+        lambda: _on_host(func, a, b, args, settings, is_complex),
+    )
+
+
+def _fourier(
+    func: Function, a: float, b: float, args: Any, settings: Any, is_complex: bool, options: Options
+) -> tuple[Estimate, dict[str, Any]] | None:
+    on_host = ""
+
+    def part(f: Function, low: float, high: float, own: dict[str, Any]) -> Estimate:
+        nonlocal on_host
+        own["limit"] = settings["limit"]
+        found, infodict = _either(
+            func,
+            Seal(func, args),
+            lambda: _traced(f, [(low, high)], args, [own], options),
+            lambda: _on_host(f, low, high, args, own, is_complex),
+        )
+        on_host = on_host or infodict["on_host"]
+        return found
+
+    try:
+        found = by_windows(func, a, b, settings, part)
+    except (
+        ArithmeticError,
+        ValueError,
+    ):  # It may overflow in a tail that the plain rule leaves out.
+        return None
+    if found is None:
+        return None
+    # Only samples have shown that the rest is smooth, so a rule that can follow it knows better.
+    is_followed = not _MOST_PHASE < abs(settings["wvar"] * (b - a)) < math.inf
+    if on_host and is_followed:
+        plain = _on_line(func, a, b, args, settings, is_complex, options)
+        if not plain[0].reason:
+            return plain
+    return found, {"neval": found.evaluations, "on_host": on_host}
+
+
 @collective
 def quad(
     func: Function,
@@ -156,17 +216,8 @@ def quad(
     settings = {"epsabs": epsabs, "epsrel": epsrel, "limit": limit, "points": points}
     settings["weight"], settings["wvar"] = weight, wvar
     func, args = as_callable(func), args if isinstance(args, tuple) else (args,)
-    function, *limits = weighted(func, a, b, settings)
-    seal = Seal(function, args)
-
-    def on_host() -> Estimate:
-        if complex_func:
-            return _in_parts(func, (a, b), settings, args)
-        return HostIntegral(func, [(a, b)], [settings]).run(args)
-
-    result, infodict = _either(
-        func, seal, lambda: _traced(function, [limits], args, [settings], options, seal), on_host
-    )
+    line = func, a, b, args, settings, complex_func, options
+    result, infodict = (weight in ("cos", "sin") and _fourier(*line)) or _on_line(*line)
     number = complex if complex_func else float
     found = (number((result if complex_func else _real(result)).value), number(result.error))
     if not full_output:
