@@ -6,7 +6,7 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +43,9 @@ def plummer(random: np.random.Generator, size: int) -> NDArray[Any]:
 def surface(random: np.random.Generator, size: int) -> NDArray[Any]:
     """That which a molecule of water can reach."""
     lines = path_of(PROTEIN).read_text().splitlines()
-    atoms = np.array([line.split()[-5:] for line in lines if line.startswith("ATOM")], float)
+    atoms = np.array(
+        [line.split()[-5:] for line in lines if line.startswith("ATOM")], float
+    )
     centres, radii = atoms[:, :3], atoms[:, 4] + PROBE_RADIUS
     parts: list[NDArray[Any]] = []
     while sum(map(len, parts)) < size:
@@ -52,7 +54,9 @@ def surface(random: np.random.Generator, size: int) -> NDArray[Any]:
             gaps = (offsets**2).sum(axis=1)
             near = (gaps > 0) & (gaps < (radii + radius) ** 2)
             points = radius * directions(random, round(100 * radius**2))
-            is_outside = 2 * points @ offsets[near].T < radius**2 + gaps[near] - radii[near] ** 2
+            is_outside = (
+                2 * points @ offsets[near].T < radius**2 + gaps[near] - radii[near] ** 2
+            )
             parts.append(centre + points[is_outside.all(axis=1)])
     return random.permutation(np.concatenate(parts))[:size]
 
@@ -72,18 +76,25 @@ class Charges:
     q: NDArray[Any]
 
     @classmethod
+    @cache
     def of(cls, shape: str, size: int) -> "Charges":
         random = np.random.default_rng(size)
         x = SHAPES[shape](random, size + size // 1000).astype(np.float32)
-        firsts = np.unique(x.view("V12"), return_index=True)[1]
+        words = x.view(np.uint32).astype(np.uint64).T
+        hashes = (words[0] << 32 | words[1]) * 0x9E3779B97F4A7C15 + words[2]
+        firsts = np.unique(hashes, return_index=True)[1]
         x = x[np.sort(firsts)[:size]]
-        return cls(x.astype(float), random.standard_normal(size, np.float32).astype(float))
+        return cls(
+            x.astype(float), random.standard_normal(size, np.float32).astype(float)
+        )
 
     def exact(self, setting: Setting) -> NDArray[Any]:
         """The first rows."""
         inlace = setting.package()
         rows, own = self.x[:CHECKED_ROWS], [(k, k) for k in range(CHECKED_ROWS)]
-        job = inlace.pairs(coulomb, inlace.rows(rows), inlace.cols(self.x, self.q), device="cpu")
+        job = inlace.pairs(
+            coulomb, inlace.rows(rows), inlace.cols(self.x, self.q), device="cpu"
+        )
         return np.asarray(job.exclude(own).sum())
 
 
@@ -99,10 +110,14 @@ def inlace_times(
     nudged[-1] *= 1 + 2**-22
     arrays = [charges.x, nudged, charges.q]
     x, other, q = arrays if device == "cpu" else placed(setting, device, *arrays)
-    wait = setting.torch_on_cuda().cuda.synchronize if device == "cuda" else lambda: None
+    wait = (
+        setting.torch_on_cuda().cuda.synchronize if device == "cuda" else lambda: None
+    )
 
     def call(x: Any) -> Any:
-        job = inlace.pairs(coulomb, inlace.rows(x), inlace.cols(x, q), device=device).skip_self()
+        job = inlace.pairs(
+            coulomb, inlace.rows(x), inlace.cols(x, q), device=device
+        ).skip_self()
         return ((job.tolerance(tolerance) if tolerance else job).sum(), wait())[0]
 
     places = itertools.cycle([other, x])
@@ -114,40 +129,56 @@ def inlace_times(
     ), kept.seconds
 
 
-def fmm3d(setting: Setting, charges: Charges, tolerance: float, exact: NDArray[Any]) -> Peer:
+def fmm3d(
+    setting: Setting, charges: Charges, tolerance: float, exact: NDArray[Any]
+) -> Peer:
     """It compiles nothing, and one run is long enough."""
     start = time.perf_counter()
     done = setting.module("fmm3dpy").lfmm3d(
         eps=tolerance, sources=charges.x.T, charges=charges.q, pg=1
     )
-    return Peer("fmm3dpy", time.perf_counter() - start, error_of(4 * np.pi * done.pot, exact))
+    return Peer(
+        "fmm3dpy", time.perf_counter() - start, error_of(4 * np.pi * done.pot, exact)
+    )
 
 
 def jaxfmm(
-    engine: str, setting: Setting, charges: Charges, tolerance: float, exact: NDArray[Any]
+    engine: str,
+    order: int,
+    setting: Setting,
+    charges: Charges,
+    tolerance: float,
+    exact: NDArray[Any],
 ) -> Peer:
-    """At its lowest order that reaches the tolerance, with its tree kept."""
+    """With its tree kept. An order takes half a minute to compile, so the lowest that comes near
+    the tolerance is given. `kifmm` needs f64 for its far field, and keeps the near field in f32."""
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     jax, module = setting.module("jax"), setting.module(f"jaxfmm.{engine}")
     if jax.default_backend() != "gpu":
         raise Missing("this JAX has no CUDA")
-    name = {"kifmm": "jaxFMM's `kifmm`", "flex": "jaxFMM's Laplace kernel"}[engine]
-    compile_evaluator = getattr(module, "compile_point_evaluator", None) or module.compile_evaluator
-    with jax.enable_x64(tolerance < 1e-4):
+    name = {"kifmm": "jaxFMM's `kifmm`", "uniform": "jaxFMM's Laplace kernel"}[engine]
+    with jax.enable_x64(engine == "kifmm"), jax.default_matmul_precision("highest"):
         x, q = jax.numpy.asarray(charges.x), jax.numpy.asarray(charges.q)
-        for order in range(3, 17):
-            evaluate = partial(compile_evaluator(module.setup(x, p=order)), q)
-            if (error := error_of(4 * np.pi * np.asarray(evaluate()), exact)) <= tolerance:
-                seconds = timed(lambda run=evaluate: run().block_until_ready()).seconds  # type: ignore[misc]
-                return Peer(f"{name}, tree kept", seconds, error)
-    raise Missing(f"{name} does not reach {table.error_text(tolerance)}")
+        evaluate = module.compile_evaluator(module.setup(x, p=order))
+        run = timed(lambda: evaluate(q).block_until_ready())
+    if (
+        not (error := error_of(4 * np.pi * np.asarray(run.results), exact))
+        < 2 * tolerance
+    ):
+        raise Missing(f"{name} has an error of {error:.1e} at order {order}")
+    return Peer(f"{name}, tree kept", run.seconds, error)
 
 
 Contender = Callable[[Setting, Charges, float, NDArray[Any]], Peer]
 
 
 def trial(
-    device: str, shape: str, size: int, tolerance: float, peers: dict[Contender, Goal | None]
+    device: str,
+    shape: str,
+    size: int,
+    tolerance: float,
+    peers: dict[Contender, Goal | None],
+    in_seconds: Goal | None = None,
 ) -> Trial:
     def rows(setting: Setting) -> Iterator[Row]:
         charges = Charges.of(shape, size)
@@ -155,24 +186,45 @@ def trial(
         ours, kept = inlace_times(setting, device, charges, tolerance)
         error = error_of(ours.results, exact)
         np.testing.assert_array_less(error, tolerance)
-        title = f"Coulomb sum at {table.error_text(tolerance)}, {size:,} points, {shape}"
+        title = (
+            f"Coulomb sum at {table.error_text(tolerance)}, {size:,} points, {shape}"
+        )
         title += ", f64" if device == "cpu" else ", f32"
+        if in_seconds:
+            yield Row(title, device, ours.seconds, goal=in_seconds, error=error)
         for contender, goal in peers.items():
             peer = contender(setting, charges, tolerance, exact)
             helped = Helped("tree kept", kept, peer.seconds / kept)
             workload = title if goal else f"{title}, beside a code for 1/r alone"
-            yield Row(workload, device, ours.seconds, peer, goal, error=error, helped=helped)
+            yield Row(
+                workload, device, ours.seconds, peer, goal, error=error, helped=helped
+            )
 
     return Trial(device, rows)
 
 
-ON_GPU: dict[Contender, Goal | None] = {
-    partial(jaxfmm, "kifmm"): Goal(6, 30),
-    partial(jaxfmm, "flex"): None,
-}
+ON_GPU = Goal(6, 30)
+KIFMM = {3e-4: partial(jaxfmm, "kifmm", 4), 3e-6: partial(jaxfmm, "kifmm", 6)}
+KIFMM_SECONDS = {3e-4: 0.164, 3e-6: 0.463}
+"""For 1e6 uniform points on an H100. The other shapes are held to the goals that these give."""
+LAPLACE = partial(jaxfmm, "uniform", 6)
 TRIALS = [
-    *[trial("cuda", shape, 10**6, eps, ON_GPU) for shape in SHAPES for eps in (3e-4, 3e-6)],
-    trial("cuda", "uniform", 10**7, 3e-4, ON_GPU),
+    trial("cuda", "uniform", 10**6, 3e-4, {KIFMM[3e-4]: ON_GPU, LAPLACE: None}),
+    trial("cuda", "uniform", 10**6, 3e-6, {KIFMM[3e-6]: ON_GPU}),
+    *[
+        trial(
+            "cuda",
+            shape,
+            10**6,
+            eps,
+            {},
+            Goal(seconds / ON_GPU.floor, seconds / ON_GPU.goal),
+        )
+        for shape in SHAPES
+        if shape != "uniform"
+        for eps, seconds in KIFMM_SECONDS.items()
+    ],
+    trial("cuda", "uniform", 10**7, 3e-4, {KIFMM[3e-4]: ON_GPU}),
     *[trial("cpu", shape, 10**6, 1e-3, {fmm3d: Goal(2, 6)}) for shape in SHAPES],
 ]
 
@@ -182,7 +234,9 @@ def bytes_in_use(setting: Setting, device: str) -> int:
     if device == "cuda":
         free, total = setting.torch_on_cuda().cuda.mem_get_info()
         return int(total - free)
-    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf(
+        "SC_PAGE_SIZE"
+    )
 
 
 def print_sizes(setting: Setting) -> None:
@@ -193,16 +247,29 @@ def print_sizes(setting: Setting) -> None:
     for device in (device for device in setting.devices if device != "opencl"):
         curves: dict[str, dict[int, float]] = {}
         for tolerance in (None, 1e-6 if device == "cpu" else 3e-6, 1e-3):
-            label = f"tolerance {table.error_text(tolerance)}" if tolerance else "direct"
+            label = (
+                f"tolerance {table.error_text(tolerance)}" if tolerance else "direct"
+            )
             seconds = curves[label] = {}
             for size in sizes:
-                if tolerance != 1e-3 and max(seconds.values(), default=0) > longest_seconds:
+                if (
+                    tolerance != 1e-3
+                    and max(seconds.values(), default=0) > longest_seconds
+                ):
                     break
                 charges = Charges.of("uniform", size)
                 arrays = [charges.x, charges.x[::-1].copy(), charges.q]
-                x, other, q = arrays if device == "cpu" else placed(setting, device, *arrays)
-                job = inlace.pairs(coulomb, inlace.rows(x), inlace.cols(x, q), device=device)
-                job = job.skip_self().tolerance(tolerance) if tolerance else job.skip_self()
+                x, other, q = (
+                    arrays if device == "cpu" else placed(setting, device, *arrays)
+                )
+                job = inlace.pairs(
+                    coulomb, inlace.rows(x), inlace.cols(x, q), device=device
+                )
+                job = (
+                    job.skip_self().tolerance(tolerance)
+                    if tolerance
+                    else job.skip_self()
+                )
                 before, plan = bytes_in_use(setting, device), job.plan("sum")
                 runs: list[float] = []
                 for y in itertools.cycle([x, other]):
@@ -213,7 +280,13 @@ def print_sizes(setting: Setting) -> None:
                         break
                 seconds[size], used = min(runs), bytes_in_use(setting, device) - before
                 del plan
-                cells = [device, label, f"{size:,}", table.duration(min(runs)), f"{used >> 20}"]
+                cells = [
+                    device,
+                    label,
+                    f"{size:,}",
+                    table.duration(min(runs)),
+                    f"{used >> 20}",
+                ]
                 print(table.line(cells), flush=True)
         if device == "cpu":
             chart.draw_times(curves, SOURCES.parent / "docs" / "tolerance.svg")

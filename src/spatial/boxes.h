@@ -70,7 +70,13 @@ FUNCTION Box around(Point point) {
   return box;
 }
 
+FUNCTION Point centre_of(Box box) {
+  return point_at(box.low.at[0] / 2 + box.high.at[0] / 2, box.low.at[1] / 2 + box.high.at[1] / 2,
+                  box.low.at[2] / 2 + box.high.at[2] / 2);
+}
+
 FUNCTION Box joined(Box a, Box b) {
+  UNROLL(3)
   for (int axis = 0; axis < 3; ++axis) {
     a.low.at[axis] = smaller(a.low.at[axis], b.low.at[axis]);
     a.high.at[axis] = larger(a.high.at[axis], b.high.at[axis]);

@@ -83,9 +83,8 @@ struct Cutter {
     if (end - first <= leaf_size) return levels == nullptr ? cut_leaf<Real>(first, end) : void();
     const typename Steps::Box box = box_of<Real>(first, end);
     const int axis = Steps::longest_axis(box);
-    const auto is_low = [axis, centre = Steps::centre_of(box, axis)](const Placed<Real>& placed) {
-      return placed.point.at[axis] < centre;
-    };
+    const auto is_low = [axis, centre = Steps::centre_of(box).at[axis]](
+                            const Placed<Real>& placed) { return placed.point.at[axis] < centre; };
     const bool halves_space = levels != nullptr && level < Tree::deepest_in_space;
     const std::int64_t low = halves_space ? std::count_if(first, end, is_low) : 0;
     const std::array bounds{first, first + Steps::size_of_first(end - first, low, leaf_size), end};

@@ -32,13 +32,13 @@ typedef struct {
   DO(WIDEN, widen)             \
   DO(GUESS, guess)             \
   DO(COUNT, search)            \
-  DO(FILL, search)             \
+  DO(FILL, fill)               \
   DO(SIFT, sift_entry)
 #define FOR_EACH_STEP(DO)                       \
   FOR_EACH_HOST_STEP(DO) DO(NARROW, narrow_row) \
   DO(NARROW_BY_RADII, narrow_row)
 enum { FOR_EACH_STEP(AS_ENUMERATOR) };
-enum { MOST_SAMPLES = 128 };
+enum { MOST_SAMPLES = 128, MOST_NOTED = 128 };
 
 #define FOR_EACH_ARGUMENT(DO)                                                           \
   FOR_EACH_COMMON_ARGUMENT(DO)                                                          \
@@ -66,6 +66,9 @@ enum { MOST_SAMPLES = 128 };
   DO(GLOBAL real*, row_radii)                                                           \
   DO(GLOBAL const real*, row_widest)                                                    \
   DO(GLOBAL integer*, starts)                                                           \
+  /* For each tile, the first leaves that counting has found. */                        \
+  DO(GLOBAL int*, noted)                                                                \
+  DO(integer, puts_nearest_first)                                                       \
   DO(GLOBAL natural*, row_entries)                                                      \
   DO(GLOBAL natural*, entries)                                                          \
   /* The first node of a level, how many neighbours are wanted, or the rows' tiles. */  \
@@ -89,11 +92,13 @@ FUNCTION real side_of(const Arguments* in, int axis) { return in->cell->vectors[
 FUNCTION Point image(const Arguments* in, integer k, Point near) {
   const Point given = GIVEN_POINT(in, k);
   Point point;
+  UNROLL(3)
   for (int axis = 0; axis < 3; ++axis) {
     const Point along = in->cell->frame[axis];
     point.at[axis] =
         along.at[0] * given.at[0] + along.at[1] * given.at[1] + along.at[2] * given.at[2];
   }
+  UNROLL(3)
   for (int axis = 2; axis >= 0; --axis) {
     const real turns = (point.at[axis] - near.at[axis]) * in->cell->inverses.at[axis];
     if (!(fabs(turns) > (real)0.5f)) continue;
@@ -107,6 +112,7 @@ FUNCTION Point image(const Arguments* in, integer k, Point near) {
 
 // No point is further from the cell than a side, which bounds the images that a search must try.
 FUNCTION Point confined(const Arguments* in, Point point) {
+  UNROLL(3)
   for (int axis = 0; axis < 3; ++axis) {
     const real side = side_of(in, axis);
     if (side > 0 && is_finite(point)) {
@@ -180,6 +186,7 @@ FUNCTION void widen(const Arguments* in, integer item) {
 
 FUNCTION real gap2(Box box, Point point) {
   real sum = 0;
+  UNROLL(3)
   for (int axis = 0; axis < 3; ++axis) {
     const real at = point.at[axis];
     const real gap = at - smaller(larger(at, box.low.at[axis]), box.high.at[axis]);
@@ -188,25 +195,32 @@ FUNCTION real gap2(Box box, Point point) {
   return sum;
 }
 
-// The value that has `rank` others before it. Each round counts against one that may still be it.
-// The count is a power of two from 32 on: the CPU's compiler vectorises loops of a fixed length.
-FUNCTION real select_ranked(const Arguments* in, const real* values, int count, int rank) {
-  real below = -1;
+// A bound that `wanted` of the values reach, and few more, by bisecting its logarithm. The count is
+// a power of two from 32 on: the CPU's compiler vectorises loops of a fixed length.
+FUNCTION real bound_of_least(const Arguments* in, const real* values, int count, int wanted) {
+  const real share = 1 / (real)count;
+  real sums[8] = {0, 0, 0, 0, 0, 0, 0, 0};
+  for (const real* block = values; block < values + count; block += 8) {
+    for (int k = 0; k < 8; ++k) sums[k] += block[k] < in->infinity ? block[k] * share : 0;
+  }
+  real trial =
+      (sums[0] + sums[1] + (sums[2] + sums[3]) + (sums[4] + sums[5] + (sums[6] + sums[7]))) / 2;
+  real below = 0;
   real above = in->infinity;
-  for (int turn = 0; turn < count;) {
-    // In a scattered order, since sorted values would need a round each.
-    real trial = below;
-    for (; turn < count && !(trial > below && trial < above); ++turn) {
-      trial = values[turn * 37 & (count - 1)];
-    }
-    if (!(trial > below && trial < above)) break;
+  real stride = 2;
+  for (int turn = 0; turn < 24 && below * (real)1.05f < above; ++turn) {
     int reached = 0;
     for (const real* block = values; block < values + count; block += 32) {
       for (int k = 0; k < 32; ++k) reached += block[k] <= trial ? 1 : 0;
     }
-    above = reached > rank ? trial : above;
-    below = reached > rank ? below : trial;
-    if (reached == rank + 1) break;
+    above = reached >= wanted ? trial : above;
+    below = reached >= wanted ? below : trial;
+    if (reached >= wanted && reached <= wanted + wanted / 8) break;
+    // Until there are both bounds, the steps grow.
+    trial = below == 0              ? above / stride
+            : above == in->infinity ? below * stride
+                                    : below * sqrt(above / below);
+    stride *= stride;
   }
   return above;
 }
@@ -245,7 +259,7 @@ FUNCTION void guess(const Arguments* in, integer row) {
         values[k] = at < all ? squared_distance(in->sorted[at], point) : in->infinity;
       }
     }
-    radius2 = larger(radius2, select_ranked(in, values, count, (wanted - 1) / samples));
+    radius2 = larger(radius2, bound_of_least(in, values, count, (wanted - 1) / samples + 1));
   }
   // A little more than a job will ask for, since that allows for its rounding.
   in->row_radii[row] = sqrt(radius2 + 4096 * in->tiny) * (real)1.001f;
@@ -263,6 +277,7 @@ FUNCTION real squared(const Arguments* in, real reach) { return reach * reach + 
 // length and no exit, so that the CPU's compiler vectorises them.
 FUNCTION unsigned sift(const Arguments* in, const Tile* rows, Box box, real reach2, Node columns,
                        Point shift) {
+  UNROLL(3)
   for (int axis = 0; axis < 3; ++axis) {
     box.low.at[axis] -= shift.at[axis];
     box.high.at[axis] -= shift.at[axis];
@@ -329,6 +344,7 @@ FUNCTION unsigned narrow(const Arguments* in, Point row, real reach2, Node colum
 // tile's box says little: one far row would bring in all that lies within its radius of any other.
 FUNCTION bool touches(const Arguments* in, const Tile* rows, integer node, Point shift) {
   Box box = in->boxes[node];
+  UNROLL(3)
   for (int axis = 0; axis < 3; ++axis) {
     box.low.at[axis] += shift.at[axis];
     box.high.at[axis] += shift.at[axis];
@@ -337,6 +353,7 @@ FUNCTION bool touches(const Arguments* in, const Tile* rows, integer node, Point
   // An axis at a time, so that the CPU's compiler vectorises over the rows.
   real near[32];
   for (int k = 0; k < 32; ++k) near[k] = 0;
+  UNROLL(3)
   for (int axis = 0; axis < 3; ++axis) {
     const real low = box.low.at[axis];
     const real high = box.high.at[axis];
@@ -378,6 +395,7 @@ FUNCTION unsigned meet(const Arguments* in, Box box, real radius, const Tile* ro
   bool may_wrap = false;
   Box apart;
   Box shifts;
+  UNROLL(3)
   for (int axis = 0; axis < 3; ++axis) {
     apart.low.at[axis] = box.low.at[axis] - in->boxes[node].high.at[axis];
     apart.high.at[axis] = box.high.at[axis] - in->boxes[node].low.at[axis];
@@ -389,6 +407,7 @@ FUNCTION unsigned meet(const Arguments* in, Box box, real radius, const Tile* ro
     return gap2(apart, none) > reach2 ? 0 : meet_image(in, box, radius, rows, reach2, node, none);
   }
 
+  UNROLL(3)
   for (int axis = 0; axis < 3; ++axis) {
     // In a reduced cell the nearest image is less than two sides away, whatever the reach.
     const real side = side_of(in, axis);
@@ -424,6 +443,7 @@ FUNCTION void read_tile(const Arguments* in, integer row_node, Tile* rows) {
   const Node leaf = in->row_nodes[row_node];
   for (int k = 0; k < 32; ++k) {
     const int at = min(leaf.first + k, leaf.end - 1);
+    UNROLL(3)
     for (int axis = 0; axis < 3; ++axis) rows->at[axis][k] = in->row_sorted[at].at[axis];
     const real radius = in->row_radii != 0 ? in->row_radii[at] : in->radius;
     rows->reach2[k] = squared(in, reach_of(in, radius));
@@ -449,11 +469,40 @@ FUNCTION void search(const Arguments* in, integer row_node) {
     const bool is_near = sees_all || meet(in, box, radius, &rows, number) != 0;
     if (is_near && node.child == 0) {
       if (has_room) entries[found] = (natural)number << 32 | row_node;
+      if (!has_room && found < MOST_NOTED) in->noted[tile * (integer)MOST_NOTED + found] = number;
       ++found;
     }
     number = is_near && node.child != 0 ? node.child : node.next;
   }
   if (!has_room) in->starts[tile] = found;
+}
+
+// A short list needs no second search. The CPU's lanes share their columns, and with the nearest
+// first, few of the rest displace one of any lane's best.
+FUNCTION void fill(const Arguments* in, integer row_node) {
+  if (in->row_nodes[row_node].child != 0) return;
+  const integer tile = in->row_nodes[row_node].first / 32;
+  const integer count = in->starts[tile + 1] - in->starts[tile];
+  if (count > MOST_NOTED) {
+    search(in, row_node);
+    return;
+  }
+  GLOBAL natural* entries = in->entries + in->starts[tile];
+  GLOBAL const int* noted = in->noted + tile * MOST_NOTED;
+#ifndef KERNEL
+  if (in->puts_nearest_first != 0) {
+    const Point centre = centre_of(in->row_boxes[row_node]);
+    std::array<std::pair<real, int>, MOST_NOTED> leaves;
+    for (int k = 0; k < count; ++k) {
+      leaves[k] = {squared_distance(centre_of(in->boxes[noted[k]]), centre), noted[k]};
+    }
+    std::sort(leaves.begin(), leaves.begin() + count);
+    for (int k = 0; k < count; ++k) entries[k] = (natural)leaves[k].second << 32 | row_node;
+    return;
+  }
+#endif
+  UNROLL(4)
+  for (int k = 0; k < count; ++k) entries[k] = (natural)noted[k] << 32 | row_node;
 }
 
 FUNCTION void sift_entry(const Arguments* in, integer entry) {

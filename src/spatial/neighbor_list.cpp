@@ -105,6 +105,7 @@ class ListOf final : public NeighborList {
       const std::int64_t tiles = set(0).tiles() + columns_.tiles();
       const bool is_too_long = total > std::max(large_list, most_per_tile * tiles);
       if (is_too_long || (total > small_list && is_nearly_full(total))) return false;
+      in_.puts_nearest_first = 1;
       fill(list, total);
       work(&list.neighbors);
       return true;
@@ -324,6 +325,7 @@ class ListOf final : public NeighborList {
     turn_to_both(list, radius);
     const std::int64_t tiles = set(0).tiles();
     steps_.reserve(in_.starts, list.starts, tiles + 2);
+    steps_.reserve(in_.noted, noted_, tiles * Steps::MOST_NOTED);
     steps_.run(Steps::COUNT, std::ssize(set(0).tree->nodes()));
     starts_.resize(tiles + 1);
     backend_.download(starts_.data(), in_.starts, tiles * sizeof(std::int64_t));
@@ -372,6 +374,7 @@ class ListOf final : public NeighborList {
   /// The arguments that every step has.
   typename Steps::Arguments fixed_{};
   backend::Buffer cell_;
+  backend::Buffer noted_;
 
   Set rows_;
   Set columns_;

@@ -29,7 +29,8 @@ using std::fabs, std::floor, std::isfinite, std::max, std::min, std::rint, std::
 #define FUNCTION static
 #define GLOBAL
 #define ALIGNED(bytes) alignas(bytes)
-#define UNROLL(count)
+#define PRAGMA(text) _Pragma(#text)
+#define UNROLL(count) PRAGMA(GCC unroll count)
 
 template <class Real>
 struct TreeSteps {
@@ -65,6 +66,7 @@ struct CheckSteps {
 #undef FUNCTION
 #undef GLOBAL
 #undef ALIGNED
+#undef PRAGMA
 #undef UNROLL
 
 /// Runs a text's steps where the points are, and holds their arguments.

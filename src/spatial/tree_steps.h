@@ -95,10 +95,6 @@ FUNCTION int longest_axis(Box box) {
   return z > larger(x, y) ? 2 : y > x ? 1 : 0;
 }
 
-FUNCTION real centre_of(Box box, int axis) {
-  return along(box.low, axis) / 2 + along(box.high, axis) / 2;
-}
-
 // How many of a node's points go to its first child: whole leaves, and about the `low` ones if it
 // has any, or else about half.
 FUNCTION int size_of_first(integer size, integer low, integer leaf_size) {
@@ -195,7 +191,7 @@ FUNCTION void sort_samples(const Arguments* in, integer k) {
   in->splitters[node.first / 2 + rank] = key;
 
   const int turns = in->halves_space != 0 ? (node.end - 1 - (int)k) / bins + 1 : 0;
-  const real centre = centre_of(box, axis);
+  const real centre = along(centre_of(box), axis);
   int low = 0;
   UNROLL(8)
   for (int turn = 0; turn < turns; ++turn) {

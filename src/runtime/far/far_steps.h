@@ -265,12 +265,8 @@ FUNCTION void ascend(const Arguments* in, integer item) {
     const int blocks = (in->tasks[t].count + BLOCK - 1) / BLOCK;
     UNROLL(4)
     for (int n = 0; n < blocks; ++n, own += stride) {
-      const Block along_x = own[x];
-      const Block along_y = own[y];
-      const Block along_z = own[z];
-      const Block weights = own[channel];
       for (int b = 0; b < BLOCK; ++b) {
-        sums.of[b] += along_x.of[b] * along_y.of[b] * (along_z.of[b] * weights.of[b]);
+        sums.of[b] += own[x].of[b] * own[y].of[b] * (own[z].of[b] * own[channel].of[b]);
       }
     }
   }

@@ -13,7 +13,8 @@ using std::fabs, std::hypot, std::isfinite, std::max, std::min, std::rint, std::
 #define FUNCTION static
 #define GLOBAL
 #define ALIGNED(bytes) alignas(bytes)
-#define UNROLL(count)
+#define PRAGMA(text) _Pragma(#text)
+#define UNROLL(count) PRAGMA(GCC unroll count)
 
 template <class Real>
 struct FarSteps {
@@ -29,6 +30,7 @@ struct FarSteps {
 #undef FUNCTION
 #undef GLOBAL
 #undef ALIGNED
+#undef PRAGMA
 #undef UNROLL
 
 /// For the constants and the records that are the same in both precisions.
