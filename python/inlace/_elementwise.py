@@ -348,7 +348,6 @@ define(
         "gamma": operation("tgamma"),
         "expit": _on_reals(_expit),
         "logit": _on_reals(lambda x: _log(x / (1 - x))),
-        "ndtr": lambda x: apply("erfc", (x * -math.sqrt(0.5),), REAL) / 2,
         "xlogy": on_traced(_xlogy),
         "relu": _relu,
         "where": where,

@@ -10,12 +10,12 @@ from __future__ import annotations
 
 import cmath
 import math
-from types import BuiltinFunctionType, ModuleType
+from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import _python_math
+from . import _distributions, _python_math
 from ._program import Function
 from ._rebinding import package_of
 from ._spellings import CONVERSIONS, is_foreign, name_of_foreign
@@ -33,9 +33,17 @@ def stand_in_for(x: Any, arrays_on: Tape | None = None) -> Any:
     if type(x) is BuiltinFunctionType and (found := _python_math.stand_in_for(x)):
         return found
     is_maker = arrays_on is not None and any(x is each for each in _MAKERS)
-    if is_maker or x is math or x is cmath or _is_numpys(x) or is_foreign(x):
+    if is_maker or x is math or x is cmath or _is_numpys(x) or is_foreign(x) or _is_scipys(x):
         return _StandIn(x, arrays_on)
-    return None
+    return _distributions.stand_in_for(x)
+
+
+def _is_scipys(x: Any) -> bool:
+    """Some of its special functions are no ufuncs, and begin by making arrays."""
+    if type(x) is ModuleType:
+        return x.__name__ in ("scipy", "scipy.special", "scipy.stats")
+    is_special = type(x) is FunctionType and str(x.__module__).startswith("scipy.special.")
+    return is_special and x.__name__.startswith(("spherical_", "polygamma"))
 
 
 def _is_numpys(x: Any) -> bool:
@@ -51,7 +59,7 @@ def with_lists(function: Function) -> Function:
 
 
 class _StandIn:
-    """For a module, or a function of NumPy, JAX or CuPy."""
+    """For a module, or a function of NumPy, SciPy, JAX or CuPy."""
 
     def __init__(self, original: Any, arrays_on: Tape | None) -> None:
         self._original, self._arrays_on = original, arrays_on
@@ -64,6 +72,8 @@ class _StandIn:
         function = self._original
         if (foreign := name_of_foreign(function)) is not None:
             return _call_foreign(function, foreign, arguments, options)
+        if _is_scipys(function) and tape_of([*arguments, *options.values()]):
+            return FUNCTIONS[function.__name__](*arguments, **options)
         if tape_of(arguments):
             if function in _CONVERSIONS:
                 return _array(*arguments, **{"copy": function is np.array, **options})

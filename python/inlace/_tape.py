@@ -139,8 +139,7 @@ class Tape:
             self.ask_for_stand_ins()
             self.fail(
                 "NumPy compares traced values that it holds as objects: write np.stack([a, b]) for "
-                "an array of them. If a library does this, as scipy.stats does, write out its "
-                "formula"
+                "an array of them. If a library does this, write out its formula"
             )
         self.paths = self.paths or Paths(Numbering(self.first, self.instructions))
         return self.paths.decide(x.converted(BOOL))

@@ -1,6 +1,7 @@
 #include "bindings.hpp"
 #include "inlace/math/complex.hpp"
 #include "inlace/math/derivative.hpp"
+#include "inlace/math/special.hpp"
 
 namespace inlace::python {
 namespace {
@@ -39,6 +40,11 @@ void bind_tracing(nb::module_& module) {
   module.def("boolean", math::detail::boolean_literal);
   module.def("apply", [](const char* operation, const Values& operands) {
     return math::detail::apply(operation, operands);
+  });
+  module.def("special_functions", [] {
+    std::vector<std::string> names;
+    for (const auto& [name, arity] : math::detail::special_functions()) names.emplace_back(name);
+    return names;
   });
   module.def("apply_complex", apply_complex);
   module.def("look_up",

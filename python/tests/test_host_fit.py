@@ -34,7 +34,7 @@ def agrees(model, x, y, start, rtol=(1e-6, 1e-4), **keywords):
         lambda t, a, k: np.concatenate([decay(t[:30], a, k), a - decay(t[30:], a, k)]),
         lambda t, a, k: np.convolve(decay(t, a, k), np.hanning(7), "same"),
         lambda t, a, k: decay(t, a, k) / decay(t, 1, k).sum(),
-        lambda t, a, k: a * stats.gamma.pdf(t, 1 + k),
+        lambda t, a, k: a * stats.nakagami.pdf(t, 1 + k),
         lambda t, a, k: a * special.mathieu_cem(2, k, 30 * t)[0],
         lambda t, a, k: [integrate.quad(decay, 0, end, (a, k))[0] for end in t],
     ],

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from inlace import InputError, IntegrationWarning, TraceError
 from numpy.testing import assert_allclose
-from scipy import LowLevelCallable, interpolate, special, stats
+from scipy import LowLevelCallable, integrate, interpolate, special, stats
 
 
 def opaque(function):
@@ -144,7 +144,7 @@ def test_no_traced_value_stays_in_the_function():
     def watched(x):
         nonlocal farthest
         farthest = max(farthest, x)
-        return special.i1(x)
+        return special.kei(x)
 
-    assert_allclose(inlace.quad(watched, 0, 1)[0], special.i0(1) - 1)
+    assert_allclose(inlace.quad(watched, 0, 1)[0], integrate.quad(special.kei, 0, 1)[0])
     assert 0.99 < farthest < 1

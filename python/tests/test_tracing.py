@@ -167,7 +167,7 @@ def test_torch_spellings(torch, rng):
         (np.sort, "np.sort does not work"),
         (np.emath.sqrt, "np.emath.sqrt does not work"),
         (lambda x: inlace.quad(np.exp, 0, x), "nquad"),
-        (special.j0, "j0 does not work"),
+        (special.kei, "kei does not work"),
         (lambda x: np.ascontiguousarray(x, dtype=float), "leave out dtype"),
         (lambda x: x * np.ones(100_000), "pass it as an argument"),
         (lambda x: None, "got None"),

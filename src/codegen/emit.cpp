@@ -37,7 +37,7 @@ void check_name(const std::string& name, Language language) {
   const ir::Operation* operation = ir::find_operation(name);
   const bool is_keyword =
       language != Language::llvm && keywords.find(' ' + name + ' ') != std::string_view::npos;
-  if (is_keyword || (operation != nullptr && operation->is_function)) {
+  if (is_keyword || (operation != nullptr && operation->is_function && !operation->is_special)) {
     throw InputError(
         fmt::format("the name '{}' is taken in the target language; choose another", name));
   }

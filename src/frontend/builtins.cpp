@@ -4,6 +4,7 @@
 #include <numbers>
 #include <vector>
 
+#include "inlace/math/special.hpp"
 #include "ir/operations.hpp"
 #include "ir/recording.hpp"
 
@@ -83,6 +84,10 @@ const std::map<std::string_view, Arity>& builtin_functions() {
     return arities;
   }();
   return functions;
+}
+
+bool is_standard_function(std::string_view name) {
+  return builtin_functions().contains(name) && !math::detail::special_functions().contains(name);
 }
 
 Traced apply_builtin(const Step& step, Operands operands) {

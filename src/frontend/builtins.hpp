@@ -23,6 +23,9 @@ struct Arity {
 
 const std::map<std::string_view, double>& builtin_constants();
 const std::map<std::string_view, Arity>& builtin_functions();
+/// Whether it is a built-in function that a program is unlikely to have of its own. The special
+/// functions, with names such as beta and k1, yield to whatever it defines.
+bool is_standard_function(std::string_view name);
 
 /// Records an operator, or a call of a built-in function with a fitting number of operands. Values
 /// are reals or booleans, and each becomes the other only where that is needed.

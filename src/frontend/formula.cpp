@@ -103,6 +103,20 @@ void check_parameters(std::span<const std::string> parameters) {
   }
 }
 
+/// In k1(1 - x), where k1 is a rate constant, a * is missing, and no Bessel function is meant.
+void check_special_calls(std::string_view source, const frontend::Expression& steps,
+                         const Functions& functions, std::span<const std::string> available) {
+  for (const Step& step : steps) {
+    const std::string_view name = step.token.text;
+    if (step.kind == Step::Kind::call && !functions.contains(name) &&
+        !frontend::is_standard_function(name) && std::ranges::count(available, name) > 0) {
+      frontend::fail_at(source, name,
+                        fmt::format("'{}' is both a value and a special function here; to multiply, "
+                                    "write * before the '(', and to call it, rename the value", name));
+    }
+  }
+}
+
 /// The names of `available` that the formula uses, in the order of first use.
 std::vector<std::string> resolve_names(const Formula& formula,
                                        std::span<const std::string> available) {
@@ -166,6 +180,7 @@ Formula::Formula(std::vector<NamedFunction> functions, std::string text)
   std::copy_if(
       names().begin(), names().end(), std::back_inserter(parameters_),
       [](const std::string& name) { return !frontend::builtin_constants().contains(name); });
+  check_special_calls(parsed_->source, parsed_->steps, parsed_->functions, parameters_);
 }
 
 Formula::Formula(std::vector<NamedFunction> functions, std::string text,
@@ -173,6 +188,7 @@ Formula::Formula(std::vector<NamedFunction> functions, std::string text,
     : parsed_(std::make_shared<Parsed>(std::move(functions), std::move(text))),
       parameters_(std::move(parameters)) {
   check_parameters(parameters_);
+  check_special_calls(parsed_->source, parsed_->steps, parsed_->functions, parameters_);
   resolve_names(*this, parameters_);
 }
 
@@ -187,6 +203,7 @@ std::vector<std::string> Formula::numbers() const {
 }
 
 Formula Formula::over(std::span<const std::string> available) const {
+  check_special_calls(parsed_->source, parsed_->steps, parsed_->functions, available);
   Formula narrowed = *this;
   narrowed.parameters_ = resolve_names(*this, available);
   return narrowed;

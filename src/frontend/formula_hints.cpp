@@ -65,7 +65,7 @@ bool starts_operand(const Token& token) {
 
 std::string advise_on_adjacent_operands(const Token& previous, const Token& next) {
   if (previous.text == "not") return "write ! for not";
-  if (builtin_functions().contains(previous.text)) {
+  if (is_standard_function(previous.text)) {
     return fmt::format("a call needs parentheses: {}(x)", previous.text);
   }
   return fmt::format("to multiply, write {}",
@@ -75,7 +75,7 @@ std::string advise_on_adjacent_operands(const Token& previous, const Token& next
 std::string advise_on_name(std::string_view name, std::span<const std::string> available) {
   std::vector<std::string> candidates(available.begin(), available.end());
   append_keys(candidates, builtin_constants());
-  if (builtin_functions().contains(name)) return fmt::format("to call it, write {}(x)", name);
+  if (is_standard_function(name)) return fmt::format("to call it, write {}(x)", name);
   if (const auto nearest = nearest_name(name, candidates)) {
     return fmt::format("did you mean '{}'?", *nearest);
   }

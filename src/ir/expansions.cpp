@@ -354,18 +354,4 @@ Real remainder(Real x, Real divisor) {
   return select(rest == 0, copysign(rest, x), rest);
 }
 
-Real digamma(Real x) {
-  // Abramowitz and Stegun 6.3.7 reflects, 6.3.5 steps up and 6.3.18 is the asymptotic series.
-  constexpr int steps = 10;
-  constexpr std::array series{1. / 12,  -1. / 120,     1. / 252, -1. / 240,
-                              1. / 132, -691. / 32760, 1. / 12};
-  constexpr double pi = std::numbers::pi;
-  const Real positive = select(x < 0, 1 - x, x);
-  const Real far = positive + steps;
-  const Real small = 1 / (far * far);
-  Real sum = math::log(far) - 0.5 / far - small * polynomial(small, series);
-  for (int k = steps - 1; k >= 0; --k) sum -= 1 / (positive + k);
-  return select(x < 0, sum - pi / tan(pi * (x - rint(x))), sum);
-}
-
 }  // namespace inlace::ir::expansions

@@ -44,7 +44,4 @@ Real pow(Real x, Real exponent, const Setting& setting);
 /// glibc 2.36 can give a zero the wrong sign when the divisor is subnormal.
 Real remainder(Real x, Real divisor);
 
-/// The slope of lgamma, on every back end.
-Real digamma(Real x);
-
 }  // namespace inlace::ir::expansions

@@ -15,7 +15,7 @@ enum class Type : std::uint8_t { real, integer, boolean, bundle };
 
 /// A position in the operation table. Only the operations that some pass treats specially have a
 /// name here; the others follow them in the table.
-enum class Op : std::uint8_t {
+enum class Op : std::uint16_t {
   literal,
   scalar,         ///< a number that is given at run time; the payload says which
   axis,           ///< the index along the axis in the payload

@@ -4,7 +4,9 @@
 
 #include "inlace/error.hpp"
 #include "inlace/interpret.hpp"
+#include "inlace/math/special.hpp"
 #include "ir/interpreter.hpp"
+#include "ir/operations.hpp"
 #include "ir/recording.hpp"
 
 namespace inlace {
@@ -43,6 +45,26 @@ std::span<const double> Interpreted::operator()(std::span<const double> point) {
   state_->results.clear();
   for (const ir::NodeId root : state_->roots) state_->results.push_back(interpreter[root].real());
   return state_->results;
+}
+
+double math::detail::evaluate(std::string_view operation, std::initializer_list<double> operands) {
+  const auto call = [&](std::span<const Real> /*none*/) {
+    std::vector<Traced> literals;
+    for (const double operand : operands) literals.push_back(real_literal(operand));
+    return std::vector{Real(apply(operation, std::span<const Traced>(literals)))};
+  };
+  return Interpreted(call, 0)({}).front();
+}
+
+const std::map<std::string_view, std::size_t>& math::detail::special_functions() {
+  static const auto arities = [] {
+    std::map<std::string_view, std::size_t> found;
+    for (const ir::Operation& row : ir::operations()) {
+      if (row.is_special) found[row.name] = row.arity;
+    }
+    return found;
+  }();
+  return arities;
 }
 
 }  // namespace inlace

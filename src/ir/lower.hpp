@@ -20,7 +20,8 @@ enum class Processor { gpu, cpu, cpu_with_avx512 };
 Nodes optimize(Graph& graph, std::span<const NodeId> roots, Arithmetic arithmetic,
                Processor processor, bool for_pairs);
 
-/// The last passes before a graph is written out: fuse, and on the CPU, expand.
+/// The last passes before a graph is written out: inline the special functions, fuse, and on the
+/// CPU, expand.
 Nodes lower(Graph& graph, std::span<const NodeId> roots, Arithmetic arithmetic,
             Processor processor);
 

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "ir/operations.hpp"
+#include "ir/special/body.hpp"
 
 namespace inlace::ir {
 
@@ -37,6 +38,22 @@ class Row {
     return row;
   }
 
+  /// An operation that Function writes in simpler ones. It takes the operands and the precision.
+  template <auto Function>
+  static Row with_body(std::string_view name) {
+    return of_body<body_of<Function>, operands_of(Function)>(name);
+  }
+
+  /// The derivative of such a function by one operand.
+  template <auto Function, std::size_t Operand>
+  static Row with_derivative_of(std::string_view name) {
+    Row row = of_body<derivative_of<Function, Operand>, operands_of(Function)>(name);
+    row.operation_.slopes = [](std::span<const math::Real> operands, math::Real /*result*/) {
+      return special::slopes_through(derivative_of<Function, Operand>, operands);
+    };
+    return row;
+  }
+
   /// A node that the passes and emitters handle themselves.
   static Row structural(Op op, std::string_view name, std::size_t arity) {
     return Row({.op = op, .name = name, .arity = arity});
@@ -55,6 +72,7 @@ class Row {
   Row bound(decltype(Operation::bound) rule) { return with(&Operation::bound, rule); }
   Row is(Op op) { return with(&Operation::op, op); }
   Row function() { return with(&Operation::is_function, true); }
+  Row special() { return with(&Operation::is_special, true); }
   Row cost(int cost) { return with(&Operation::cost, cost); }
   Row never_folded() { return with(&Operation::folds, false); }
   Row gpu(std::string_view text) { return with(&Operation::gpu, text); }
@@ -119,6 +137,31 @@ class Row {
     using Result = decltype(spread<arity>(Function(), std::declval<Operand (*)(std::size_t)>()));
     return Row(
         {.name = name, .arity = arity, .operand = type_of<Operand>, .result = type_of<Result>});
+  }
+
+  template <class... Parameters>
+  static constexpr std::size_t operands_of(math::Real (* /*function*/)(Parameters...)) {
+    return sizeof...(Parameters) - 1;
+  }
+
+  template <auto Function>
+  static math::Real body_of(std::span<const math::Real> operands, Precision precision) {
+    return spread<operands_of(Function)>([&](auto... x) { return Function(x..., precision); },
+                                         [&](std::size_t k) { return operands[k]; });
+  }
+
+  template <auto Function, std::size_t Operand>
+  static math::Real derivative_of(std::span<const math::Real> operands, Precision precision) {
+    return special::differentiated(body_of<Function>, Operand, operands, precision);
+  }
+
+  template <Operation::Body Body, std::size_t Arity>
+  static Row of_body(std::string_view name) {
+    Row row({.name = name, .arity = Arity, .body = Body});
+    row.operation_.evaluate = [](const std::array<Value, 3>& operands, Precision precision) {
+      return special::interpret(Body, Arity, operands, precision);
+    };
+    return row;
   }
 
   template <class T, class Evaluate>

@@ -11,6 +11,7 @@
 #include "ir/bounds/functions.hpp"
 #include "ir/expansions.hpp"
 #include "ir/operation_row.hpp"
+#include "ir/special/rows.hpp"
 
 namespace inlace::ir {
 namespace {
@@ -283,9 +284,9 @@ std::vector<Operation> trigonometric_and_special() {
         .sleef("_u10").bound(bounds::sigmoid),
     CMATH(erfc).cost(60).slopes([](Real x, Real) { return -erf_slope * exp(-(x * x)); })
         .sleef("_u15").bound(bounds::sigmoid),
-    CMATH(tgamma).cost(100).slopes([](Real x, Real y) { return y * expansions::digamma(x); }).libm()
+    CMATH(tgamma).cost(100).slopes([](Real x, Real y) { return y * digamma(x); }).libm()
         .bound(bounds::gamma_function),
-    CMATH(lgamma).cost(100).slopes([](Real x, Real) { return expansions::digamma(x); }).libm()
+    CMATH(lgamma).cost(100).slopes([](Real x, Real) { return digamma(x); }).libm()
         .bound(bounds::log_gamma),
   };
 }
@@ -363,7 +364,11 @@ std::vector<Operation> build_table() {
   std::vector<Operation> table;
   for (const auto& part :
        {structure_and_arithmetic(), integer_arithmetic(), powers_and_logarithms(),
-        trigonometric_and_special(), rounding_and_classification(), bit_level()}) {
+        trigonometric_and_special(), rounding_and_classification(), bit_level(),
+        special::bessel_functions_of_orders_0_and_1(), special::bessel_functions(),
+        special::airy_functions(), special::error_functions(), special::gamma_functions(),
+        special::exponential_integrals(), special::elliptic_lambert_and_zeta(),
+        special::orthogonal_polynomials()}) {
     table.insert(table.end(), part.begin(), part.end());
   }
   std::stable_sort(table.begin(), table.end(),

@@ -51,6 +51,8 @@ struct Operation {
   int cost = 1;
   /// Whether a formula can call it.
   bool is_function = false;
+  /// Whether it is one of src/ir/special. Programs use many of their short names for other things.
+  bool is_special = false;
   /// False where the result depends on the precision by more than rounding. Literals are kept in
   /// double until a kernel is written, so such operations are not folded.
   bool folds = true;
@@ -67,6 +69,10 @@ struct Operation {
   /// The dialect's function that stands in for it under `fast` in f32, if there is one.
   std::string_view gpu_fast;
   CpuSpelling cpu;
+
+  using Body = math::Real (*)(std::span<const math::Real> operands, Precision precision);
+  /// If set, every back end computes it so, and it needs no spelling: see special/body.hpp.
+  Body body = nullptr;
 
   /// If set, the operation is shorthand for this and never becomes a node.
   math::Traced (*define)(std::span<const math::Traced> operands) = nullptr;

@@ -23,6 +23,11 @@ TEST(IntervalRules, HoldEveryValueOfTheirOperation) {
         const double low = std::copysign(any_size(), uniform() - 0.4);
         operands[axis] = variable_bound({low, low + any_size()}, axis);
       }
+      // A special function's rule knows its shape along one operand, while the others are fixed.
+      for (std::size_t k = 0; k < operation.arity && operation.is_special; ++k) {
+        const double parameter = box % 3 == 0 ? std::floor(any_size()) : any_size();
+        if (k != box % operation.arity) operands[k] = constant_bound(parameter);
+      }
       const auto& [a, b, c] = operands;
       const Bound bound = operation.bound({operation, a, b, c, false, orders});
       for (int point = 0; point < 10; ++point) {

@@ -63,7 +63,7 @@ const std::vector<Point> smooth_points{
 TEST_F(Derivatives, OfEveryOperationMatchFiniteDifferencesToSecondOrder) {
   for (const Operation& row : operations()) {
     const bool is_real = row.operand == Type::real && row.result == Type::real;
-    if (!is_real || !(is_traceable(row) || row.is_function)) continue;
+    if (!is_real || row.is_special || !(is_traceable(row) || row.is_function)) continue;
     if (row.op == Op::singular_zero) continue;  // having no derivative is its purpose
     const auto function = [&](const Vec<Real, 3>& v) {
       const std::vector<math::Traced> operands(v.begin(), v.begin() + row.arity);

@@ -1,4 +1,4 @@
-inlace_add_test(math_test accuracy_test.cpp parts_test.cpp)
+inlace_add_test(math_test accuracy_test.cpp parts_test.cpp special_test.cpp)
 
 # On plain numbers the headers suffice, so these programs are not linked with the library.
 function(inlace_add_header_only_test name source)

@@ -175,7 +175,8 @@ TEST(Bounds, ExistForEveryFunction) {
   const std::vector<Function> functions = plain_functions();
   for (const ir::Operation& row : ir::operations()) {
     const bool has_entry = std::ranges::count(functions, row.name, &Function::name) == 1;
-    EXPECT_TRUE(has_entry || !row.is_function) << row.name << " needs an entry in bounds.hpp";
+    // Those of the special functions are in python/tests/special_cases.py.
+    EXPECT_TRUE(has_entry || !row.is_function || row.is_special) << row.name << " needs an entry in bounds.hpp";
   }
 }
 

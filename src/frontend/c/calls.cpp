@@ -48,7 +48,7 @@ bool stands_for_builtin(const Function& function) {
   const auto is_real = [](const Variable& parameter) {
     return parameter.type->fixed != nullptr && parameter.type->fixed->is_real();
   };
-  return builtin_functions().contains(function.name) &&
+  return is_standard_function(function.name) &&
          std::ranges::all_of(function.parameters, is_real);
 }
 
@@ -101,7 +101,7 @@ std::optional<Value> Evaluator::call_defined(const Program& program, std::string
        ++k) {
     const Type* type = parameters[k].type->fixed;
     const bool truncates = arguments[k].type->is_real() && type != nullptr && type->is_whole();
-    if (truncates && builtin_functions().contains(name)) return {};
+    if (truncates && is_standard_function(name)) return {};
   }
   return run(best->frame, arguments, where);
 }
@@ -126,7 +126,7 @@ std::optional<Evaluator::Candidate> Evaluator::best_overload(
       const InFrame inside(*this, frame);
       cost = cost_in(frame);
     } catch (const Mistake& mistake) {
-      if (!builtin_functions().contains(name)) doubt = mistake;
+      if (!is_standard_function(name)) doubt = mistake;
     }
     if (!cost) continue;
     const bool rivals_builtin = !lookup.scopes.empty() && lookup.sees_builtins &&

@@ -58,7 +58,6 @@ double exp10(double x) { return pow(10, x); }
 double rcbrt(double x) { return 1 / cbrt(x); }
 double rhypot(double a, double b) { return 1 / hypot(a, b); }
 double scalbn(double x, int n) { return ldexp(x, n); }
-double normcdf(double x) { return erfc(-x * M_SQRT1_2) / 2; }
 double saturate(double x) { return clamp(x, 0, 1); }
 double sign(double x) { return x > 0 ? 1 : x < 0 ? -1 : x == 0 ? x : 0; }
 double step(double edge, double x) { return x < edge ? 0 : 1; }

@@ -7,30 +7,6 @@ namespace {
 
 using std::numbers::pi;
 
-Bound opaque_like(const Bound& a) {
-  Bound unknown = image_of(a, {-infinity, infinity}, times(a.roughness.size, infinity));
-  unknown.is_opaque = true;
-  return unknown;
-}
-
-/// The part of the value at which a function is defined.
-Bound within(Bound a, Interval domain) {
-  if (!a.is_opaque && (a.range.low < domain.low || a.range.high > domain.high)) {
-    a.may_be_nan = true;
-    a.nan_axis = static_cast<short>(a.spread.axis);
-  }
-  a.range = {std::clamp(a.range.low, domain.low, domain.high),
-             std::clamp(a.range.high, domain.low, domain.high)};
-  return settled(a);
-}
-
-/// For a result that changes by its own size whenever `argument` changes by `unit`.
-Bound with_scale(const Bound& result, const Bound& argument, double unit, NodeCounts orders) {
-  const auto [spread, axis] = argument.spread;
-  return spread > unit * widest_exponent(orders[axis]) ? roughened(result, {infinity, axis})
-                                                       : result;
-}
-
 template <class Function>
 Bound exponential_of(const Bound& a, NodeCounts orders, const Function& function) {
   Bound result = monotonic(a, function);
@@ -120,7 +96,7 @@ Bound wave(const Bound& a, double crest, NodeCounts orders, const Function& func
   const auto [spread, axis] = a.spread;
   // Over several turns its slope is no less than within one.
   result.spread.size = std::min(spread, range.width());
-  return spread > std::min(3 * orders[axis], 40) ? roughened(result, {infinity, axis}) : result;
+  return spread > longest_phase(orders[axis]) ? roughened(result, {infinity, axis}) : result;
 }
 
 Bound quotient_of(const Bound& a, const Bound& b, NodeCounts orders) {
@@ -163,6 +139,28 @@ double log_of_one_plus(double y) { return std::log1p(y); }
 double natural_exponential(double y) { return std::exp(y); }
 
 }  // namespace
+
+Bound opaque_like(const Bound& a) {
+  Bound unknown = image_of(a, {-infinity, infinity}, times(a.roughness.size, infinity));
+  unknown.is_opaque = true;
+  return unknown;
+}
+
+Bound within(Bound a, Interval domain) {
+  if (!a.is_opaque && (a.range.low < domain.low || a.range.high > domain.high)) {
+    a.may_be_nan = true;
+    a.nan_axis = static_cast<short>(a.spread.axis);
+  }
+  a.range = {std::clamp(a.range.low, domain.low, domain.high),
+             std::clamp(a.range.high, domain.low, domain.high)};
+  return settled(a);
+}
+
+Bound with_scale(const Bound& result, const Bound& argument, double unit, NodeCounts orders) {
+  const auto [spread, axis] = argument.spread;
+  return spread > unit * widest_exponent(orders[axis]) ? roughened(result, {infinity, axis})
+                                                       : result;
+}
 
 Bound exponential(const Operands& x) { return exponential_of(x.a, x.orders, x); }
 Bound even_exponential(const Operands& x) { return exponential_of(magnitude(x.a), x.orders, x); }

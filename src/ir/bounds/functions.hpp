@@ -6,6 +6,15 @@
 
 namespace inlace::ir::bounds {
 
+/// For a function of `a` of which nothing is known there.
+Bound opaque_like(const Bound& a);
+/// The part of the value at which a function is defined.
+Bound within(Bound a, Interval domain);
+/// For a result that changes by its own size whenever `argument` changes by `unit`.
+Bound with_scale(const Bound& result, const Bound& argument, double unit, NodeCounts orders);
+/// The range of a wave's phase that a rule's nodes resolve.
+inline double longest_phase(int order) { return std::min(3 * order, 40); }
+
 // Each of these serves any function of one real that has its shape.
 
 /// It is monotonic, and changes by its own size whenever the operand changes by about 1.
