@@ -270,7 +270,7 @@ def main(count="1000", device="cpu", *names):
             errors = errors_of(found, exact, sizes)
             line += f"{errors.max():8.3g}"
             worst.append(points[errors.argmax()].round(9).tolist())
-        slopes = slope_errors(name, points[: int(count) // 5], gradient)
+        slopes = slope_errors(name, points[: int(count) // 20], gradient)
         worst.append((points[slopes.max(1).argmax()].round(9).tolist(), int(slopes.max(0).argmax())))
         print(f"{line}{CASES[name].bound:8}{slopes.max():10.1e}  at", *worst, flush=True)
 

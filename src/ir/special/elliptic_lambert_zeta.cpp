@@ -87,7 +87,7 @@ Real riemann(Real s, Precision precision) {
   const Real sum = zeta_sum(select(reflects, 1 - s, s), select(reflects, -s, s - 1), 1, precision);
   const Real factor = 2 * sin_pi(s / 2) * sum;
   const Real reflected = times_exp(factor, lgamma(1 - s) - (1 - s) * std::log(2 * pi));
-  return select(reflects, select(factor == 0 && isnan(reflected), 0.0, reflected), sum);
+  return select(reflects, select(factor == 0 && !isfinite(reflected), 0.0, reflected), sum);
 }
 
 /// Li_2(1 - x) as a series in log(x). DLMF 25.12.3 and 25.12.6 bring x to between 1/2 and 2.

@@ -61,8 +61,11 @@ Real log_rising(Bool is_needed, Real x, Real step, Precision precision) {
 Real log_beta(Real a, Real b, Precision precision) {
   const Real smaller = select(a < b, a, b);
   const Real larger = select(a < b, b, a);
-  return select(smaller > 0, lgamma(smaller) - log_rising(smaller > 0, larger, smaller, precision),
-                lgamma(a) + lgamma(b) - lgamma(a + b));
+  const Real start = select(smaller < 0, a + b, larger);
+  const Real rise = log_rising(a + b > 0, start, folded(smaller), precision);
+  // Further below 0, the plain terms may cancel to nothing.
+  const Real plain = select(smaller > -100, lgamma(a) + lgamma(b) - lgamma(a + b), NAN);
+  return select(a + b > 0, lgamma(smaller) - odd_in(smaller, rise), plain);
 }
 
 Real beta_function(Real a, Real b) {
@@ -207,7 +210,7 @@ Real incomplete_beta(Real a, Real b, Real x, Precision precision) {
 
 Real student(Real degrees, Real t, Precision precision) {
   // Further out the tail is a power, and t^2 might overflow.
-  const Real size = min(fabs(t), 1e9 * (degrees + 1));
+  const Real size = min(fabs(t), 1e9 * sqrt(degrees * (degrees + 1)));
   const Real sum = degrees + size * size;
   const Real tail = beta_tails(degrees / 2, 0.5, degrees / sum, size * size / sum, precision).lower / 2;
   const Real outer = select(size < fabs(t), tail * pow(size / fabs(t), degrees), tail);
