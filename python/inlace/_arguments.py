@@ -65,6 +65,15 @@ def indices(length: int) -> Indices:
     return Indices(length)
 
 
+def one_by_one(given: Sequence[Any]) -> list[tuple[str | None, Any]]:
+    """Each argument, with the role of its group if it has one."""
+    flat: list[tuple[str | None, Any]] = []
+    for source in given:
+        is_group = type(source) is Group
+        flat += [(source.role, array) for array in source.arrays] if is_group else [(None, source)]
+    return flat
+
+
 def first_in_groups(given: Sequence[Any]) -> dict[str, int]:
     """The position of the first argument of rows() and of cols()."""
     first: dict[str, int] = {}

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any, Unpack
 
 from ._arguments import COLUMN, PARAMETER, ROW, Arguments, first_in_groups
+from ._complex import split
 from ._devices import Options
 from ._domain import EVERY_PAIR, Domain, OverDomain
 from ._entries import Entries, entries
@@ -66,7 +67,8 @@ def map(function: Function, *arguments: Any, **options: Unpack[Options]) -> Any:
 @collective
 def map_plan(function: Function, *arguments: Any, **options: Unpack[Options]) -> Plan:
     """Keeps a map as a Plan. The arguments only show their kinds."""
-    return Plan(function, Arguments(arguments, ROW), ROW, _MAP, options)
+    parts, places = split(arguments, 0)
+    return Plan(function, Arguments(parts, ROW), places, ROW, _MAP, options)
 
 
 def reduce(
@@ -169,7 +171,7 @@ class Reduction:
 
     def _arguments(self) -> Arguments:
         """Taken anew each time, since a converted array would not follow its source."""
-        return take(self._given, self._BARE_ROLE, self._batch, self._rule)
+        return take(split(self._given, self._batch)[0], self._BARE_ROLE, self._batch, self._rule)
 
     def _run(self, reducer: str, **settings: Any) -> Any:
         rule = _reducing(self._rule, reducer, **settings)
@@ -238,6 +240,7 @@ class Reduction:
         return Plan(
             self._function,
             self._arguments(),
+            split(self._given, self._batch)[1],
             self._BARE_ROLE,
             rule,
             self._options,

@@ -83,7 +83,11 @@ def _for_graph(given: Sequence[Any], options: Options) -> list[Given]:
     for source in given:
         role, arrays = (source.role, source.arrays) if type(source) is Group else (None, (source,))
         flat += [(role, x.length, True) if type(x) is Indices else (role, x, False) for x in arrays]
-    return [flat] if any(isinstance(x, torch.Tensor) for _, x, _ in flat) else []
+    tensors = [x for _, x, _ in flat if isinstance(x, torch.Tensor)]
+    has_complex = any(x.is_complex() for x in tensors) or any(
+        type(x) is complex for _, x, _ in flat
+    )
+    return [flat] if tensors and not has_complex else []
 
 
 def _grouped(flat: Given) -> list[Any]:

@@ -19,6 +19,7 @@ from ._arguments import (
 )
 from ._arrays import Place
 from ._check import check_job
+from ._complex import on_parts, split
 from ._devices import Options, choose_target
 from ._domain import EVERY_PAIR, Domain
 from ._errors import InputError
@@ -48,6 +49,8 @@ def entries(
 ) -> Entries:
     if batch:
         raise InputError("entries() gives one matrix, so it takes no batch: use groups()")
+    given, places = split(given, 0)
+    function = on_parts(function, places)
     arguments = take(given, PARAMETER, 0, rule)
     if domain.traced() or any(array.is_traced for array in arguments.arrays):
         refuse_traced("entries(), whose size depends on the data,")

@@ -46,7 +46,7 @@ LARGEST_EXACT = 1 << 53
 """Up to here a float64 holds every whole number."""
 
 _REMEDIES = {
-    "complex": ": pass its two parts, and write re + 1j * im",
+    "complex": " here: pass its two parts, and write re + 1j * im",
     "datetime": ": pass the time since an origin in a unit, as in (t - t[0]) / np.timedelta64(1, 's')",
     "timedelta": ": divide it by a unit, as in t / np.timedelta64(1, 's')",
     "q": ": pass its dequantize()",
@@ -204,6 +204,10 @@ class NumPy:
         """Of a new array whose last axis holds real and imaginary parts."""
         return parts.view(f"c{2 * parts.itemsize}")[..., 0][()]
 
+    def as_parts(self, array: Any) -> Any:
+        """The reverse, without a copy if the array is contiguous."""
+        return array[..., None].view(array.real.dtype)
+
     def from_host(self, array: Any, place: Destination) -> Any:
         return array
 
@@ -324,6 +328,9 @@ class PyTorch(NumPy):
 
     def as_complex(self, parts: Any) -> Any:
         return self.torch.view_as_complex(parts)
+
+    def as_parts(self, array: Any) -> Any:
+        return self.torch.view_as_real(array.resolve_conj())
 
     def from_host(self, array: Any, place: Destination) -> Any:
         return self.torch.tensor(array, device=place.like.device)
@@ -467,6 +474,10 @@ class Jax(NumPy):
     def as_complex(self, parts: Any) -> Any:
         with contextlib.nullcontext() if self.is_traced(parts) else self._exactly():
             return self.jax.lax.complex(parts[..., 0], parts[..., 1])
+
+    def as_parts(self, array: Any) -> Any:
+        with contextlib.nullcontext() if self.is_traced(array) else self._exactly():
+            return self.jax.numpy.stack([array.real, array.imag], -1)
 
     def from_host(self, array: Any, place: Destination) -> Any:
         with self._exactly():

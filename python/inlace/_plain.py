@@ -8,6 +8,7 @@ from . import _frameworks, _routine
 from ._arguments import COLUMN, PARAMETER, ROW, Arguments, first_in_groups, trace
 from ._check import check_job
 from ._closures import code_of
+from ._complex import on_parts, split
 from ._devices import Options
 from ._domain import Domain, ReadDomain
 from ._errors import InputError
@@ -77,6 +78,9 @@ def run(
         if (found := routine.run(job, values, pairs)) is not None:
             return returned(job, found)
 
+    parts, places = split(given, batch)
+    if places:
+        return run(on_parts(function, places), parts, bare_role, batch, rule, options, domain)
     arguments = take(given, bare_role, batch, rule, pairs)
     captured: list[Any] = []
     program = trace(function, arguments.slots, captured)

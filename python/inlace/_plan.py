@@ -10,6 +10,7 @@ from . import _frameworks, _routine
 from ._arguments import NUMBER, PARAMETER, Arguments, Slot, trace
 from ._arrays import Place
 from ._check import check_job
+from ._complex import Places, on_parts, split
 from ._devices import Options, choose_target
 from ._domain import EVERY_PAIR, Domain, OverDomain
 from ._errors import InputError
@@ -54,6 +55,7 @@ class Plan(OverDomain):
         "_bare_role",
         "_batch",
         "_slots",
+        "_complex",
         "_options",
         "_radii",
         "_job",
@@ -66,6 +68,7 @@ class Plan(OverDomain):
         self,
         function: Function,
         arguments: Arguments,
+        complex_places: Places,
         bare_role: str,
         rule: Rule,
         options: Options,
@@ -77,13 +80,14 @@ class Plan(OverDomain):
         self._read_domain()
         self._name, self._bare_role, self._batch = (name_of(function), bare_role, arguments.batch)
         self._slots, self._options = tuple(arguments.slots), options
+        self._complex, function = complex_places, on_parts(function, complex_places)
         self._job = job = Job(trace(function, self._slots), self._slots, rule)
         check_job(job, function, arguments)
         job.keeps_copies = True
         self._last_job = [job]
         """In a list, which the plans made of this one share."""
         # A compiled backward pass could not tell that a table has changed.
-        self._is_for_graphs = not job.tables and "comm" not in options
+        self._is_for_graphs = not job.tables and "comm" not in options and not complex_places
         job.plan(choose_target(options, Place(arguments.arrays).device, job.precision))
 
     def _read_domain(self) -> None:
@@ -110,6 +114,11 @@ class Plan(OverDomain):
     def _run(self, arguments: Sequence[Any], out: Any) -> Any:
         if self._is_unread:
             self._read_domain()
+        if self._complex:
+            arguments, places = split(arguments, self._batch)
+            if places != self._complex:
+                numbers = ", ".join(str(k + 1) for k in self._complex)
+                raise InputError(f"the plan was made for complex numbers in argument {numbers}")
         job, options, pairs = self._job, self._options, self._pairs
         self._last_job[0] = job
         if out is not None:

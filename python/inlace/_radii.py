@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ._arguments import COLUMN, ROW, Group
+from ._arguments import COLUMN, ROW, Group, one_by_one
 from ._errors import InputError
 from ._program import Function
 
@@ -19,21 +19,13 @@ Radii = tuple[Group | Borrowed, ...]
 """Those that the user's function does not take. A job's arguments end in them."""
 
 
-def _one_by_one(given: Sequence[Any]) -> list[tuple[str | None, Any]]:
-    flat: list[tuple[str | None, Any]] = []
-    for source in given:
-        is_group = type(source) is Group
-        flat += [(source.role, array) for array in source.arrays] if is_group else [(None, source)]
-    return flat
-
-
 def find_radii(given: Sequence[Any], role: str, radii: Any) -> tuple[int | None, Radii]:
     """Their position among the arguments, and what has to be appended for them to be there."""
     if radii is None:
         return None, ()
     if isinstance(radii, (int, float)) or getattr(radii, "ndim", 1) == 0:
         raise InputError(f"the {role}s' radii must be an array; for one radius, write cutoff(r)")
-    flat = _one_by_one(given)
+    flat = one_by_one(given)
     added: Group | Borrowed = Group(role, (radii,))
     for position, (own_role, array) in enumerate(flat):
         if array is radii and own_role == role:
@@ -48,7 +40,7 @@ def with_radii(given: Sequence[Any], radii: Radii) -> tuple[Any, ...]:
     for each in radii:
         if type(each) is not Borrowed:
             given = (*given, each)
-        elif each.position < len(flat := _one_by_one(given)):
+        elif each.position < len(flat := one_by_one(given)):
             given = (*given, Group(each.role, (flat[each.position][1],)))
     return tuple(given)
 

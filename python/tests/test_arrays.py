@@ -49,7 +49,6 @@ def test_a_data_frame_is_a_record_per_row():
     ("source", "message"),
     [
         (["a"], "str"),
-        (np.array([1j]), "two parts"),
         (np.array(["2020-01-01"], "M8[D]"), "datetime"),
         (np.array([1], "m8[s]"), "divide it by a unit"),
         (np.array([2**63], "u8"), "convert it to float64"),
