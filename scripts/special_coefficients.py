@@ -49,7 +49,10 @@ def bessel_parts(n: int) -> Iterator[Part]:
     yield f"j{n}_near", "(J_n / (x/2)^n - 1) / x^2, by x^2", 0, 16, of_square(j_near)
     yield f"y{n}_near", f"Y_n {rest}", 0, 16, of_square(y_near)
     yield f"k{n}_near", f"K_n {rest}", 0, 4, of_square(k_near)
-    p, q = of_inverse(lambda x: amplitude(n, x).real), of_inverse(lambda x: amplitude(n, x).imag * x)
+    p, q = (
+        of_inverse(lambda x: amplitude(n, x).real),
+        of_inverse(lambda x: amplitude(n, x).imag * x),
+    )
     yield f"p{n}_far", "Hankel's P, by 1/x^2", 0, 1 / 16, of_square(p)
     yield f"q{n}_far", "x times Hankel's Q, by 1/x^2", 0, 1 / 16, of_square(q)
     yield f"i{n}_far", "sqrt(x) exp(-x) I_n, by 1/x", 0, 1 / 8, of_inverse(i_far)
@@ -74,7 +77,13 @@ def other_parts() -> Iterator[Part]:
     yield "erfinv_near", "erfinv(y) / y, by w = -log(1 - y^2)", 0, 5, erfinv_near
     yield "erfinv_far", "erfinv(y) / sqrt(w), by log(w)", 1.5, 3.5, erfinv_far
     yield "erfinv_farthest", "the same", 3.5, 6.75, erfinv_far
-    yield "rgamma_near", "(1 / gamma(1 + x) - 1) / x", -0.5, 0.5, lambda x: (mp.rgamma(1 + x) - 1) / x
+    yield (
+        "rgamma_near",
+        "(1 / gamma(1 + x) - 1) / x",
+        -0.5,
+        0.5,
+        lambda x: (mp.rgamma(1 + x) - 1) / x,
+    )
 
 
 def chebyshev(low: float, high: float, function: Function) -> list[str]:

@@ -20,7 +20,9 @@ from ._traced import FUNCTIONS, Traced, lifted, tape_of
 
 inf, pi = math.inf, math.pi
 _LOG_NORMAL = -math.log(2 * pi) / 2
-_lgamma, _xlogy, _xlog1py, _expit = map(FUNCTIONS.__getitem__, ("lgamma", "xlogy", "xlog1py", "expit"))
+_lgamma, _xlogy, _xlog1py, _expit = map(
+    FUNCTIONS.__getitem__, ("lgamma", "xlogy", "xlog1py", "expit")
+)
 _ndtr, _ndtri, _log_ndtr, _erfcx, _i0e, _stdtr = map(
     OPERATIONS.__getitem__, ("ndtr", "ndtri", "log_ndtr", "erfcx", "i0e", "stdtr")
 )
@@ -171,7 +173,9 @@ _DISCRETE = {
     ),
     "binom": Formulas(
         lambda k, n, p: where(
-            k > n, -inf, _xlogy(k, p) + _xlog1py(n - k, -p) - _betaln(k + 1, n - k + 1) - np.log1p(n)
+            k > n,
+            -inf,
+            _xlogy(k, p) + _xlog1py(n - k, -p) - _betaln(k + 1, n - k + 1) - np.log1p(n),
         ),
         lambda k, n, p: where(k < n, _betaincc(k + 1, n - k, p), 1),
         lambda k, n, p: where(k < n, _betainc(k + 1, n - k, p), 0),
@@ -188,7 +192,9 @@ def _formula(formulas: Formulas, method: str) -> Function | None:
     return (lambda *x: np.exp(formulas.logpdf(*x))) if method == "pdf" and not found else found
 
 
-def _continuous(formulas: Formulas, method: str, function: Function, x: Traced, *rest: Traced) -> Any:
+def _continuous(
+    formulas: Formulas, method: str, function: Function, x: Traced, *rest: Traced
+) -> Any:
     *shapes, loc, scale = rest
     low, high = formulas.low, formulas.high
     if method == "ppf":

@@ -55,7 +55,9 @@ def _polynomial(name: str, highest: int = 100_000) -> Function:
         degree, *parameters, _ = (x if type(x) is Traced else np.asarray(x) for x in operands)
         if name == "lpmv":
             degree, parameters = parameters[0], []
-        if type(degree) is not Traced and np.any((degree < 0) | (degree > highest) | (degree % 1 != 0)):
+        if type(degree) is not Traced and np.any(
+            (degree < 0) | (degree > highest) | (degree % 1 != 0)
+        ):
             raise TraceError(f"{name} traces for whole degrees from 0 to {highest}")
         if any(type(x) is not Traced and np.any(x <= least) for x in parameters):
             raise TraceError(f"{name} traces for parameters above {least}")

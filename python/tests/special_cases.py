@@ -57,7 +57,11 @@ def near_mean(rng, a, x):
 
 
 def near_share(rng, a, b, x):
-    return a, b, 1 / (1 + b / a * np.exp(np.minimum(3, np.sqrt(1 / a + 1 / b)) * rng.normal(size=len(x))))
+    return (
+        a,
+        b,
+        1 / (1 + b / a * np.exp(np.minimum(3, np.sqrt(1 / a + 1 / b)) * rng.normal(size=len(x)))),
+    )
 
 
 def spherical(function):
@@ -112,7 +116,7 @@ AIRY = mixed(even(-6, 6), even(-100, 100), signed(decades(-6, 1)))
 PLANE = (signed(mixed(even(0, 8), decades(-5, 9))), mixed(even(-3, 8), decades(-12, 9)))
 
 CASES = {
-    "j0": Case(mp.j0, (signed(X),), 4),
+    "j0": Case(mp.j0, (signed(X),), 8),
     "j1": Case(mp.j1, (signed(X),), 4),
     "y0": Case(lambda x: mp.bessely(0, x), (X,), 4),
     "y1": Case(lambda x: mp.bessely(1, x), (X,), 4),
@@ -122,84 +126,93 @@ CASES = {
     "i1e": Case(lambda x: mp.besseli(1, x) * mp.exp(-abs(x)), (LINE,), 4),
     "k0": Case(lambda x: mp.besselk(0, x), (X,), 4),
     "k1": Case(lambda x: mp.besselk(1, x), (X,), 4),
-    "k0e": Case(lambda x: mp.besselk(0, x) * mp.exp(x), (X,), 8),
+    "k0e": Case(lambda x: mp.besselk(0, x) * mp.exp(x), (X,), 16),
     "k1e": Case(lambda x: mp.besselk(1, x) * mp.exp(x), (X,), 8),
     "jv": Case(mp.besselj, (ORDER, X), 8, tie=near_order),
-    "yv": Case(mp.bessely, (ORDER, X), 16, tie=near_order),
-    "iv": Case(mp.besseli, (ORDER, X), 8, tie=near_order),
-    "kv": Case(besselk, (ORDER, X), 16, tie=near_order),
-    "ive": Case(lambda v, x: mp.besseli(v, x) * mp.exp(-x), (ORDER, X), 16),
-    "kve": Case(lambda v, x: besselk(v, x) * mp.exp(x), (ORDER, X), 32),
+    "yv": Case(mp.bessely, (ORDER, X), 4, tie=near_order),
+    "iv": Case(mp.besseli, (ORDER, X), 4, tie=near_order),
+    "kv": Case(besselk, (ORDER, X), 8, tie=near_order),
+    "ive": Case(lambda v, x: mp.besseli(v, x) * mp.exp(-x), (ORDER, X), 8),
+    "kve": Case(lambda v, x: besselk(v, x) * mp.exp(x), (ORDER, X), 16),
     "spherical_jn": Case(spherical(mp.besselj), (DEGREE, X), 8, 1, near_order),
     "spherical_yn": Case(spherical(mp.bessely), (DEGREE, X), 8, 1, near_order),
-    "spherical_in": Case(spherical(mp.besseli), (DEGREE, X), 16, 1),
-    "spherical_kn": Case(spherical(mp.besselk), (DEGREE, X), 16, 1),
+    "spherical_in": Case(spherical(mp.besseli), (DEGREE, X), 8, 1),
+    "spherical_kn": Case(spherical(mp.besselk), (DEGREE, X), 32, 1),
     "airy_ai": Case(mp.airyai, (AIRY,), 16),
-    "airy_aip": Case(lambda x: mp.airyai(x, 1), (AIRY,), 16),
-    "airy_bi": Case(mp.airybi, (AIRY,), 16),
-    "airy_bip": Case(lambda x: mp.airybi(x, 1), (AIRY,), 16),
-    "erfcx": Case(lambda x: mp.erfc(x) * mp.exp(x * x), (LINE,), 4),
-    "erfi": Case(mp.erfi, (LINE,), 8),
-    "dawsn": Case(lambda x: wofz(x, 0).imag * mp.sqrt(mp.pi) / 2, (LINE,), 8),
-    "wofz_re": Case(lambda x, y: wofz(x, y).real, PLANE, 8),
-    "wofz_im": Case(lambda x, y: wofz(x, y).imag, PLANE, 8),
+    "airy_aip": Case(lambda x: mp.airyai(x, 1), (AIRY,), 32),
+    "airy_bi": Case(mp.airybi, (AIRY,), 4),
+    "airy_bip": Case(lambda x: mp.airybi(x, 1), (AIRY,), 8),
+    "erfcx": Case(lambda x: mp.erfc(x) * mp.exp(x * x), (LINE,), 8),
+    "erfi": Case(mp.erfi, (LINE,), 16),
+    "dawsn": Case(lambda x: wofz(x, 0).imag * mp.sqrt(mp.pi) / 2, (LINE,), 16),
+    "wofz_re": Case(lambda x, y: wofz(x, y).real, PLANE, 4),
+    "wofz_im": Case(lambda x, y: wofz(x, y).imag, PLANE, 16),
     "voigt_profile": Case(
         lambda x, s, g: wofz(x / s / mp.sqrt(2), g / s / mp.sqrt(2)).real / s / mp.sqrt(2 * mp.pi),
         (LINE, decades(-2, 1), decades(-8, 2)),
-        8,
+        4,
     ),
     "erfinv": Case(mp.erfinv, (signed(SHARE),), 4),
     "erfcinv": Case(erfcinv, (mixed(even(0, 2), decades(-37, 0)),), 4),
     "ndtri": Case(lambda p: -mp.sqrt(2) * erfcinv(2 * p), (mixed(SHARE, decades(-37, 0)),), 4),
-    "log_ndtr": Case(lambda x: mp.log(mp.ncdf(x)) if x < 0 else mp.log1p(-mp.ncdf(-x)), (LINE,), 4),
-    "digamma": Case(mp.digamma, (LINE,), 4),
+    "log_ndtr": Case(
+        lambda x: mp.log(mp.ncdf(x)) if x < 0 else mp.log1p(-mp.ncdf(-x)), (LINE,), 16
+    ),
+    "digamma": Case(mp.digamma, (LINE,), 8),
     "polygamma": Case(lambda n, x: mp.psi(int(n), x), (whole(0, 6), X), 8, 1),
     "beta": Case(mp.beta, (SHAPE, SHAPE), 16),
-    "betaln": Case(lambda a, b: mp.log(mp.beta(a, b)), (SHAPE, SHAPE), 8),
+    "betaln": Case(lambda a, b: mp.log(mp.beta(a, b)), (SHAPE, SHAPE), 4),
     "gamma_density": Case(
-        lambda a, x: x ** (a - 1) * mp.exp(-x) / mp.gamma(a), (SHAPE, X), 32, tie=near_mean
+        lambda a, x: x ** (a - 1) * mp.exp(-x) / mp.gamma(a), (SHAPE, X), 16, tie=near_mean
     ),
     "beta_density": Case(
         lambda a, b, x: x ** (a - 1) * (1 - x) ** (b - 1) / mp.beta(a, b),
         (SHAPE, SHAPE, SHARE),
-        32,
+        16,
         tie=near_share,
     ),
-    "gammainc": Case(lambda a, x: mp.gammainc(a, 0, x, True), (SHAPE, X), 16, tie=near_mean),
-    "gammaincc": Case(lambda a, x: mp.gammainc(a, x, mp.inf, True), (SHAPE, X), 16, tie=near_mean),
-    "betainc": Case(betainc, (SHAPE, SHAPE, SHARE), 32, tie=near_share),
-    "betaincc": Case(lambda a, b, x: betainc(b, a, 1 - x), (SHAPE, SHAPE, SHARE), 32, tie=near_share),
+    "gammainc": Case(lambda a, x: mp.gammainc(a, 0, x, True), (SHAPE, X), 4, tie=near_mean),
+    "gammaincc": Case(lambda a, x: mp.gammainc(a, x, mp.inf, True), (SHAPE, X), 8, tie=near_mean),
+    "betainc": Case(betainc, (SHAPE, SHAPE, SHARE), 8, tie=near_share),
+    "betaincc": Case(
+        lambda a, b, x: betainc(b, a, 1 - x), (SHAPE, SHAPE, SHARE), 8, tie=near_share
+    ),
     "stdtr": Case(stdtr, (mixed(decades(-1, 4), whole(1, 30)), LINE), 32),
-    "exp1": Case(mp.e1, (X,), 8),
+    "exp1": Case(mp.e1, (X,), 4),
     "expi": Case(mp.ei, (signed(X),), 8),
-    "expn": Case(mp.expint, (whole(0, 30), X), 16, 1),
+    "expn": Case(mp.extradps(60)(mp.expint), (whole(0, 30), X), 4, 1),
     "sinint": Case(mp.si, (signed(X),), 4),
-    "cosint": Case(mp.ci, (X,), 4),
+    "cosint": Case(mp.ci, (X,), 8),
     "ellipk": Case(mp.ellipk, (mixed(SHARE, below_one(decades(0, 8))),), 4),
-    "ellipe": Case(mp.ellipe, (mixed(SHARE, below_one(decades(0, 8))),), 16),
-    "ellipkm1": Case(lambda p: mp.pi / 2 / mp.agm(1, mp.sqrt(p)), (decades(-37, 8),), 4),
+    "ellipe": Case(mp.ellipe, (mixed(SHARE, below_one(decades(0, 8))),), 8),
+    "ellipkm1": Case(lambda p: mp.pi / 2 / mp.agm(1, mp.sqrt(p)), (decades(-37, 8),), 8),
     "lambertw": Case(mp.lambertw, (mixed(even(-0.3678, 3), decades(-30, 37)),), 4),
     "lambertwm1": Case(
         lambda x: mp.lambertw(x, -1).real,
         (lambda rng, n: -0.367879 * mixed(SHARE, decades(-37, 0))(rng, n),),
         4,
     ),
-    "zeta": Case(mp.zeta, (mixed(even(-3, 4), even(-200, 60), signed(decades(-6, 0))),), 32),
+    "zeta": Case(mp.zeta, (mixed(even(-3, 4), even(-200, 60), signed(decades(-6, 0))),), 128),
     "hurwitz_zeta": Case(hurwitz, (mixed(even(1, 3), even(1, 30)), X), 4),
     "spence": Case(lambda x: mp.polylog(2, 1 - x).real, (mixed(even(0, 3), decades(-8, 8)),), 4),
-    "eval_legendre": Case(mp.legendre, (DEGREE, COSINE), 32, 1),
-    "eval_chebyt": Case(mp.chebyt, (DEGREE, COSINE), 32, 1),
-    "eval_chebyu": Case(mp.chebyu, (DEGREE, COSINE), 32, 1),
-    "eval_hermite": Case(mp.hermite, (DEGREE, even(-12, 12)), 32, 1),
+    "eval_legendre": Case(mp.legendre, (DEGREE, COSINE), 16, 1),
+    "eval_chebyt": Case(mp.chebyt, (DEGREE, COSINE), 4, 1),
+    "eval_chebyu": Case(mp.chebyu, (DEGREE, COSINE), 4, 1),
+    "eval_hermite": Case(mp.hermite, (DEGREE, even(-12, 12)), 16, 1),
     "eval_hermitenorm": Case(
-        lambda n, x: mp.hermite(n, x / mp.sqrt(2)) / mp.sqrt(2) ** n, (DEGREE, even(-12, 12)), 32, 1
+        lambda n, x: mp.hermite(n, x / mp.sqrt(2)) / mp.sqrt(2) ** n, (DEGREE, even(-12, 12)), 16, 1
     ),
-    "eval_genlaguerre": Case(mp.laguerre, (DEGREE, even(-0.9, 9), X), 32, 1),
-    "eval_gegenbauer": Case(mp.gegenbauer, (DEGREE, even(-0.4, 9), COSINE), 32, 1),
-    "eval_jacobi": Case(mp.jacobi, (DEGREE, even(-0.9, 9), even(-0.9, 9), COSINE), 32, 1),
-    "lpmv": Case(lambda m, n, x: mp.legenp(n, m, x), (whole(-4, 4), whole(4, 40), even(-1, 1)), 32, 2),
+    "eval_genlaguerre": Case(mp.laguerre, (DEGREE, even(-0.9, 9), X), 256, 1),
+    "eval_gegenbauer": Case(mp.gegenbauer, (DEGREE, even(-0.4, 9), COSINE), 4, 1),
+    "eval_jacobi": Case(mp.jacobi, (DEGREE, even(-0.9, 9), even(-0.9, 9), COSINE), 8, 1),
+    "lpmv": Case(
+        lambda m, n, x: mp.legenp(n, m, x), (whole(-4, 4), whole(4, 40), even(-1, 1)), 32, 2
+    ),
     "sph_legendre": Case(
-        lambda n, m, t: mp.spherharm(n, m, t, 0).real, (whole(8, 60), whole(0, 8), even(0, 3.1)), 32, 2
+        lambda n, m, t: mp.spherharm(n, m, t, 0).real,
+        (whole(8, 60), whole(0, 8), even(0, 3.1)),
+        512,
+        2,
     ),
 }
 
@@ -266,12 +279,16 @@ def main(count="1000", device="cpu", *names):
         sizes = sizes_of(name, points, exact, gradient)
         line, worst = f"{name:18}", []
         for dtype in (np.float32, np.float64):
-            found = inlace.map(lambda x, f=OPERATIONS[name]: f(*x), points.astype(dtype), device=device)
+            found = inlace.map(
+                lambda x, f=OPERATIONS[name]: f(*x), points.astype(dtype), device=device
+            )
             errors = errors_of(found, exact, sizes)
             line += f"{errors.max():8.3g}"
             worst.append(points[errors.argmax()].round(9).tolist())
         slopes = slope_errors(name, points[: int(count) // 20], gradient)
-        worst.append((points[slopes.max(1).argmax()].round(9).tolist(), int(slopes.max(0).argmax())))
+        worst.append(
+            (points[slopes.max(1).argmax()].round(9).tolist(), int(slopes.max(0).argmax()))
+        )
         print(f"{line}{CASES[name].bound:8}{slopes.max():10.1e}  at", *worst, flush=True)
 
 

@@ -53,7 +53,11 @@ ENDS = np.array([-inf, -1e300, -3, -1, -0.5, 0, 1e-300, 0.5, 1, 2, 3.5, 1e300, i
         lambda x: [special.psi(x), special.zeta(x), special.zeta(3, x), special.spence(x)],
         lambda x: [special.ellipk(x), special.ellipe(x), special.exp1(x), *special.sici(x)],
         lambda x: [special.gammainc(x, 2), special.betaincc(2, 3, x), special.stdtr(3, x)],
-        lambda x: [special.wofz(x + 0.5j).imag, special.voigt_profile(1, 0, abs(x)), special.expi(x)],
+        lambda x: [
+            special.wofz(x + 0.5j).imag,
+            special.voigt_profile(1, 0, abs(x)),
+            special.expi(x),
+        ],
     ],
 )
 def test_ends_and_poles_are_as_in_scipy(function):
@@ -137,7 +141,9 @@ def test_a_fit_finds_an_order_and_a_shape():
         return t**order * special.kv(order, t + 0.1) + stats.gamma.cdf(t, shape, scale=scale)
 
     t = np.linspace(0, 12, 60)
-    found, _, facts, *_ = inlace.curve_fit(model, t, model(t, 1.3, 4.2, 0.9), (1, 3, 1), full_output=1)
+    found, _, facts, *_ = inlace.curve_fit(
+        model, t, model(t, 1.3, 4.2, 0.9), (1, 3, 1), full_output=1
+    )
     assert not facts["on_host"]
     assert_allclose(found, (1.3, 4.2, 0.9), 1e-8)
 
@@ -179,15 +185,21 @@ def test_distributions(name):
 def test_frozen_distributions_and_their_methods():
     frozen, x = stats.lognorm(0.5, scale=2), np.array([0.5, 3.0])
     assert_allclose(inlace.map(frozen.pdf, x), frozen.pdf(x))
-    assert_allclose(inlace.map(lambda x: frozen.sf(x) * frozen.mean(), x), frozen.sf(x) * frozen.mean())
+    assert_allclose(
+        inlace.map(lambda x: frozen.sf(x) * frozen.mean(), x), frozen.sf(x) * frozen.mean()
+    )
     assert_allclose(inlace.map(lambda s: scipy.stats.norm(1, s).cdf(2), x), stats.norm(1, x).cdf(2))
 
 
 def test_a_fit_of_a_density_that_starts_at_its_edge():
     def model(t, a, shape, scale):
-        return a * stats.gamma.pdf(t, shape, scale=scale) + stats.weibull_min.pdf(t, shape, 0, scale)
+        return a * stats.gamma.pdf(t, shape, scale=scale) + stats.weibull_min.pdf(
+            t, shape, 0, scale
+        )
 
     t = np.linspace(0, 9, 40)
-    found, _, facts, *_ = inlace.curve_fit(model, t, model(t, 3, 1.6, 2), (2, 1.4, 1.5), full_output=1)
+    found, _, facts, *_ = inlace.curve_fit(
+        model, t, model(t, 3, 1.6, 2), (2, 1.4, 1.5), full_output=1
+    )
     assert not facts["on_host"]
     assert_allclose(found, (3, 1.6, 2), 1e-8)

@@ -90,6 +90,14 @@ bool is_standard_function(std::string_view name) {
   return builtin_functions().contains(name) && !math::detail::special_functions().contains(name);
 }
 
+std::vector<std::string> functions_to_suggest() {
+  std::vector<std::string> names;
+  for (const auto& [name, arity] : builtin_functions()) {
+    if (name.size() > 2) names.emplace_back(name);
+  }
+  return names;
+}
+
 Traced apply_builtin(const Step& step, Operands operands) {
   switch (step.kind) {
     case Step::Kind::prefix:

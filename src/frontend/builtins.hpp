@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "frontend/expression.hpp"
 #include "inlace/math/traced.hpp"
@@ -26,6 +27,8 @@ const std::map<std::string_view, Arity>& builtin_functions();
 /// Whether it is a built-in function that a program is unlikely to have of its own. The special
 /// functions, with names such as beta and k1, yield to whatever it defines.
 bool is_standard_function(std::string_view name);
+/// Those that a mistyped name may stand for. Not k0 and its like, which any k2 would resemble.
+std::vector<std::string> functions_to_suggest();
 
 /// Records an operator, or a call of a built-in function with a fitting number of operands. Values
 /// are reals or booleans, and each becomes the other only where that is needed.

@@ -110,9 +110,11 @@ void check_special_calls(std::string_view source, const frontend::Expression& st
     const std::string_view name = step.token.text;
     if (step.kind == Step::Kind::call && !functions.contains(name) &&
         !frontend::is_standard_function(name) && std::ranges::count(available, name) > 0) {
-      frontend::fail_at(source, name,
-                        fmt::format("'{}' is both a value and a special function here; to multiply, "
-                                    "write * before the '(', and to call it, rename the value", name));
+      frontend::fail_at(
+          source, name,
+          fmt::format("'{}' is both a value and a special function here; to multiply, "
+                      "write * before the '(', and to call it, rename the value",
+                      name));
     }
   }
 }

@@ -93,7 +93,7 @@ std::string advise_on_function(std::string_view name, std::span<const std::strin
     return fmt::format("write {}", *spelling);
   }
   std::vector<std::string> candidates(defined.begin(), defined.end());
-  append_keys(candidates, builtin_functions());
+  std::ranges::copy(functions_to_suggest(), std::back_inserter(candidates));
   if (const auto nearest = nearest_name(name, candidates)) {
     return fmt::format("did you mean '{}'?", *nearest);
   }

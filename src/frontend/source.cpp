@@ -88,8 +88,7 @@ Source::Function Source::operator[](std::string_view name) const {
 std::vector<NamedFunction> Source::functions() const {
   std::vector<NamedFunction> all;
   for (const std::string& name : function_names(*program_)) {
-    if (frontend::is_standard_function(name) && !replaces_builtin(*program_, name))
-      continue;
+    if (frontend::is_standard_function(name) && !replaces_builtin(*program_, name)) continue;
     const auto call = [function = (*this)[name]](std::span<const math::Real> arguments) {
       return function(std::vector<math::Traced>(arguments.begin(), arguments.end()));
     };

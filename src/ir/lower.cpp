@@ -41,7 +41,8 @@ Nodes optimize(Graph& graph, std::span<const NodeId> roots, Arithmetic arithmeti
 Nodes lower(Graph& graph, std::span<const NodeId> roots, Arithmetic arithmetic,
             Processor processor) {
   // Expansions come last because their rounding is part of their design.
-  Nodes fused = fuse(graph, special::inline_bodies(graph, roots, arithmetic.precision), arithmetic.fast);
+  Nodes fused =
+      fuse(graph, special::inline_bodies(graph, roots, arithmetic.precision), arithmetic.fast);
   if (processor == Processor::gpu) return fused;
   return expand(graph, fused,
                 {arithmetic.precision, arithmetic.fast, processor == Processor::cpu_with_avx512});

@@ -27,7 +27,8 @@ inline constexpr std::uint32_t record_width = 2;
 /// Whether a user's function can hold the operation. The others serve expansions and indices, or
 /// are special functions, which have tests of their own.
 inline bool is_traceable(const Operation& row) {
-  return row.evaluate != nullptr && row.body == nullptr && row.cpu.kind != CpuSpelling::Kind::on_bits &&
+  return row.evaluate != nullptr && row.body == nullptr &&
+         row.cpu.kind != CpuSpelling::Kind::on_bits &&
          row.cpu.kind != CpuSpelling::Kind::estimate && row.cpu.kind != CpuSpelling::Kind::avx512 &&
          row.name != "libm_pow" && row.name != "shift_right" && !row.name.starts_with("normal_") &&
          row.op != Op::to_index;

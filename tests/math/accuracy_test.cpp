@@ -176,7 +176,8 @@ TEST(Bounds, ExistForEveryFunction) {
   for (const ir::Operation& row : ir::operations()) {
     const bool has_entry = std::ranges::count(functions, row.name, &Function::name) == 1;
     // Those of the special functions are in python/tests/special_cases.py.
-    EXPECT_TRUE(has_entry || !row.is_function || row.is_special) << row.name << " needs an entry in bounds.hpp";
+    EXPECT_TRUE(has_entry || !row.is_function || row.is_special)
+        << row.name << " needs an entry in bounds.hpp";
   }
 }
 

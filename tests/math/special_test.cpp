@@ -79,7 +79,8 @@ TEST(SpecialFunctions, HaveSecondDerivativesThatMatchDifferences) {
         const std::vector below = values_at(-h);
         if (std::isnan(here[0])) continue;
         ++checked;
-        const bool takes_whole = std::isnan(above[0]) || std::abs(above[0] - below[0]) > 1e-3 * std::abs(here[0]);
+        const bool takes_whole =
+            std::isnan(above[0]) || std::abs(above[0] - below[0]) > 1e-3 * std::abs(here[0]);
         for (std::size_t order = 1; order <= 2 && !takes_whole; ++order) {
           EXPECT_NEAR(here[order], (above[order - 1] - below[order - 1]) / (2 * h),
                       1e-7 * (std::abs(here[order]) + std::abs(here[0])))
@@ -100,8 +101,12 @@ TEST(SpecialFunctions, LeaveTheirNamesToPrograms) {
       "double f(double x) { double y0 = 2; return beta(x, y0) + k1(x, 1) + j0f(0); }");
   EXPECT_EQ(Formula(source.functions(), "f(7.5) + k1(2, 50)").evaluate({}), 113.5);
   EXPECT_EQ(Formula("k1 * beta + y0").evaluate(std::array{2.0, 3.0, 4.0}), 10);
-  EXPECT_THAT([] { Formula("k1(1 - x)", {"x", "k1"}); },
-              ThrowsMessage<InputError>(HasSubstr("to multiply")));
+  EXPECT_THAT(
+      [] {
+        Formula("k1(1 - x)", {"x", "k1"});
+      },
+      ThrowsMessage<InputError>(HasSubstr("to multiply")));
+  EXPECT_THAT([] { Formula("k2(1 - x)"); }, ThrowsMessage<InputError>(HasSubstr("to multiply")));
   const auto product = [](std::span<const Real> x) { return j0(x[0] * x[1]); };
   EXPECT_THAT(emit(product, {.parameters = {"k0", "beta"}}), HasSubstr("double beta"));
 }

@@ -29,10 +29,10 @@ auto special(std::string_view name, Operands... operands) {
 }
 }  // namespace detail
 
-#define INLACE_SPECIAL(arity, name)                        \
-  template <Scalar... Operands>                            \
+#define INLACE_SPECIAL(arity, name)                                          \
+  template <Scalar... Operands>                                              \
   requires(sizeof...(Operands) == (arity)) auto name(Operands... operands) { \
-    return detail::special(#name, operands...);            \
+    return detail::special(#name, operands...);                              \
   }
 
 // clang-format off
@@ -78,9 +78,9 @@ INLACE_SPECIAL(4, eval_jacobi)
 // clang-format on
 #undef INLACE_SPECIAL
 
-/// The Faddeeva function, exp(-z^2) erfc(-iz).
-template <class T>
-Complex<T> wofz(Complex<T> z) {
+    /// The Faddeeva function, exp(-z^2) erfc(-iz).
+    template <class T>
+    Complex<T> wofz(Complex<T> z) {
   return {math::wofz_re(z.re, z.im), math::wofz_im(z.re, z.im)};
 }
 

@@ -48,8 +48,7 @@ bool stands_for_builtin(const Function& function) {
   const auto is_real = [](const Variable& parameter) {
     return parameter.type->fixed != nullptr && parameter.type->fixed->is_real();
   };
-  return is_standard_function(function.name) &&
-         std::ranges::all_of(function.parameters, is_real);
+  return is_standard_function(function.name) && std::ranges::all_of(function.parameters, is_real);
 }
 
 Value Evaluator::call(const Expression& expression) {

@@ -33,7 +33,7 @@ std::vector<std::string> known_names(const Program& program) {
     for (const auto& entry : defining->functions) names.push_back(entry.first);
     for (const auto& entry : defining->globals) names.push_back(entry.first);
   }
-  for (const auto& entry : builtin_functions()) names.emplace_back(entry.first);
+  for (const std::string& name : functions_to_suggest()) names.push_back(name);
   return names;
 }
 

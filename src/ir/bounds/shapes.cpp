@@ -105,7 +105,8 @@ Bound oscillating(const Operands& x, const Wave& wave) {
   Bound result = image_of(a, range, times(wave.slope, a.roughness.size));
   // Over several turns its slope is no less than within one.
   result.spread.size = std::min(times(wave.slope, spread), range.width());
-  if (spread > wave.unit * longest_phase(x.orders[axis])) result = roughened(result, {infinity, axis});
+  if (spread > wave.unit * longest_phase(x.orders[axis]))
+    result = roughened(result, {infinity, axis});
   return with_singular_point(result, a, singular.first, function, x.orders);
 }
 

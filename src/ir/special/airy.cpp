@@ -44,7 +44,8 @@ Real airy(Real x, Precision precision) {
   Real right = select(isinf(x), 0.0,
                       height / 2 * (IsDerivative ? -decays.upper : decays.lower) * exp(-zeta));
   if (Kind == Airy::bi) {
-    const Real i = modified_i(is_far, IsDerivative ? 2. / 3 : 1. / 3, zeta, Scaling::scaled, precision);
+    const Real i =
+        modified_i(is_far, IsDerivative ? 2. / 3 : 1. / 3, zeta, Scaling::scaled, precision);
     right = times_exp(2 / std::sqrt(3) * (IsDerivative ? size : sqrt(size)) * i, zeta) +
             (IsDerivative ? -1 : 1) * std::sqrt(3) * right;
     right = select(isinf(zeta), zeta, right);
@@ -53,8 +54,8 @@ Real airy(Real x, Precision precision) {
                 select(is_far, right, airy_series(Kind, IsDerivative, x, precision)));
 }
 
-/// For x > 0 all four are monotonic. Below, Ai and Bi stay within 0.72, and their derivatives within
-/// 0.6 (1 - x)^(1/4): DLMF 9.8.
+/// For x > 0 all four are monotonic. Below, Ai and Bi stay within 0.72, and their derivatives
+/// within 0.6 (1 - x)^(1/4): DLMF 9.8.
 template <bool IsDerivative>
 bounds::Bound airy_rule(Ranges x) {
   const double reach = x.a.range.largest();

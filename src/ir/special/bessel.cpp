@@ -1,6 +1,7 @@
 // The Bessel functions of real order. The order is split into mu + n with |mu| <= 1/2. The two
 // methods of N. M. Temme, J. Comput. Phys. 19 (1975) 324, give Y and K at mu and mu + 1, and the
-// recurrence in the order does the rest. No step tests mu, so that each can be differentiated by it.
+// recurrence in the order does the rest. No step tests mu, so that each can be differentiated by
+// it.
 
 #include "ir/special/bessel.hpp"
 
@@ -32,7 +33,8 @@ Real reciprocal_gamma(Real mu, Precision precision) { return 1 + mu * rgamma_nea
 
 /// sinh(x) / x by x^2, which is below 1, or sin(x) / x by -x^2.
 Real sinhc_of_square(Real square, Precision precision) {
-  return power_series(square, by(precision, 4, 8), [](double k) { return 1 / (2 * k * (2 * k + 1)); });
+  return power_series(square, by(precision, 4, 8),
+                      [](double k) { return 1 / (2 * k * (2 * k + 1)); });
 }
 
 /// Y or K up to about 4 or 2, for x > 0.
@@ -42,12 +44,13 @@ Neighbours<Real> temme_series(Bool is_needed, Real mu, Real x, double sign, Prec
   const Real d = std::numbers::ln2 - log(x);
   const Real e = mu * d;
   const Real growth = exp(e);
-  const Real sinhc = select(fabs(e) < 1, sinhc_of_square(e * e, precision),
-                            (growth - 1 / growth) / (2 * e));
+  const Real sinhc =
+      select(fabs(e) < 1, sinhc_of_square(e * e, precision), (growth - 1 / growth) / (2 * e));
   Real p = 0.5 * growth / (1 + mu * above);
   Real q = 0.5 / growth / (1 - mu * below);
-  Real f = (-(above + below) * (growth + 1 / growth) / 4 + (1 + mu * (above - below) / 2) * sinhc * d) /
-           ((1 + mu * above) * (1 - mu * below));
+  Real f =
+      (-(above + below) * (growth + 1 / growth) / 4 + (1 + mu * (above - below) / 2) * sinhc * d) /
+      ((1 + mu * above) * (1 - mu * below));
   const Real r = pi * pi / 2 * mu * square(sinhc_of_square(-square(pi / 2 * mu), precision));
   const auto term = [&] { return sign == modified ? f : f + r * q; };
 
@@ -173,7 +176,8 @@ Real cylinder_j(Bool is_needed, Order order, Real x, Precision precision) {
 /// Where the hypotenuse of the order and x is at least this, Debye's expansions take over.
 double debye_from(Precision precision) { return by(precision, 12, 40); }
 
-/// I times exp(shift x), or with sign = -1, K times exp(shift x). DLMF 10.41.3, 10.41.4 and 10.41.9.
+/// I times exp(shift x), or with sign = -1, K times exp(shift x). DLMF 10.41.3, 10.41.4
+/// and 10.41.9.
 Real debye_expansion(Real order, Real x, double sign, double shift, Precision precision) {
   const Real radius = hypot(order, x);
   std::vector<Real> terms{1};
@@ -315,7 +319,8 @@ bounds::Bound spherical_wave(Ranges x, bool is_bounded) {
   const double order = x.a.range.low + 0.5;
   const double least = x.b.range.smallest();
   const auto envelope = [&](double of_order) {
-    const double height = least > 0 ? std::sqrt(pi / 2 / least) * modulus(of_order, least) : infinity;
+    const double height =
+        least > 0 ? std::sqrt(pi / 2 / least) * modulus(of_order, least) : infinity;
     return is_bounded ? std::min(height, 1.0) : height;
   };
   return bounds::oscillating(x, {.is_singular = !is_bounded,

@@ -77,7 +77,8 @@ Nodes inline_bodies(Graph& graph, std::span<const NodeId> roots, Precision preci
 
 Value interpret(Operation::Body body, std::size_t arity, const std::array<Value, 3>& operands,
                 Precision precision) {
-  thread_local std::map<std::pair<std::uintptr_t, Precision>, std::optional<HostFunction>> functions;
+  thread_local std::map<std::pair<std::uintptr_t, Precision>, std::optional<HostFunction>>
+      functions;
   auto& function = functions[{reinterpret_cast<std::uintptr_t>(body), precision}];
   if (!function) function.emplace(body, arity, precision);
   auto& [source, interpreter] = *function;

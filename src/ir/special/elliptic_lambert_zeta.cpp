@@ -52,8 +52,8 @@ Real lambert(Real x, Precision precision) {
     const Real q = 2 * (1 + w) * (1 + w + 2. / 3 * z);
     w += w * (z / (1 + w) * ((q - z) / (q - 2 * z)));
   }
-  const Real ends = IsPrincipal ? select(fabs(x) < 1e-20 || x == infinity, x, w)
-                                : select(x == 0, -infinity, w);
+  const Real ends =
+      IsPrincipal ? select(fabs(x) < 1e-20 || x == infinity, x, w) : select(x == 0, -infinity, w);
   return select(x >= -head, select(root < by(precision, 0.1, 0.005), near, ends), NAN);
 }
 

@@ -52,7 +52,8 @@ Complex upper_faddeeva(Real x, Real y, Precision precision) {
       return select(at_midpoints, function((k + 0.5) * step), function(k * step));
     };
     const Real t = of_node([](double node) { return node; });
-    const Real weight = of_node([](double node) { return node == 0 ? 0.5 : std::exp(-node * node); });
+    const Real weight =
+        of_node([](double node) { return node == 0 ? 0.5 : std::exp(-node * node); });
     const Real term = weight / ((square(x - t) + y * y) * (square(x + t) + y * y));
     sum += term;
     moment += term * (t * t);
@@ -60,7 +61,8 @@ Complex upper_faddeeva(Real x, Real y, Precision precision) {
   const Complex rule =
       2 * step / pi * Complex(y * (radius2 * sum + moment), x * (radius2 * sum - moment));
 
-  const Complex turn = polar(select(at_midpoints, 1.0, -1.0) * exp(2 * pi / step * y), -2 * pi * place);
+  const Complex turn =
+      polar(select(at_midpoints, 1.0, -1.0) * exp(2 * pi / step * y), -2 * pi * place);
   const Complex pole = polar(2 * exp_of_square(x, -1) * exp(y * y), -2 * x * y) / (1 + turn);
   const Complex near = select(y < pi / step && fabs(x) < 28, rule + pole, rule);
   const Complex far = select(isinf(x) || isinf(y), Complex(0, 0), inv_sqrtpi / Complex(y, -x));
@@ -97,7 +99,8 @@ bounds::Bound voigt_rule(Ranges x) {
   if (x.b.range.low < 0) return bounds::opaque_like(x.a + x.b);
   const double width = std::max(1.0, x.b.range.low);
   const bool has_peak = x.a.range.smallest() < 6 * width;
-  return bounds::shaped(x, {.turns = {0}, .unit = has_peak ? width / 2 : infinity, .core = width, .along = 0});
+  return bounds::shaped(
+      x, {.turns = {0}, .unit = has_peak ? width / 2 : infinity, .core = width, .along = 0});
 }
 
 }  // namespace
@@ -115,7 +118,8 @@ std::vector<Operation> error_functions() {
         .bound([](Ranges x) {
       return shaped(x, {.unit = x.a.range.high > -1 ? 0.5 : infinity, .core = 1});
     }),
-    computed<inverse_of_erf>("erfinv").slopes([](Real, Real y) { return exp(y * y) / (2 * inv_sqrtpi); })
+    computed<inverse_of_erf>("erfinv")
+        .slopes([](Real, Real y) { return exp(y * y) / (2 * inv_sqrtpi); })
         .bound([](Ranges x) { return shaped(x, {.low = -1, .high = 1, .singular = {-1, 1}}); }),
     computed<inverse_of_erfc>("erfcinv")
         .slopes([](Real, Real y) { return -exp(y * y) / (2 * inv_sqrtpi); })

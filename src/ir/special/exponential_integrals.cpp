@@ -43,7 +43,8 @@ Real nth_integral(Real order, Real x, Precision precision) {
   const Bool is_far = x > fraction_from || n > 20;
   Real near = near_e1(x, precision);
   repeat(select(is_far, 0.0, n - 1), {&near}, [&](Real k) { near = (exp(-x) - x * near) / k; });
-  const Real value = select(n == 0, exp(-x) / x, select(is_far, far_integral(is_far, n, x, precision), near));
+  const Real value =
+      select(n == 0, exp(-x) / x, select(is_far, far_integral(is_far, n, x, precision), near));
   return select(n >= 0 && x >= 0, select(x == 0, 1 / max(n - 1, 0), value), NAN);
 }
 
@@ -98,7 +99,8 @@ std::vector<Operation> exponential_integrals() {
   return {
     computed<first_integral>("exp1").cost(with_loops).bound(decays)
         .slopes([](Real x, Real) { return -exp(-x) / x; }),
-    computed<nth_integral>("expn").cost(with_loops).bound(decays).slopes([](Real n, Real x, Real y) {
+    computed<nth_integral>("expn").cost(with_loops).bound(decays)
+        .slopes([](Real n, Real x, Real y) {
       return Slopes{0, -select(n < 1, y * (1 + 1 / x), expn(n - 1, x))};
     }),
     computed<integral_ei>("expi").cost(with_loops).slopes([](Real x, Real) { return exp(x) / x; })

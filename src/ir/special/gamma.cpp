@@ -50,7 +50,8 @@ Real log_rising(Bool is_needed, Real x, Real step, Precision precision) {
   // Horner's rule for the series at v^2, and for its divided difference from u^2.
   Real value = 0;
   Real difference = 0;
-  for (std::vector<double> series = stirling_series(precision); !series.empty(); series.pop_back()) {
+  for (std::vector<double> series = stirling_series(precision); !series.empty();
+       series.pop_back()) {
     difference = difference * (u * u) + value;
     value = value * (v * v) + series.back();
   }
@@ -96,7 +97,9 @@ Real beta_factor(Real a, Real b, Real x, Real y, Real shift, Precision precision
 }
 
 /// Of a density that goes like `factor` x^(a - 1).
-Real density_at_zero(Real a, Real factor) { return select(a < 1, infinity, select(a == 1, factor, 0.0)); }
+Real density_at_zero(Real a, Real factor) {
+  return select(a < 1, infinity, select(a == 1, factor, 0.0));
+}
 
 Real density_of_gamma(Real a, Real x, Precision precision) {
   const Real inside = select(x == infinity, 0.0, gamma_factor(a, x, -log(x), precision));
@@ -105,7 +108,8 @@ Real density_of_gamma(Real a, Real x, Precision precision) {
 
 Real density_of_beta(Real a, Real b, Real x, Precision precision) {
   const Real inside = beta_factor(a, b, x, 1 - x, -log(x * (1 - x)), precision);
-  const Real value = select(x == 0, density_at_zero(a, b), select(x == 1, density_at_zero(b, a), inside));
+  const Real value =
+      select(x == 0, density_at_zero(a, b), select(x == 1, density_at_zero(b, a), inside));
   return select(a > 0 && b > 0 && x >= 0 && x <= 1, value, NAN);
 }
 
@@ -147,7 +151,8 @@ Tails gamma_tails(Real a, Real x, Precision precision) {
 
   const Real small_count = select(is_inside && is_near && is_small, by(precision, 13, 22), 0.0);
   const Real logarithm =
-      a * log(x) + log_of_small_series(small_count, a, [&](Real k) { return -x / k; }, precision);
+      a * log(x) + log_of_small_series(
+                       small_count, a, [&](Real k) { return -x / k; }, precision);
 
   Real term = 1;
   Real sum = 1;
@@ -160,17 +165,22 @@ Tails gamma_tails(Real a, Real x, Precision precision) {
   const Real lower = select(is_unfinished(), NAN, factor * sum / a);
 
   const Real upper = factor * continued_fraction(
-      is_inside && !is_near, x - a + 1,
-      [&](Real k) { return Link{k * (a - k), x - a + (2 * k + 1)}; }, precision);
+                                  is_inside && !is_near, x - a + 1,
+                                  [&](Real k) {
+                                    return Link{k * (a - k), x - a + (2 * k + 1)};
+                                  },
+                                  precision);
 
-  const Tails inside = either(is_near, either(is_small, Tails::of_log_lower(logarithm), Tails::of_lower(lower)),
-                              Tails::of_lower(upper).swapped());
+  const Tails inside =
+      either(is_near, either(is_small, Tails::of_log_lower(logarithm), Tails::of_lower(lower)),
+             Tails::of_lower(upper).swapped());
   const Real limit = select(a >= 0 && x >= 0 && a != x, Real(x > a), NAN);
   return either(is_inside, inside, Tails::of_lower(limit));
 }
 
-/// For y = 1 - x. The continued fraction is the even part of DLMF 8.17.22, arranged so that it takes
-/// its digits from y where x is near 1, after A. R. DiDonato and A. H. Morris, ACM TOMS 18 (1992) 360.
+/// For y = 1 - x. The continued fraction is the even part of DLMF 8.17.22, arranged so that it
+/// takes its digits from y where x is near 1, after A. R. DiDonato and A. H. Morris, ACM TOMS 18
+/// (1992) 360.
 Tails beta_tails(Real a, Real b, Real x, Real y, Precision precision) {
   const Bool is_inside = a > 0 && b > 0 && x > 0 && y > 0;
   const Real limit = select(a > 0 && b > 0 && x >= 0 && y >= 0, Real(x > 0), NAN);
@@ -181,9 +191,9 @@ Tails beta_tails(Real a, Real b, Real x, Real y, Precision precision) {
   const Bool is_small = a < small_parameter;
 
   const Real small_count = select(is_inside && is_small, by(precision, 28, 68), 0.0);
-  const Real logarithm =
-      a * log(x) + log_rising(is_inside && is_small, b, a, precision) +
-      log_of_small_series(small_count, a, [&](Real k) { return (k - b) * x / k; }, precision);
+  const Real logarithm = a * log(x) + log_rising(is_inside && is_small, b, a, precision) +
+                         log_of_small_series(
+                             small_count, a, [&](Real k) { return (k - b) * x / k; }, precision);
 
   const Real room = a * y - b * x + 1;
   const auto link = [&](Real k) {
@@ -192,7 +202,8 @@ Tails beta_tails(Real a, Real b, Real x, Real y, Precision precision) {
     return Link{part * ((a + (k - 1)) / middle) * ((a + b + (k - 1)) * x),
                 k + part + (a + k) / (middle + 2) * (room + k * (1 + y))};
   };
-  const Real lower = factor * continued_fraction(is_inside && !is_small, a / (a + 1) * room, link, precision);
+  const Real lower =
+      factor * continued_fraction(is_inside && !is_small, a / (a + 1) * room, link, precision);
 
   const Tails tails = either(is_small, Tails::of_log_lower(logarithm), Tails::of_lower(lower));
   return either(is_inside, either(swaps, tails.swapped(), tails), Tails::of_lower(limit));
@@ -212,13 +223,15 @@ Real student(Real degrees, Real t, Precision precision) {
   // Further out the tail is a power, and t^2 might overflow.
   const Real size = min(fabs(t), 1e9 * sqrt(degrees * (degrees + 1)));
   const Real sum = degrees + size * size;
-  const Real tail = beta_tails(degrees / 2, 0.5, degrees / sum, size * size / sum, precision).lower / 2;
+  const Real tail =
+      beta_tails(degrees / 2, 0.5, degrees / sum, size * size / sum, precision).lower / 2;
   const Real outer = select(size < fabs(t), tail * pow(size / fabs(t), degrees), tail);
   return select(t < 0, outer, 1 - outer);
 }
 
 Real density_of_student(Real degrees, Real t) {
-  return exp(-betaln(degrees / 2, 0.5) - (degrees + 1) / 2 * log1p(t * t / degrees)) / sqrt(degrees);
+  return exp(-betaln(degrees / 2, 0.5) - (degrees + 1) / 2 * log1p(t * t / degrees)) /
+         sqrt(degrees);
 }
 
 /// The slope of (a - 1) log(x), which is 0 at a = 1 for any x.
@@ -238,11 +251,12 @@ bounds::Bound beta_rule(Ranges x) {
   const double a = x.a.range.low;
   const double b = x.b.range.low;
   const double width = std::sqrt(std::max(a, 1.0) * std::max(b, 1.0) / std::pow(a + b + 1, 3));
-  return bounds::shaped(x, {.low = 0,
-                            .high = 1,
-                            .turns = {IsDensity ? (a - 1) / (a + b - 2) : NAN},
-                            .singular = {a == std::trunc(a) ? NAN : 0, b == std::trunc(b) ? NAN : 1},
-                            .unit = width / 2});
+  return bounds::shaped(x,
+                        {.low = 0,
+                         .high = 1,
+                         .turns = {IsDensity ? (a - 1) / (a + b - 2) : NAN},
+                         .singular = {a == std::trunc(a) ? NAN : 0, b == std::trunc(b) ? NAN : 1},
+                         .unit = width / 2});
 }
 
 }  // namespace

@@ -91,7 +91,8 @@ Real Chebyshev::operator()(Real x, Precision precision) const {
   present[0] = next[1] = 1;
   for (const double term : terms.first(count)) {
     for (std::size_t k = 0; k < count; ++k) sum[k] += term * present[k];
-    for (std::size_t k = 0; k <= count; ++k) present[k] = (k > 0 ? 2 * next[k - 1] : 0) - present[k];
+    for (std::size_t k = 0; k <= count; ++k)
+      present[k] = (k > 0 ? 2 * next[k - 1] : 0) - present[k];
     std::swap(present, next);
   }
   return polynomial(x * (2 / (high - low)) - (high + low) / (high - low),

@@ -61,9 +61,9 @@ struct Chebyshev {
 };
 
 /// B2, B4, ... B20.
-inline constexpr std::array bernoulli{1. / 6,         -1. / 30, 1. / 42,      -1. / 30,
-                                      5. / 66,        -691. / 2730, 7. / 6,   -3617. / 510,
-                                      43867. / 798,   -174611. / 330};
+inline constexpr std::array bernoulli{1. / 6,       -1. / 30,      1. / 42, -1. / 30,
+                                      5. / 66,      -691. / 2730,  7. / 6,  -3617. / 510,
+                                      43867. / 798, -174611. / 330};
 
 /// Unlike fabs, it has the slope 1 at 0, so that f(|x|) keeps its higher derivatives there.
 inline Real folded(Real x) { return select(x < 0, -x, x); }

@@ -14,9 +14,8 @@ Real of_degree(Real degree, Real first, const Recurrence& next) {
   const Real n = select(degree <= most_turns, natural(degree), NAN);
   Real previous = 1;
   Real present = first;
-  repeat(n - 1, {&previous, &present}, [&](Real k) {
-    previous = std::exchange(present, next(k, present, previous));
-  });
+  repeat(n - 1, {&previous, &present},
+         [&](Real k) { previous = std::exchange(present, next(k, present, previous)); });
   return select(n >= 1, present, select(n == 0, 1.0, NAN));
 }
 
@@ -46,8 +45,9 @@ Real general_laguerre(Real n, Real alpha, Real x) {
 Real jacobi(Real n, Real a, Real b, Real x) {
   const Real value = of_degree(n, (a - b + (a + b + 2) * x) / 2, [&](Real k, Real p, Real q) {
     const Real c = 2 * k + a + b;
-    return ((c + 1) * (c * (c + 2) * x + (a - b) * (a + b)) * p - 2 * (k + a) * (k + b) * (c + 2) * q) *
-           (1 / (2 * (k + 1) * (k + a + b + 1) * c));
+    const Real scale = 1 / (2 * (k + 1) * (k + a + b + 1) * c);
+    return scale * (c + 1) * (c * (c + 2) * x + (a - b) * (a + b)) * p -
+           scale * 2 * (k + a) * (k + b) * (c + 2) * q;
   });
   return select(a > -1 && b > -1, value, NAN);
 }
@@ -64,9 +64,8 @@ Real associated(Real degree, Real order, Real sine, const std::function<Real(Rea
   Real previous = 0;
   Real present = 1;
   repeat(select(m <= l, m, 0.0), {&present}, [&](Real k) { present *= factor(k) * sine; });
-  repeat(l - m, {&previous, &present}, [&](Real k) {
-    previous = std::exchange(present, next(m + (k - 1), present, previous));
-  });
+  repeat(l - m, {&previous, &present},
+         [&](Real k) { previous = std::exchange(present, next(m + (k - 1), present, previous)); });
   return select(m <= l, present, select(m > l, 0.0, NAN));
 }
 
@@ -74,8 +73,11 @@ Real associated(Real degree, Real order, Real sine, const std::function<Real(Rea
 Real ferrers(Real order, Real degree, Real x) {
   const Real m = trunc(order);
   const Real value = associated(
-      degree, order, sqrt((1 - x) * (1 + x)), [&](Real k) { return select(m < 0, 0.5 / k, 1 - 2 * k); },
-      [&](Real l, Real p, Real q) { return ((2 * l + 1) * x * p - (l + m) * q) * (1 / (l - m + 1)); });
+      degree, order, sqrt((1 - x) * (1 + x)),
+      [&](Real k) { return select(m < 0, 0.5 / k, 1 - 2 * k); },
+      [&](Real l, Real p, Real q) {
+        return ((2 * l + 1) * x * p - (l + m) * q) * (1 / (l - m + 1));
+      });
   return select(fabs(x) <= 1, value, NAN);
 }
 
@@ -84,8 +86,9 @@ Real spherical_harmonic(Real degree, Real order, Real theta) {
   const auto link = [&](Real l) { return sqrt((l - m) * (l + m) / (4 * l * l - 1)); };
   const Real x = cos(theta);
   return std::numbers::inv_sqrtpi / 2 *
-         associated(degree, m, fabs(sin(theta)), [](Real k) { return -sqrt(1 + 0.5 / k); },
-                    [&](Real l, Real p, Real q) { return (x * p - link(l) * q) * (1 / link(l + 1)); });
+         associated(
+             degree, m, fabs(sin(theta)), [](Real k) { return -sqrt(1 + 0.5 / k); },
+             [&](Real l, Real p, Real q) { return (x * p - link(l) * q) * (1 / link(l + 1)); });
 }
 
 }  // namespace
