@@ -108,6 +108,16 @@ def test_counts_give_errors_that_match_their_scatter(rng):
     assert_allclose(np.std((fits["height"] - heights) / fits.sd[:, 0]), 1, 0.06)
 
 
+def test_millions_of_points_end_where_a_few_do(rng):
+    t = np.linspace(0, 5, 64)
+    y = decay(t, rng.uniform(1, 5, (8, 1)), 1.5, 0.3) + rng.normal(0, 0.05, (8, len(t)))
+    options = {"start": START, "shared": [2], "absolute_sigma": True}
+    few, many = (inlace.fit_batch(decay, t, np.tile(y, (n, 1)), **options) for n in (1, 4096))
+    assert many.converged.all()
+    assert_allclose(many.params[-8:], few.params, 1e-8)
+    assert_allclose(many.shared.sd * 64, few.shared.sd, 1e-8)
+
+
 def test_a_bad_data_set_is_left_out(rng):
     curves = Curves(rng, (30, 19, 0, 17, 41))
     curves.sigma[30:49] = np.inf

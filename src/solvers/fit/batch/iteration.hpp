@@ -14,6 +14,9 @@ struct Point {
   std::optional<math::Real> sigma;
 };
 
+/// Rough fits sum the products of their rows in either precision: see Linearisation.
+enum class Accuracy { full, rough };
+
 /// One fit of a batch, in traced values.
 struct Problem {
   const Model& model;
@@ -22,6 +25,7 @@ struct Problem {
   /// See is_linear_in() and is_smooth_but_for_splines().
   bool is_linear;
   bool is_smooth;
+  Accuracy accuracy;
   /// In the place of the options'.
   math::Real tolerance;
   Model::Constants constants;

@@ -177,15 +177,15 @@ std::vector<dynamic::Argument> Layout::arguments(std::size_t first, std::size_t 
 }
 
 dynamic::Plan Layout::plan(const Model& model, const FitOptions& options, const Options& compute,
-                           std::span<const dynamic::Argument> arguments) const {
+                           std::span<const dynamic::Argument> arguments, Accuracy accuracy) const {
   const FreeParameters free(model, options);
   const std::size_t predictors = predictors_of(data_.points);
   const bool is_linear = is_linear_in(model, free.local, predictors, data_.points.constants);
   const bool is_smooth =
       is_smooth_but_for_splines(model, free.local, predictors, data_.points.constants);
   const auto fit = [&](std::span<const dynamic::Values> values) {
-    Problem problem{model, options, compute.precision.value_or(Precision::f64), is_linear,
-                    is_smooth};
+    Problem problem{model,     options,   compute.precision.value_or(Precision::f64),
+                    is_linear, is_smooth, accuracy};
     problem.tolerance = free.shared.empty() ? options.tolerance : math::Real(values.back()[0]);
     receive(values.first(values.size() - (free.shared.empty() ? 0 : 1)), problem);
     return solve(problem);

@@ -55,7 +55,8 @@ class Layout {
   /// A map of solve() over the fits, for arguments like these. `compute` has a precision. With
   /// shared parameters, the tolerance follows as one more argument.
   dynamic::Plan plan(const Model& model, const FitOptions& options, const Options& compute,
-                     std::span<const dynamic::Argument> arguments) const;
+                     std::span<const dynamic::Argument> arguments,
+                     Accuracy accuracy = Accuracy::full) const;
 
  private:
   /// While tracing: fills in the data of `problem`, which then refers to `values`.

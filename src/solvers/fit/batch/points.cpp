@@ -52,7 +52,10 @@ Points::Points(const Problem& problem)
       smallest_square_((problem.precision == Precision::f32 ? FLT_MIN : DBL_MIN) /
                        ir::epsilon_of(problem.precision)) {}
 
-Sums Points::nothing() const { return {{free_.size(), problem_.precision == Precision::f64}}; }
+Sums Points::nothing() const {
+  return {
+      {free_.size(), problem_.precision == Precision::f64 && problem_.accuracy == Accuracy::full}};
+}
 
 Weighting Points::weighting(const Point& point) const {
   return point.sigma ? weighting_of(*point.sigma, options_.zero_sigma) : Weighting{1, true, true};

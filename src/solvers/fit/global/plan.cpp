@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <utility>
 
 #include "runtime/signature.hpp"
@@ -20,6 +21,8 @@ using dynamic::ArrayRef;
 /// In one pass. A data set that needs more goes on in the next, so that one whose parameters run
 /// off without end costs little.
 constexpr int most_resumed_iterations = 30;
+/// From here on, a quicker kernel for the first passes is worth compiling.
+constexpr std::size_t fewest_rough_points = 1 << 21;
 
 std::vector<double> on_host(const ArrayRef& array) {
   const HostAccess access(array);
@@ -121,7 +124,7 @@ struct Plan::Kernels {
   bool is_convex;
   runtime::Staging staging{problem.device()};
   std::optional<BatchPlan> apart;
-  std::optional<dynamic::Plan> resumed;
+  std::map<batch::Accuracy, dynamic::Plan> resumed;
 };
 
 Plan::Plan(const Model& model, FitOptions options)
@@ -165,14 +168,17 @@ Fit Plan::run(const BatchResults& results, const BatchData& data, ranks::Share s
     const batch::Layout layout(own, width);
     std::vector<dynamic::Argument> arguments = layout.arguments(0, sets.size());
     arguments.push_back({.number = tolerance});
-    if (!kernels->resumed) {
+    const bool is_rough =
+        tolerance > options_.tolerance && data.points.y.length >= fewest_rough_points;
+    const auto accuracy = is_rough ? batch::Accuracy::rough : batch::Accuracy::full;
+    if (!kernels->resumed.contains(accuracy)) {
       FitOptions brief = options_;
       brief.max_iterations = std::min(brief.max_iterations, most_resumed_iterations);
       brief.absolute_sigma = true;
-      kernels->resumed = layout.plan(model_, brief, compute, arguments);
+      kernels->resumed.emplace(accuracy, layout.plan(model_, brief, compute, arguments, accuracy));
     }
     const auto [params, sd, rss, reports] = pass.fits.room();
-    kernels->resumed->run(
+    kernels->resumed.at(accuracy).run(
         arguments,
         std::array{detail::with_width(params, width), detail::with_width(sd, width), rss, reports,
                    detail::with_width(detail::refer_to(pass.records), Block::width(free_))});
