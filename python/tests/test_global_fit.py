@@ -118,6 +118,19 @@ def test_millions_of_points_end_where_a_few_do(rng):
     assert_allclose(many.shared.sd * 64, few.shared.sd, 1e-8)
 
 
+def test_a_shared_parameter_that_local_ones_all_but_explain(rng):
+    def cubic(x, a, b, c, d):
+        return a + x * (b + x * (c + x * d))
+
+    x = np.linspace(1000, 1005, 64)
+    y = cubic(x, 1, 1, 1, 1e-3) + rng.normal(0, 0.01, (8, len(x)))
+    fits = inlace.fit_batch(cubic, x, y, start=[0, 0, 0, 0], shared=["d"])
+    assert fits.shared.converged
+    # On equal x it is the mean of the separate ones, and a shift of x does not change those.
+    expected = np.polyfit(x - x.mean(), y.T, 3)[0].mean()
+    assert abs(fits.shared["d"] - expected) < 1e-3 * fits.shared.sd[0]
+
+
 def test_a_bad_data_set_is_left_out(rng):
     curves = Curves(rng, (30, 19, 0, 17, 41))
     curves.sigma[30:49] = np.inf

@@ -194,7 +194,7 @@ class Escape {
 
   double probe_share() const { return std::max(probe_size, 4 * std::sqrt(margin())); }
   double probe_step(std::size_t k) const {
-    return probe_share() * here().at.residual() / here().at.lengths[k];
+    return probe_share() * here().at.residual() / leverage_of(problem_, here().at, k);
   }
 
   std::optional<Iterate> probe(std::size_t k, double change) {
@@ -279,7 +279,7 @@ class Escape {
     std::vector<double> changes(here().params.size());
     for (const std::size_t k : doubtful) {
       const double value = std::abs(here().params[problem_.free()[k]]);
-      const double reach = here().at.residual() / here().at.lengths[k];
+      const double reach = here().at.residual() / leverage_of(problem_, here().at, k);
       const bool takes_reach = std::isfinite(reach) && (!kick.is_relative || value == 0);
       const double unit = takes_reach ? reach : value > 0 ? value : 1;
       // The standard fixes the generator's bits, and not those of a distribution.

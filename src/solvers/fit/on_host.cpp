@@ -9,6 +9,8 @@ namespace inlace {
 namespace {
 
 constexpr double rank_cutoff_of_differences = 1e-8;
+/// Of a model that solves an equation or computes in float.
+constexpr double noise_of_host_models = 1e-6;
 
 /// Its predictors are a HostModel's row, and its constants the parameters that the row is for.
 math::Real tangent_plane(Model::Reals row, Model::Reals params, Model::Constants origin) {
@@ -37,10 +39,11 @@ Fit fit_on_host(const HostModel& model, std::vector<std::string> names, std::spa
   options.rank_cutoff = options.rank_cutoff.value_or(rank_cutoff_of_differences);
 
   fitting::Problem problem({tangent_plane, parameters, std::move(names)}, data, std::move(options));
-  problem.renew_by([&](std::span<const double> params) {
+  const auto renew = [&](std::span<const double> params) {
     model(params, rows);
     for (std::size_t k = 0; k < parameters; ++k) data.constants[k].number = params[k];
-  });
+  };
+  problem.renew_by(renew, noise_of_host_models);
   problem.check(data);
   problem.check_start(problem.options().start);
   fitting::Linearizers linearizers(problem);

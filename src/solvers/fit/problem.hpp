@@ -66,14 +66,17 @@ class Problem {
   void set_bounds(std::vector<Bounds> bounds) { options_.bounds = std::move(bounds); }
 
   /// Makes the model stand for one that the host evaluates, of which nothing is known. `renew`
-  /// brings the data up to date with the parameters, before each pass.
+  /// brings the data up to date with the parameters, before each pass. The model's values may be
+  /// off by the share `noise` of the data.
   using Renew = std::function<void(std::span<const double> params)>;
-  void renew_by(Renew renew) {
+  void renew_by(Renew renew, double noise) {
     renew_ = std::move(renew);
+    noise_ = noise;
     is_linear_ = false;
   }
   /// Empty for a traced model.
   const Renew& renew() const { return renew_; }
+  double noise() const { return noise_; }
 
   /// Throws InputError unless the data are of the kinds that it was made for, and of one length.
   void check(const FitData& data) const;
@@ -107,6 +110,7 @@ class Problem {
   bool is_smooth_ = true;
   std::vector<std::size_t> amplitudes_;
   Renew renew_;
+  double noise_ = 0;
 };
 
 }  // namespace inlace::fitting

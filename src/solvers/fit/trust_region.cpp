@@ -95,7 +95,7 @@ class TrustRegion {
   /// enough within a tenth of a standard error, or where only the noise is left.
   bool is_within_noise(double gain) const {
     return problem_.renew() && (gain * static_cast<double>(here_.at.points) <= 0.01 ||
-                                here_.at.residual() <= 1e-6 * here_.at.data_length);
+                                here_.at.residual() <= problem_.noise() * here_.at.data_length);
   }
 
   /// Where a nonlinear model loses rank, a zero gradient may as well be a plateau or a saddle.
@@ -108,7 +108,8 @@ class TrustRegion {
   /// Forgets the metric, which keeps the longest that each column has been and so can hold back a
   /// parameter whose column has since shrunk.
   void restart() {
-    metric_.assign(here_.at.lengths.begin(), here_.at.lengths.end() - 1);
+    metric_.assign(problem_.free().size(), 0);
+    widen_metric();
     std::vector<double> values;
     for (const std::size_t own : problem_.free()) values.push_back(here_.params[own]);
     const double size = length_of(values);
@@ -198,8 +199,12 @@ class TrustRegion {
 
   void move_to(Iterate next) {
     here_ = std::move(next);
+    widen_metric();
+  }
+
+  void widen_metric() {
     for (std::size_t k = 0; k < metric_.size(); ++k) {
-      metric_[k] = std::max(metric_[k], here_.at.lengths[k]);
+      metric_[k] = std::max(metric_[k], leverage_of(problem_, here_.at, k));
     }
   }
 
@@ -232,6 +237,13 @@ class TrustRegion {
 
 double gain_since(double misfit, const Linearization& now) {
   return 1 - math::square(now.misfit / misfit);
+}
+
+double leverage_of(const Problem& problem, const Linearization& at, std::size_t k) {
+  // A whole column has 1 but for rounding, and of an undetermined one only rounding is left.
+  const double share = std::sqrt(at.cosine(k, k).high);
+  const bool is_reduced = share < 0.9 && share > problem.options().rank_cutoff.value_or(0);
+  return is_reduced ? share * at.lengths[k] : at.lengths[k];
 }
 
 double resolution_at(const Problem& problem, const Iterate& iterate) {

@@ -35,6 +35,10 @@ std::optional<Iterate> with_amplitudes_fitted(const Problem& problem, const Line
 /// The share of the objective that has gone since its root was `misfit`.
 double gain_since(double misfit, const Linearization& now);
 
+/// How far the residual moves per unit of free parameter k. That is the length of its column, less
+/// what the local parameters of a global fit make up for.
+double leverage_of(const Problem& problem, const Linearization& at, std::size_t k);
+
 /// The smallest gain that rounding cannot be behind.
 double resolution_at(const Problem& problem, const Iterate& iterate);
 

@@ -34,12 +34,13 @@ class Projection {
         width_(problem.model().parameters),
         members_(sets.starts.size() / width_),
         origins_(sets.starts) {
-    problem.renew_by([this](std::span<const double> params) {
+    const auto renew = [this](std::span<const double> params) {
       set_shared(origins_, params);
       sets_.resume(origins_, tolerance_, last_);
       is_last_final_ = tolerance_ <= problem_.options().tolerance;
       last_params_.assign(params.begin(), params.end());
-    });
+    };
+    problem.renew_by(renew, 0);
   }
 
   Fits<double> run(const std::vector<double>& start) {
