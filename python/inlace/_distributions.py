@@ -262,7 +262,7 @@ class _StandIn:
         def method(*arguments: Any, **options: Any) -> Any:
             if not tape_of([*arguments, *given, *options.values(), *named.values()]):
                 return plain()(*arguments, **options)
-            point, *others = arguments or [options.pop("x", None)]
+            point, *others = arguments or [options.pop(key) for key in "xkq" if key in options]
             return _computed(distribution, name, point, *others, *given, **options, **named)
 
         return method if type(getattr(distribution, name, None)) is MethodType else plain()

@@ -55,13 +55,31 @@ NodeId add_body(Graph& graph, Operation::Body body, std::span<const NodeId> oper
   return copies[source.result[0]];
 }
 
-struct HostFunction {
+/// It keeps recent results, since interval rules ask again and again for the ends that boxes share.
+class HostFunction {
+ public:
   HostFunction(Operation::Body body, std::size_t arity, Precision precision)
-      : source(body, std::vector<std::optional<double>>(arity), 0, precision),
-        interpreter(source.graph, source.result, precision) {}
+      : arity_(arity),
+        source_(body, std::vector<std::optional<double>>(arity), 0, precision),
+        interpreter_(source_.graph, source_.result, precision) {}
 
-  Template source;
-  Interpreter interpreter;
+  Value operator()(const std::array<Value, 3>& operands) {
+    Key key{};
+    for (std::size_t k = 0; k < arity_; ++k) key[k] = operands[k].bits;
+    if (const auto found = recent_.find(key); found != recent_.end()) return found->second;
+    if (recent_.size() == most_recent) recent_.clear();
+    interpreter_.run([&](const Node& scalar, std::int64_t) { return operands[scalar.payload]; });
+    return recent_[key] = interpreter_[source_.result[0]];
+  }
+
+ private:
+  using Key = std::array<std::uint64_t, 3>;
+  static constexpr std::size_t most_recent = 256;
+
+  std::size_t arity_;
+  Template source_;
+  Interpreter interpreter_;
+  std::map<Key, Value> recent_;
 };
 
 }  // namespace
@@ -81,9 +99,7 @@ Value interpret(Operation::Body body, std::size_t arity, const std::array<Value,
       functions;
   auto& function = functions[{reinterpret_cast<std::uintptr_t>(body), precision}];
   if (!function) function.emplace(body, arity, precision);
-  auto& [source, interpreter] = *function;
-  interpreter.run([&](const Node& scalar, std::int64_t) { return operands[scalar.payload]; });
-  return interpreter[source.result[0]];
+  return (*function)(operands);
 }
 
 Real differentiated(Operation::Body body, std::size_t operand, std::span<const Real> operands,
