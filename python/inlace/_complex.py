@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ._arguments import PARAMETER, Group, one_by_one
-from ._libraries import NUMPY, library_of, name_of_dtype
+from ._libraries import NUMPY, library_of
 from ._lookup import Table
 from ._program import COMPLEX, Function
 from ._samples import PlainTable
@@ -17,9 +17,9 @@ Places = tuple[int, ...]
 """Those of a function's parameters that are complex."""
 
 
-@functools.cache
+@functools.lru_cache(64)
 def _is_complex(dtype: Any) -> bool:
-    return name_of_dtype(dtype).startswith("complex")
+    return str(dtype).startswith(("complex", "torch.complex"))
 
 
 def _parts_of(source: Any) -> Any:

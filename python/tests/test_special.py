@@ -203,3 +203,12 @@ def test_a_fit_of_a_density_that_starts_at_its_edge():
     )
     assert not facts["on_host"]
     assert_allclose(found, (3, 1.6, 2), 1e-8)
+
+
+def test_pytorchs_functions_and_gradients(torch):
+    def function(x, a):
+        return torch.special.i0e(x) * torch.erfinv(x / 4) + torch.special.gammainc(a, x)
+
+    x = torch.tensor([0.5, 3.0], dtype=torch.float64, requires_grad=True)
+    results = [function(x, x.detach()), inlace.map(function, x, x.detach())]
+    torch.testing.assert_close(*[(y, torch.autograd.grad(y.sum(), x)) for y in results])

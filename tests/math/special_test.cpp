@@ -120,8 +120,8 @@ TEST_P(Special, FunctionsLoopInsideLoops) {
       "  for (int n = 0; n < x; ++n) sum += gammainc(n + 0.5, x) * expint(x / 8);\n"
       "  return sum + erfinv(x / 50);\n"
       "}");
-  std::vector<double> points;
-  for (int k = 0; k < 67; ++k) points.push_back(0.3 + 0.61 * k);
+  std::vector<double> points(67);
+  for (std::size_t k = 0; k < points.size(); ++k) points[k] = 0.3 + 0.61 * k;
   for (const Precision precision : {Precision::f32, Precision::f64}) {
     const auto found = map(options(precision), source["f"], points);
     for (std::size_t k = 0; k < points.size(); ++k) {

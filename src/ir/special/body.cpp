@@ -118,6 +118,7 @@ std::vector<Real> slopes_through(Operation::Body body, std::span<const Real> ope
   const Real value =
       real(add_body(Recording::current().graph(), body, nodes_of(variables), Precision::f64));
   std::vector<Real> slopes;
+  slopes.reserve(variables.size());
   for (const Real variable : variables) {
     slopes.push_back(math::detail::differentiate_forward({&value, 1}, variable).front());
   }
