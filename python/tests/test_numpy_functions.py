@@ -6,6 +6,7 @@ import inlace
 import numpy as np
 import pytest
 from inlace import TraceError
+from inlace._special import OPERATIONS
 from inlace._traced import FUNCTIONS
 from numpy import inf, nan
 from numpy.testing import assert_allclose, assert_array_equal
@@ -15,11 +16,13 @@ REALS = [-inf, -1e300, -2.5, -1, -0.5, -0.0, 0.0, 1e-300, 0.5, 1, 1.5, 3, 2.0**5
 WHOLE = [-(2**63) + 1, -25, -15, -1, 0, 1, 2, 7, 2**53 + 1, 2**63 - 1]
 VALUES = {"real": REALS, "whole": WHOLE, "bool": [False, True]}
 
+# test_special.py has these, with their own ranges. At some of the values here SciPy takes minutes.
+SPECIAL = {*OPERATIONS, "psi", "airy", "sici", "wofz", "chdtr", "chdtrc"} - {"ndtr"}
 UFUNCS = {
     name: function
     for name in FUNCTIONS
     if isinstance(function := getattr(np, name, getattr(special, name, None)), np.ufunc)
-    and name != "matmul"
+    and name not in ("matmul", *SPECIAL)
 }
 # A whole number to a traced power is a real, and these take booleans only.
 DIFFER = {"power", "pow", "bitwise_and", "bitwise_or", "bitwise_xor", "invert"}
