@@ -155,6 +155,7 @@ CASES = {
     "erfinv": Case(mp.erfinv, (signed(SHARE),), 4),
     "erfcinv": Case(erfcinv, (mixed(even(0, 2), decades(-37, 0)),), 4),
     "ndtri": Case(lambda p: -mp.sqrt(2) * erfcinv(2 * p), (mixed(SHARE, decades(-37, 0)),), 4),
+    "ndtr": Case(mp.ncdf, (LINE,), 4),
     "log_ndtr": Case(
         lambda x: mp.log(mp.ncdf(x)) if x < 0 else mp.log1p(-mp.ncdf(-x)), (LINE,), 16
     ),
