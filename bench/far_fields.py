@@ -209,7 +209,7 @@ KIFMM_SECONDS = {3e-4: 0.164, 3e-6: 0.463}
 """For 1e6 uniform points on an H100. The other shapes are held to the goals that these give."""
 LAPLACE = partial(jaxfmm, "uniform", 6)
 TRIALS = [
-    trial("cuda", "uniform", 10**6, 3e-4, {KIFMM[3e-4]: ON_GPU, LAPLACE: None}),
+    trial("cuda", "uniform", 10**6, 3e-4, {KIFMM[3e-4]: ON_GPU}),
     trial("cuda", "uniform", 10**6, 3e-6, {KIFMM[3e-6]: ON_GPU}),
     *[
         trial(
@@ -225,6 +225,7 @@ TRIALS = [
         for eps, seconds in KIFMM_SECONDS.items()
     ],
     trial("cuda", "uniform", 10**7, 3e-4, {KIFMM[3e-4]: ON_GPU}),
+    trial("cuda", "uniform", 10**6, 3e-4, {LAPLACE: None}),
     *[trial("cpu", shape, 10**6, 1e-3, {fmm3d: Goal(2, 6)}) for shape in SHAPES],
 ]
 

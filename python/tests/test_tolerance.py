@@ -357,11 +357,13 @@ def test_such_a_gradient_in_jax_and_its_own(jax, cloud, rng):
     seeds = cloud[1] + 1e-2 * rng.normal(size=len(cloud[1]))
     inputs = jax.device_put([*cloud, seeds], jax.devices("cpu")[0])
 
-    def slope_along_x(narrowed, x, q, seeds):
-        slope = jax.grad(cancelling, 1)(narrowed, x, q, seeds)
-        return (slope * x).sum(), slope
+    direction = rng.normal(size=cloud[0].shape)
 
-    both = jax.jit(jax.grad(slope_along_x, 1, has_aux=True), static_argnums=0)
+    def slope_along(narrowed, x, q, seeds):
+        slope = jax.grad(cancelling, 1)(narrowed, x, q, seeds)
+        return (slope * direction).sum(), slope
+
+    both = jax.jit(jax.grad(slope_along, 1, has_aux=True), static_argnums=0)
     found, exact = (
         both(lambda job: job.tolerance(1e-2), *inputs),
         both(lambda job: job, *inputs),

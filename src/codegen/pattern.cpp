@@ -48,6 +48,8 @@ std::vector<std::int64_t> task_table(const Pattern& pattern, std::int64_t group_
   std::vector<Pattern::Band> bands(pattern.bands().begin(), pattern.bands().end());
   std::ranges::stable_sort(bands, std::greater(), &Pattern::Band::columns);
   std::vector<std::int64_t> words;
+  words.reserve((bands.size() + pattern.rows() / group_rows) *
+                static_cast<std::size_t>(TaskWord::count));
   std::int64_t place = 0;
   for (const auto& [rows, ranges, columns] : bands) {
     for (std::int64_t first = rows.first; first < rows.end; first += group_rows) {
@@ -59,16 +61,17 @@ std::vector<std::int64_t> task_table(const Pattern& pattern, std::int64_t group_
   return words;
 }
 
-std::vector<std::int64_t> range_table(const Pattern& pattern) {
-  std::vector<std::int64_t> words;
+void fill_range_table(const Pattern& pattern, std::vector<std::int64_t>& words) {
+  words.resize(pattern.ranges().size() * static_cast<std::size_t>(RangeWord::count));
+  auto word = words.begin();
   for (const Pattern::Band& band : pattern.bands()) {
     std::int64_t place = 0;
     for (const Span& range : pattern.ranges(band)) {
-      words.insert(words.end(), {range.first, place, place + range.size()});
-      place += range.size();
+      *word++ = range.first;
+      *word++ = place;
+      *word++ = place += range.size();
     }
   }
-  return words;
 }
 
 }  // namespace inlace::codegen

@@ -33,6 +33,7 @@ class Pattern {
   /// Bands and their ranges come in ascending order. Empty ones are dropped, and ranges that touch
   /// are joined.
   void add(Span rows, std::span<const Span> ranges);
+  void reserve(std::size_t ranges) { ranges_.reserve(ranges); }
 
   std::span<const Band> bands() const { return bands_; }
   std::span<const Span> ranges() const { return ranges_; }
@@ -79,6 +80,7 @@ enum class RangeWord { first_column, place, end_place, count };
 
 /// The widest bands come first, so that the launch ends on short groups.
 std::vector<std::int64_t> task_table(const Pattern& pattern, std::int64_t group_rows);
-std::vector<std::int64_t> range_table(const Pattern& pattern);
+/// It can have millions of words, so it is written over an earlier one.
+void fill_range_table(const Pattern& pattern, std::vector<std::int64_t>& words);
 
 }  // namespace inlace::codegen

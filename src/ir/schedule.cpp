@@ -6,15 +6,11 @@
 
 #include "ir/loop.hpp"
 
-#include "ir/experiment.hpp"
-
 namespace inlace::ir {
 namespace {
 
 /// A branch keeps a thread from interleaving its rows, which costs about as much as an exp.
 constexpr std::int64_t cheapest_branch = 24;
-/// Bounds the nesting of generated code, and every walk up the tree of scopes.
-constexpr int deepest_branch = 6;
 
 using ScopeId = std::uint32_t;
 constexpr ScopeId top = 0;
@@ -34,9 +30,9 @@ struct Scope {
 class Scheduler {
  public:
   Scheduler(const Graph& graph, std::span<const NodeId> roots, std::span<const NodeId> given,
-            bool approximates)
+            bool approximates, int deepest)
       : graph_(graph), order_(outline(graph, roots, given)), scope_of_(graph.size(), unplaced) {
-    place_nodes(roots);
+    place_nodes(roots, deepest);
     for (const NodeId id : given) scope_of_[id] = unplaced;
     dissolve_cheap_scopes(approximates);
     link_items();
@@ -54,9 +50,8 @@ class Scheduler {
   Item item_of(ScopeId scope) const { return graph_.size() + scope; }
 
   /// Puts each node into the deepest scope that holds all its uses.
-  void place_nodes(std::span<const NodeId> roots) {
+  void place_nodes(std::span<const NodeId> roots, int deepest) {
     for (const NodeId id : roots) scope_of_[id] = top;
-    const double deepest = experiment("DEPTH", deepest_branch);
     // Selects on one condition share a branch, unless one of them needs the other. Two that have
     // equally many selects between them and the roots cannot.
     std::vector<int> selects_above(graph_.size());
@@ -210,8 +205,8 @@ class Scheduler {
 }  // namespace
 
 std::vector<Step> schedule(const Graph& graph, std::span<const NodeId> roots,
-                           std::span<const NodeId> given, bool approximates) {
-  return Scheduler(graph, roots, given, approximates).steps(roots);
+                           std::span<const NodeId> given, bool approximates, int deepest) {
+  return Scheduler(graph, roots, given, approximates, deepest).steps(roots);
 }
 
 }  // namespace inlace::ir

@@ -29,8 +29,10 @@ struct Step {
 /// select needs goes into a branch if it is expensive. A select ignores the side that was
 /// skipped, so a vector can run a branch that only some of its lanes take.
 ///
-/// Compilers do not do this for a math function or a vector select.
+/// Compilers do not do this for a math function or a vector select. `deepest` bounds the nesting of
+/// branches, and with it every walk up the tree of scopes.
 std::vector<Step> schedule(const Graph& graph, std::span<const NodeId> roots,
-                           std::span<const NodeId> given, bool approximates = false);
+                           std::span<const NodeId> given, bool approximates = false,
+                           int deepest = 12);
 
 }  // namespace inlace::ir

@@ -53,8 +53,11 @@ bool NearestSearch::pays(std::int64_t rows, std::int64_t columns) const {
   const auto n = static_cast<double>(rows);
   const auto m = static_cast<double>(columns);
   const backend::Target& target = setting_.backend.target();
-  // An estimate, since a GPU waits for some 300 short launches.
-  if (target.is_gpu) return n * m > 16384 * (n + m) + 0x1p32;
+  // As measured on an H200, where some 200 short launches take over a millisecond.
+  if (target.is_gpu) {
+    return std::clamp(static_cast<double>(definition_.k) / 4, 1.0, 3.0) * n * m >
+           8192 * (n + m) + 0x1p31;
+  }
 
   // As measured on one core with AVX2. The others idle while one cuts the top of a tree.
   using enum dynamic::Reducer;

@@ -166,8 +166,10 @@ void Runner::prepare(const codegen::Extent& extent) {
 }
 
 void Runner::upload_pattern(const codegen::Pattern& pattern) {
+  // An upload waits for the device, which may still be busy.
+  fill_range_table(pattern, range_words_);
   tasks_.assign(backend_, task_table(pattern, launch_.layout.group_rows));
-  ranges_.assign(backend_, range_table(pattern));
+  ranges_.assign(backend_, range_words_);
   if (launch_.merges) merge_tasks_.assign(backend_, task_table(pattern, launch_.merge.group_rows));
   if (stages_.job.wide_results.empty()) return;
   feature_tasks_.assign(backend_, task_table(pattern, launch_.features.group_rows));

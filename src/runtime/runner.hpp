@@ -90,6 +90,7 @@ class Runner {
   backend::Buffer merge_tasks_;
   backend::Buffer feature_tasks_;
   backend::Buffer ranges_;
+  std::vector<std::int64_t> range_words_;
   std::unique_ptr<Runner> prelude_;
   backend::Buffer prelude_results_;
   std::vector<TableCopy> tables_{stages_.job.graph.tables().size()};

@@ -78,8 +78,14 @@ FUNCTION Point centre_of(Box box) {
 FUNCTION Box joined(Box a, Box b) {
   UNROLL(3)
   for (int axis = 0; axis < 3; ++axis) {
+    // Each form takes one instruction only where it stands.
+#ifdef KERNEL
+    a.low.at[axis] = fmin(a.low.at[axis], b.low.at[axis]);
+    a.high.at[axis] = fmax(a.high.at[axis], b.high.at[axis]);
+#else
     a.low.at[axis] = smaller(a.low.at[axis], b.low.at[axis]);
     a.high.at[axis] = larger(a.high.at[axis], b.high.at[axis]);
+#endif
   }
   return a;
 }

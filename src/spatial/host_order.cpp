@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "device/parallel.hpp"
+#include "ir/experiment.hpp"
 #include "spatial/steps.hpp"
 
 namespace inlace::spatial {
@@ -77,17 +78,23 @@ struct Cutter {
   std::int64_t leaf_size;
   /// As in HostOrder, or null to halve the points.
   std::uint8_t* levels;
+  std::int64_t share = experiment("SHARE", 16);
 
   void cut_node(Placed<Real>* first, Placed<Real>* end, int level) const {
-    // Only a neighbour list, whose tree halves the points, looks into a leaf.
-    if (end - first <= leaf_size) return levels == nullptr ? cut_leaf<Real>(first, end) : void();
+    if (end - first <= leaf_size) {
+      // Only a neighbour list, whose tree halves the points, looks into a leaf. Ranks that share a
+      // far field need one order on all devices.
+      if (levels == nullptr) return cut_leaf<Real>(first, end);
+      return std::sort(first, end, [](const auto& a, const auto& b) { return a.index < b.index; });
+    }
     const typename Steps::Box box = box_of<Real>(first, end);
     const int axis = Steps::longest_axis(box);
     const auto is_low = [axis, centre = Steps::centre_of(box).at[axis]](
                             const Placed<Real>& placed) { return placed.point.at[axis] < centre; };
     const bool halves_space = levels != nullptr && level < Tree::deepest_in_space;
     const std::int64_t low = halves_space ? std::count_if(first, end, is_low) : 0;
-    const std::array bounds{first, first + Steps::size_of_first(end - first, low, leaf_size), end};
+    const std::array bounds{first, first + Steps::size_of_first(end - first, low, leaf_size, share),
+                            end};
     cut<Real>(first, bounds[1], end, axis);
     if (levels != nullptr) levels[bounds[1] - points] = level;
 

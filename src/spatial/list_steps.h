@@ -39,6 +39,8 @@ typedef struct {
   DO(NARROW_BY_RADII, narrow_row)
 enum { FOR_EACH_STEP(AS_ENUMERATOR) };
 enum { MOST_SAMPLES = 128, MOST_NOTED = 128 };
+// The points that one item compares, and the items that follow one leaf.
+enum { COMPARED = 4, FOLLOWERS = 8 };
 
 #define FOR_EACH_ARGUMENT(DO)                                                           \
   FOR_EACH_COMMON_ARGUMENT(DO)                                                          \
@@ -51,6 +53,7 @@ enum { MOST_SAMPLES = 128, MOST_NOTED = 128 };
   DO(real, epsilon)                                                                     \
   DO(real, tiny)                                                                        \
   /* One set of points; for a step that reads both, the columns. */                     \
+  DO(integer, size)                                                                     \
   DO(integer, first)                                                                    \
   DO(GLOBAL Point*, placed)                                                             \
   DO(GLOBAL const int*, order)                                                          \
@@ -133,13 +136,20 @@ FUNCTION void discard_list(const Arguments* in) {
   if (in->starts != 0) in->starts[in->number + 1] = 0;
 }
 
-// Raises the alarm if the point has moved too far since it was placed, or is NaN.
-FUNCTION void compare(const Arguments* in, integer k) {
-  const Point was = in->placed[k];
-  const Point now = image(in, k, was);
-  // The square of a tiny step is zero.
-  const bool is_same = now.at[0] == was.at[0] && now.at[1] == was.at[1] && now.at[2] == was.at[2];
-  if (!is_same && !(squared_distance(now, was) < in->leeway * in->leeway)) discard_list(in);
+// Raises the alarm if one of the item's points has moved too far since it was placed, or is NaN.
+// It has several, since each alarm of a GPU crosses the bus.
+FUNCTION void compare(const Arguments* in, integer item) {
+  bool has_left = false;
+  UNROLL(4)
+  for (int n = 0; n < COMPARED; ++n) {
+    const integer k = min(item + n * in->items, in->size - 1);
+    const Point was = in->placed[k];
+    const Point now = image(in, k, was);
+    // The square of a tiny step is zero.
+    const bool is_same = now.at[0] == was.at[0] && now.at[1] == was.at[1] && now.at[2] == was.at[2];
+    has_left |= !is_same && !(squared_distance(now, was) < in->leeway * in->leeway);
+  }
+  if (has_left) discard_list(in);
 }
 
 FUNCTION void stray(const Arguments* in, integer k) {
@@ -150,21 +160,22 @@ FUNCTION void stray(const Arguments* in, integer k) {
 
 // Places the points of a leaf anew, beside where they were. Raises the alarm if one has moved by
 // half the size of the leaf, which then no longer holds neighbours.
-FUNCTION void follow(const Arguments* in, integer number) {
+FUNCTION void follow(const Arguments* in, integer item) {
+  const integer number = item / FOLLOWERS;
   const Node node = in->nodes[number];
   if (node.child != 0) return;
   const real size2 = node.end - node.first < 32
                          ? in->infinity
                          : squared_distance(in->boxes[number].low, in->boxes[number].high) / 3;
-  for (int at = node.first; at < node.end; ++at) {
+  bool has_left = false;
+  for (int at = node.first + (int)(item % FOLLOWERS); at < node.end; at += FOLLOWERS) {
     const integer k = in->order[at] - in->first;
     const Point point = image(in, k, in->sorted[at]);
-    if (!(4 * squared_distance(point, in->sorted[at]) <= size2 &&
-          squared_distance(point, confined(in, point)) == 0)) {
-      raise_alarm(in->alarm, in->stamp);
-    }
+    has_left |= !(4 * squared_distance(point, in->sorted[at]) <= size2 &&
+                  squared_distance(point, confined(in, point)) == 0);
     in->placed[k] = point;
   }
+  if (has_left) raise_alarm(in->alarm, in->stamp);
 }
 
 // Radii come as the coordinate x.
@@ -510,8 +521,12 @@ FUNCTION void sift_entry(const Arguments* in, integer entry) {
   const integer node = (integer)(in->entries[entry] >> 32);
   Tile rows;
   read_tile(in, row_node, &rows);
-  in->entries[entry] = (natural)(in->nodes[node].first / 32) << 32 |
-                       meet(in, in->row_boxes[row_node], widest_row(in, row_node), &rows, node);
+  unsigned mask = meet(in, in->row_boxes[row_node], widest_row(in, row_node), &rows, node);
+#ifdef KERNEL
+  // A GPU's kernel takes a column from every entry.
+  mask = max(mask, 1U);
+#endif
+  in->entries[entry] = (natural)(in->nodes[node].first / 32) << 32 | mask;
 }
 
 #ifdef KERNEL

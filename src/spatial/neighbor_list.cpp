@@ -169,6 +169,7 @@ class ListOf final : public NeighborList {
     steps_.clear(fixed_);
     const Tree::Memory memory = set.tree->memory();
     in_.first = set.first;
+    in_.size = set.size;
     point_to(in_.placed, set.placed.get());
     point_to(in_.order, memory.order);
     point_to(in_.sorted, memory.sorted);
@@ -206,7 +207,7 @@ class ListOf final : public NeighborList {
     guard(queued);
     steps_.read(points);
     in_.leeway = leeway;
-    steps_.run(Steps::COMPARE, own.size);
+    steps_.run(Steps::COMPARE, ceil_div(own.size, Steps::COMPARED));
   }
 
   bool strays(const Points& points) {
@@ -233,7 +234,8 @@ class ListOf final : public NeighborList {
       if (!steps_.is_alarmed()) return {};
       set.size = 0;
       if (may_drift) {
-        steps_.watch([&] { steps_.run(Steps::FOLLOW, std::ssize(set.tree->nodes())); });
+        steps_.watch(
+            [&] { steps_.run(Steps::FOLLOW, std::ssize(set.tree->nodes()) * Steps::FOLLOWERS); });
       }
       if (may_drift && !steps_.is_alarmed()) {
         set.tree->refit(placed());

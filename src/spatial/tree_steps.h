@@ -96,10 +96,11 @@ FUNCTION int longest_axis(Box box) {
 }
 
 // How many of a node's points go to its first child: whole leaves, and about the `low` ones if it
-// has any, or else about half.
-FUNCTION int size_of_first(integer size, integer low, integer leaf_size) {
+// has any, or else about half. A cut that took only a few outliers would not be worth its level.
+FUNCTION int size_of_first(integer size, integer low, integer leaf_size, integer share) {
   const integer most = (size - 1) / leaf_size;
-  const integer leaves = low == 0 ? most / 2 + 1 : (low + leaf_size / 2) / leaf_size;
+  const integer wanted = max(min(low, size - size / share), size / share);
+  const integer leaves = low == 0 ? most / 2 + 1 : (wanted + leaf_size / 2) / leaf_size;
   return (int)(max(min(leaves, most), (integer)1) * leaf_size);
 }
 
@@ -163,7 +164,7 @@ FUNCTION void survey(const Arguments* in, integer k) {
   found.sample = in->placed[node.first + bin * run + (int)(scrambled % (unsigned)run)];
   found.box = around(found.sample.point);
   const int turns = (node.end - 1 - (int)k) / bins + 1;
-  UNROLL(8)
+  UNROLL(16)
   for (int turn = 0; turn < turns; ++turn) {
     const Placed other = in->placed[k + turn * bins];
     found.box = joined(found.box, around(other.point));
@@ -193,7 +194,7 @@ FUNCTION void sort_samples(const Arguments* in, integer k) {
   const int turns = in->halves_space != 0 ? (node.end - 1 - (int)k) / bins + 1 : 0;
   const real centre = along(centre_of(box), axis);
   int low = 0;
-  UNROLL(8)
+  UNROLL(16)
   for (int turn = 0; turn < turns; ++turn) {
     low += in->placed[k + turn * bins].point.at[axis] < centre ? 1 : 0;
   }
@@ -230,7 +231,8 @@ FUNCTION void sum_bins(const Arguments* in, integer k) {
     low += in->lows[node.first / 2 + other];
   }
   in->starts[node.first / 2 + bin] = first;
-  const int middle = node.first + size_of_first(node.end - node.first, low, in->leaf_size);
+  const int middle = node.first + size_of_first(node.end - node.first, low, in->leaf_size,
+                                                max(in->halves_space, (integer)1));
   if (middle < first || middle >= first + counts[bin]) return;
   GLOBAL Cut* cut = cut_at(in, k);
   cut->middle = middle;

@@ -144,7 +144,7 @@ TEST_P(WithCutoff, VisitsEachPairOnceForBothEndsOnTheCpu) {
   check(plan_for(x, {1.0}, {.skeleton = symmetric, .unroll = 8, .vector_bits = 128}), x, x, {1.0});
 }
 
-TEST_P(WithCutoff, TakesColumnsTooWideToStage32AtOnce) {
+TEST_P(WithCutoff, TakesWideColumns) {
   if (GetParam() == "opencl" && !device().info().is_gpu) GTEST_SKIP() << "too slow to compile";
   constexpr std::size_t width = 150;
   const Points x = cloud<double>(400, 3);

@@ -64,6 +64,33 @@ class DerivedJob : public testing::Test {
   }
 };
 
+TEST_F(DerivedJob, BackwardByTwinsAddsBothPartsInOneJob) {
+  const Reals seed{2, -3, 5};
+  const Reals weights{0.5, 4, -1};
+  const Reals scales{3, 0.25, 7};
+  arguments = {arguments[0], array_of(Role::column, x), arguments[2],
+               array_of(Role::column, weights), array_of(Role::row, scales)};
+  job = {[inner = job.function](std::span<const Values> values) {
+           const math::Real term(inner(values)[0][0]);
+           return std::vector<Values>{{term * math::Real(values[3][0]) / math::Real(values[4][0])}};
+         },
+         Reducer::sum};
+  EXPECT_FALSE(domain.is_symmetric());
+  domain = Domain().exclude(std::vector<std::array<std::int64_t, 2>>{{0, 2}, {2, 0}});
+  EXPECT_TRUE(domain.is_symmetric());
+
+  const std::vector<Twin> twins{{0, 1}};
+  const Reals gradient =
+      run(backward_by_twins(job, arguments, twins, twins, Positions{0}), array_of(Role::row, seed));
+  for (std::size_t k = 0; k < x.size(); ++k) {
+    const Reals slopes = slopes_by(x[k]);
+    EXPECT_NEAR(gradient[k], std::inner_product(seed.begin(), seed.end(), slopes.begin(), 0.0),
+                1e-7);
+  }
+  const std::vector<Twin> two_rows{{0, 4}};
+  EXPECT_THROW(backward_by_twins(job, arguments, two_rows, two_rows, Positions{0}), InputError);
+}
+
 TEST_F(DerivedJob, BackwardAgreesWithDifferences) {
   const Reals seed{2, -3, 5};
   for (const Reducer reducer : {Reducer::sum, Reducer::logsumexp}) {

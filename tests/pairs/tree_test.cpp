@@ -48,15 +48,28 @@ class WithTree : public EveryDevice {
       const auto across = std::ranges::max_element(sides) - sides.begin();
       std::ranges::sort(own, {}, [&](int k) { return std::pair(x[k][across], k); });
       ASSERT_EQ(node.is_leaf(), node.size() <= leaf_size);
+      if (!node.is_leaf()) {
+        const double centre = x[own.front()][across] / 2 + x[own.back()][across] / 2;
+        const auto low = std::ranges::count_if(own, [&](int k) { return x[k][across] < centre; });
+        const int first = tree().nodes()[node.child].size();
+        const int least = node.size() / 16;
+        const bool is_by_space = halves == Tree::Halves::space && low > 0;
+        ASSERT_EQ(first % leaf_size, 0);
+        ASSERT_LE(std::abs(first - (is_by_space ? std::clamp<int>(low, least, node.size() - least)
+                                                : node.size() / 2)),
+                  leaf_size);
+      }
       ASSERT_TRUE(!node.is_leaf() ||
                   std::is_permutation(own.begin(), own.end(), found.begin() + node.first));
     }
   }
 
   Tree& tree() {
-    if (!tree_) tree_ = Tree::make(device().backend(), dynamic::Element::f64);
+    if (!tree_) tree_ = Tree::make(device().backend(), dynamic::Element::f64, halves);
     return *tree_;
   }
+
+  Tree::Halves halves = Tree::Halves::points;
 
  private:
   backend::Buffer buffer_;
@@ -78,6 +91,15 @@ TEST_P(WithTree, TakesDuplicatesOutliersAndGroups) {
   x[8] = -x[7];
   check(x, 3, 32);
   check(x, 3, 20, {0, 0, 1, 700, 700, 733, 3000, 3000});
+}
+
+TEST_P(WithTree, CanHalveTheBoxesInstead) {
+  halves = Tree::Halves::space;
+  Cloud x = cloud<double>(5000, 3);
+  for (auto& point : x) point = point * norm2(point) * norm2(point);
+  check(x, 3, 64);
+  std::fill_n(x.begin(), 1000, x[0]);
+  check(x, 2, 20, {0, 0, 1, 700, 700, 733, 5000, 5000});
 }
 
 TEST_P(WithTree, NamesThePositionThatIsNotFinite) {

@@ -20,6 +20,11 @@ using ir::Op;
 using ir::Step;
 using ir::Type;
 
+/// Of a function's body, loops and branches together. A warp has 12 registers to reconverge by, and
+/// a skeleton and the math functions need some. Beyond them ptxas 13.0 moves those registers to
+/// ordinary ones, and such kernels have read wild addresses on an H200.
+constexpr int deepest_nesting = 8;
+
 /// Of the copies of a loop's body together. Left to itself the compiler unrolls a short loop whole,
 /// and then spills what it has hoisted out of the loop around it.
 constexpr std::int64_t most_unrolled_cost = 600;
@@ -77,7 +82,8 @@ std::string_view CWriter::type_name(Type type) const {
 }
 
 std::vector<std::string> CWriter::compute(std::span<const NodeId> roots) {
-  for (const Step& step : ir::schedule(graph_, roots, given_, style_.approximates)) {
+  for (const Step& step :
+       ir::schedule(graph_, roots, given_, style_.approximates, deepest_nesting - depth_)) {
     write_step(step);
   }
   return names_of(roots);
@@ -91,7 +97,8 @@ std::vector<std::string> CWriter::compute_in_pieces(std::span<const NodeId> root
       ir::outline(graph_, roots, given_).size() <= longest_whole_function) {
     return compute(roots);
   }
-  const std::vector<Step> steps = ir::schedule(graph_, roots, given_, style_.approximates);
+  const std::vector<Step> steps =
+      ir::schedule(graph_, roots, given_, style_.approximates, deepest_nesting - depth_);
   const ir::Pieces pieces = ir::cut_into_pieces(graph_, steps, roots, piece_length);
   const std::string_view real = type_name(Type::real);
   const std::string_view integer = type_name(Type::integer);

@@ -222,10 +222,13 @@ class GpuChooser : Division {
   }
 
   Launch by_neighbors() const {
-    const Shape shape{.skeleton = Skeleton::by_neighbors,
-                      .group_size = group_size_,
-                      .column_unroll = static_cast<int>(experiment("UNROLL", 1)),
-                      .tile = static_cast<int>(experiment("AHEAD", 64))};
+    // A thread has room for a small column and the next.
+    const bool reads_ahead = stages.bytes_of(stages.column_values) <= register_bytes / 4;
+    const Shape shape{
+        .skeleton = Skeleton::by_neighbors,
+        .group_size = group_size_,
+        .column_unroll = power_of_two(largest_step / stages.cost, experiment("UNROLL", 2)),
+        .tile = reads_ahead && experiment("AHEAD", 1) != 0 ? 2 : 1};
     const std::int64_t groups =
         target.compute_units *
         static_cast<std::int64_t>(experiment("THREADS", neighbor_threads_per_unit)) / group_size_;

@@ -193,10 +193,12 @@ class SourceWriter : SourceText {
   }
 
   void write_fold(const Fold& fold) {
-    // An aligned column is read in loads of 16 bytes.
+    // An aligned column is read in loads of 16 bytes. One that a thread gathers must be few of
+    // them.
+    const bool is_gathered = shape_.skeleton == Skeleton::by_neighbors;
     const std::size_t column_bytes = stages_.bytes_of(stages_.column_values);
     write_struct("Column", stages_.column_values,
-                 std::min<std::size_t>(std::bit_ceil(column_bytes), 16));
+                 std::min<std::size_t>(std::bit_ceil(column_bytes), 16), is_gathered);
     write_struct("Row", stages_.row_values);
     write_struct("State", fold.state, field_bytes);
     write_field_list(fold);
@@ -221,11 +223,16 @@ class SourceWriter : SourceText {
     CWriter pair = merge;
     name_fields(pair, stages_.row_values, "row->");
     name_fields(pair, stages_.column_values, "column->");
+    for (std::size_t k = 0; is_gathered && k < stages_.column_values.size(); ++k) {
+      const ir::NodeId id = stages_.column_values[k];
+      if (is_index(id)) pair.name(id, fmt::format("((integer)column->field{})", k));
+    }
     if (is_symmetric) add("typedef struct {\n  State row;\n  State column;\n} Ends;\n");
     write_returning(
         is_symmetric ? "Ends" : "State", "add",
         fmt::format(", State state{}, integer i, const Row* row, integer j, {}const Column* column",
-                    is_symmetric ? ", State other" : "", space),
+                    is_symmetric ? ", State other" : "",
+                    is_gathered && shape_.tile == 1 ? "GLOBAL " : space),
         pair, fold.add);
     if (!stages_.sieve || shape_.skeleton != Skeleton::by_rows) return;
     const std::string_view parameters =
@@ -277,7 +284,10 @@ class SourceWriter : SourceText {
 }  // namespace
 
 std::string in_dialect(std::string_view text, int group_size, const backend::Target& target) {
-  return fmt::format("#define GROUP_SIZE {}\n{}{}", group_size, dialect_of(target.language), text);
+  // Unless it is told how many groups to make room for, ptxas spares registers and overlaps few
+  // loads.
+  return fmt::format("#define GROUP_SIZE {}\n#define RESIDENT_GROUPS 3\n{}{}", group_size,
+                     dialect_of(target.language), text);
 }
 
 std::string gpu_source(const Stages& stages, const Shape& shape, const backend::Target& target) {

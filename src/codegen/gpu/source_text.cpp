@@ -48,10 +48,19 @@ void name_fields(CWriter& body, const Nodes& fields, std::string_view owner) {
   }
 }
 
-void SourceText::write_struct(std::string_view name, const Nodes& fields, std::size_t alignment) {
+bool SourceText::is_index(ir::NodeId id) const {
+  const ir::Node node = job_.graph[id];
+  return node.op == Op::load && node.type == ir::Type::integer &&
+         job_.arrays[node.load().array].element == dynamic::Element::i32;
+}
+
+void SourceText::write_struct(std::string_view name, const Nodes& fields, std::size_t alignment,
+                              bool packs_indices) {
   CWriter body = new_body();
   for (std::size_t k = 0; k < fields.size(); ++k) {
-    body.line(fmt::format("{} field{};", body.type_name(job_.graph[fields[k]].type), k));
+    const bool is_packed = packs_indices && is_index(fields[k]);
+    body.line(fmt::format("{} field{};",
+                          is_packed ? "int" : body.type_name(job_.graph[fields[k]].type), k));
   }
   if (fields.empty()) body.line("char unused;");
   const std::string aligned = alignment == 0 ? "" : fmt::format("ALIGNED({}) ", alignment);

@@ -26,7 +26,10 @@ class SourceText {
   std::string element(std::uint32_t array, std::string_view index,
                       std::string_view component) const;
 
-  void write_struct(std::string_view name, const ir::Nodes& fields, std::size_t alignment = 0);
+  void write_struct(std::string_view name, const ir::Nodes& fields, std::size_t alignment = 0,
+                    bool packs_indices = false);
+  /// Whether the node is an integer that an `int` holds.
+  bool is_index(ir::NodeId id) const;
   void write_function(std::string_view type, std::string_view name, std::string_view parameters,
                       const CWriter& body);
   /// For the body of the function `name`.

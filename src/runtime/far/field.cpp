@@ -33,11 +33,13 @@ void lap(const char* name) {
   last = now;
 }
 
+/// Of the rows, and of the columns. They may be the same.
+using BothCells = std::array<std::shared_ptr<const Cells>, 2>;
+
 /// The blocks of one cloud at one accuracy.
 struct Layout {
   Accuracy accuracy;
-  /// Of the rows, and of the columns. They may be the same.
-  std::array<std::shared_ptr<const Cells>, 2> cells;
+  BothCells cells;
   Interactions interactions;
 };
 
@@ -177,7 +179,10 @@ class FieldOf final : public Field {
       // One set that meets itself is summed directly from both ends at once.
       const double affordable = (kept.is_one_set ? 0.5 : 0.7) * all_pairs() - spent / 2;
       const bool is_kept = layout.has_value();
-      if (!is_kept) layout = lay_out(kept, *accuracy, norms, affordable);
+      const BothCells cells = is_kept ? layout->cells : cells_of(kept, *accuracy);
+      // A GPU does this while the host pairs the cells.
+      ascend(kept, cells);
+      if (!is_kept) layout = lay_out(kept, *accuracy, cells, norms, affordable);
       if (!layout) {
         return report_.attempts == 0 ? "too few pairs are far apart and smooth"
                                      : "the tolerance takes more work than the direct sum";
@@ -307,9 +312,8 @@ class FieldOf final : public Field {
     return limits;
   }
 
-  std::optional<Layout> lay_out(Kept& kept, Accuracy accuracy, std::span<const double> norms,
-                                double most_cost) const {
-    const auto cells_of = [&](std::size_t side, Span places) {
+  BothCells cells_of(Kept& kept, Accuracy accuracy) const {
+    const auto of = [&](std::size_t side, Span places) {
       return std::make_shared<const Cells>(
           kept.of(side).tree(), kept.of(side).boxes(), places, accuracy.order,
           leaf_size_for(accuracy, form_.dimensions(), jobs_.proxy_cost(), backend_.target()),
@@ -317,10 +321,13 @@ class FieldOf final : public Field {
     };
     lap("pilot");
     const Span all{0, sorted_.sizes()[1]};
-    const auto columns = cells_of(1, all);
-    const auto rows =
-        kept.is_one_set && sorted_.share() == all ? columns : cells_of(0, sorted_.share());
-    lap("cells");
+    const auto columns = of(1, all);
+    return {kept.is_one_set && sorted_.share() == all ? columns : of(0, sorted_.share()), columns};
+  }
+
+  std::optional<Layout> lay_out(const Kept& kept, Accuracy accuracy, const BothCells& cells,
+                                std::span<const double> norms, double most_cost) const {
+    const auto& [rows, columns] = cells;
     const Smoothness smoothness(form_, jobs_.constants(), kept.constants, limits_for(norms),
                                 std::numeric_limits<Real>::epsilon());
     std::optional<Interactions> interactions =
@@ -344,17 +351,22 @@ class FieldOf final : public Field {
                  interactions->evaluations - near, interactions->near->ranges().size(),
                  interactions->far->ranges().size());
     }
-    return Layout{accuracy, {rows, columns}, std::move(*interactions)};
+    return Layout{accuracy, cells, std::move(*interactions)};
   }
 
-  void evaluate(Kept& kept, const Layout& layout, bool& is_fast) {
+  void ascend(Kept& kept, const BothCells& cells) {
+    lap("cells");
     auto& [rows, columns] = proxies_;
-    rows.lay_out(kept.of(0), *layout.cells[0], form_.dimensions(), form_.potentials.size());
-    columns.lay_out(kept.of(1), *layout.cells[1], form_.dimensions(), form_.factors[1].size());
+    rows.lay_out(kept.of(0), *cells[0], form_.dimensions(), form_.potentials.size());
+    columns.lay_out(kept.of(1), *cells[1], form_.dimensions(), form_.factors[1].size());
     jobs_.find_factors(1, sorted_.inputs(), sorted_.sizes()[1], columns.values());
     lap("layout");
     columns.ascend();
     lap("ascend");
+  }
+
+  void evaluate(const Kept& kept, const Layout& layout, bool& is_fast) {
+    auto& [rows, columns] = proxies_;
     jobs_.sum_proxies(sorted_.inputs(), {layout.cells[0]->records(), layout.cells[1]->records()},
                       *domain_of(layout.interactions.far, nullptr),
                       {rows.positions(), columns.positions(), columns.values(), columns.tails(),

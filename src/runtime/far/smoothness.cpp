@@ -1,6 +1,7 @@
 #include "runtime/far/smoothness.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <unordered_map>
 
@@ -54,6 +55,8 @@ Smoothness::Smoothness(const Form& form, const ir::Nodes& constants, std::span<c
   for (std::size_t k = 0; k < constants.size(); ++k) {
     add(constants[k], ir::bounds::constant_bound(values[k]));
   }
+  const auto is_derived = [&](std::size_t place) { return place >= 2 * dimensions_; };
+  bool is_invariant = true;
   for (const ir::NodeId id : ir::outline(graph, form.kernels, constants)) {
     const ir::Node node = graph[id];
     if (places.contains(id)) continue;
@@ -75,8 +78,15 @@ Smoothness::Smoothness(const Form& form, const ir::Nodes& constants, std::span<c
       step.operands[k] = places.at(node.slots[k]);
     }
     steps_.push_back(step);
+    const auto [low, high] = std::minmax(step.operands[0], step.operands[1]);
+    is_invariant &=
+        (operation.name == "sub" && low < dimensions_ && high == low + dimensions_) ||
+        std::ranges::all_of(std::span(step.operands).first(node.operands().size()), is_derived);
   }
   for (const ir::NodeId id : form.kernels) kernels_.push_back(places.at(id));
+  if (is_invariant && std::ranges::all_of(kernels_, is_derived)) {
+    known_ = std::make_shared<decltype(known_)::element_type>();
+  }
 }
 
 Bound Smoothness::bound_of(const Step& step) const {
@@ -117,6 +127,35 @@ Smoothness::Verdict Smoothness::judge(const Box& rows, const Box& columns) {
   if (!overlooks(roughness_of)) return Verdict::rough;
   for (const std::size_t place : kernels_) largest_ = std::max(largest_, size_of(bounds_[place]));
   return Verdict::smooth;
+}
+
+Smoothness::Verdict Smoothness::recall(const Box& rows, const Box& columns, std::size_t axis) {
+  if (!known_) return Verdict::rough;
+  const bool is_above = columns.low[axis] > rows.high[axis];
+  const double gap =
+      std::max(columns.low[axis] - rows.high[axis], rows.low[axis] - columns.high[axis]);
+  double reach = 0;
+  for (std::size_t k = 0; k < dimensions_; ++k) {
+    reach = std::max({reach, columns.high[k] - rows.low[k], rows.high[k] - columns.low[k]});
+  }
+  if (!(gap > 0) || !std::isfinite(2 * reach)) return Verdict::rough;
+  // Both are rounded outward, to two bits after the leading one.
+  constexpr int dropped = 50;
+  const std::uint64_t least = std::bit_cast<std::uint64_t>(gap) >> dropped;
+  const std::uint64_t most = (std::bit_cast<std::uint64_t>(reach) >> dropped) + 1;
+  const std::uint64_t key = (most << 16 | least) << 3 | (2 * axis + (is_above ? 1 : 0));
+  std::atomic<std::uint64_t>& word = (*known_)[(key * 0x9e3779b97f4a7c15 >> 40) % known_->size()];
+  if (const std::uint64_t found = word.load(std::memory_order_relaxed); found >> 2 == key) {
+    return static_cast<Verdict>(found & 3);
+  }
+  Box apart;
+  apart.high.fill(std::bit_cast<double>(most << dropped));
+  apart.low.fill(-apart.high[0]);
+  (is_above ? apart.low : apart.high)[axis] =
+      std::bit_cast<double>(least << dropped) * (is_above ? 1 : -1);
+  const Verdict verdict = judge({}, apart);
+  word.store(key << 2 | static_cast<std::uint64_t>(verdict), std::memory_order_relaxed);
+  return verdict;
 }
 
 }  // namespace inlace::far

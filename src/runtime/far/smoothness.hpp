@@ -3,6 +3,8 @@
 // Proxies and checked rows are samples, and a jump or a thin shell can lie between all of them. So
 // interval bounds say where the kernels may be interpolated at all.
 
+#include <atomic>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -25,6 +27,10 @@ class Smoothness {
              std::vector<double> limits, double epsilon);
 
   Verdict judge(const Box& rows, const Box& columns);
+  /// Kernels of x_i - x_j alone fare alike all over a cloud. So this gives a verdict that all
+  /// copies share, on somewhat more than the differences of two boxes that are apart along the
+  /// axis. It is `rough` for any other kernels.
+  Verdict recall(const Box& rows, const Box& columns, std::size_t axis);
 
   /// For each kernel, the most that any verdict has let go unseen.
   const std::vector<double>& overlooked() const { return overlooked_; }
@@ -54,6 +60,8 @@ class Smoothness {
   std::vector<double> limits_;
   std::vector<double> overlooked_;
   double largest_ = 0;
+  /// Each word is a key and then two bits of its verdict, at a place that the key decides.
+  std::shared_ptr<std::array<std::atomic<std::uint64_t>, 1 << 12>> known_;
 };
 
 }  // namespace inlace::far

@@ -24,12 +24,12 @@ struct Blocks {
 
 void sort_and_join(std::vector<Span>& ranges) {
   std::ranges::sort(ranges, {}, &Span::first);
-  std::vector<Span> joined;
-  for (const Span& range : ranges) {
-    if (joined.empty() || joined.back().end != range.first) joined.push_back(range);
-    joined.back().end = range.end;
+  std::size_t joined = 0;
+  for (const Span range : ranges) {
+    if (joined == 0 || ranges[joined - 1].end != range.first) ranges[joined++] = range;
+    ranges[joined - 1].end = range.end;
   }
-  ranges = std::move(joined);
+  ranges.resize(joined);
 }
 
 double length_of(std::span<const Span> ranges) {
@@ -52,12 +52,14 @@ class Visitor {
   explicit Visitor(const Traversal& traversal)
       : smoothness(traversal.smoothness),
         given_(traversal),
-        long_axis_squared_(std::pow((traversal.rate + 1 / traversal.rate) / 2, 2)) {}
+        along_weight_(std::pow((traversal.rate + 1 / traversal.rate) / 2, -2)),
+        across_weight_(std::pow((traversal.rate - 1 / traversal.rate) / 2, -2)) {}
 
-  Blocks visit(const Cell& rows, std::vector<int> candidates) {
+  Blocks visit(const Cell& rows, std::span<const int> candidates) {
     rows_ = &rows;
-    pending_ = std::move(candidates);
-    blocks_ = {};
+    pending_.assign(candidates.begin(), candidates.end());
+    blocks_.deferred.clear();
+    for (auto* ranges : {&blocks_.of_proxies, &blocks_.of_points, &blocks_.near}) ranges->clear();
     find_excluded();
     while (!pending_.empty()) {
       while (!pending_.empty()) {
@@ -65,15 +67,16 @@ class Visitor {
         pending_.pop_back();
         propose(number);
       }
-      for (std::vector<Proposal>& proposals : by_direction_) {
-        judge(proposals);
-        proposals.clear();
+      for (std::size_t direction = 0; direction < by_direction_.size(); ++direction) {
+        judge(by_direction_[direction], direction / 2);
+        by_direction_[direction].clear();
       }
     }
     for (auto* ranges : {&blocks_.of_proxies, &blocks_.of_points, &blocks_.near}) {
       sort_and_join(*ranges);
     }
-    return std::move(blocks_);
+    // A copy is no larger than it must be, and the next visit has room from the start.
+    return blocks_;
   }
 
   Smoothness smoothness;
@@ -109,8 +112,7 @@ class Visitor {
       const double along = std::max({middle - other.high[a], other.low[a] - middle, 0.0});
       const double across_squared =
           gaps[(a + 1) % 3] * gaps[(a + 1) % 3] + gaps[(a + 2) % 3] * gaps[(a + 2) % 3];
-      if (along * along / long_axis_squared_ + across_squared / (long_axis_squared_ - 1) <
-          half * half) {
+      if (along * along * along_weight_ + across_squared * across_weight_ < half * half) {
         return false;
       }
     }
@@ -138,7 +140,7 @@ class Visitor {
   }
 
   /// One verdict on all cells in one direction usually spares those on each.
-  void judge(std::span<const Proposal> proposals) {
+  void judge(std::span<const Proposal> proposals, std::size_t axis) {
     if (proposals.empty()) return;
     Box hull = column_cell(proposals[0].number).box;
     for (const Proposal& proposal : proposals) {
@@ -148,8 +150,11 @@ class Visitor {
         hull.high[a] = std::max(hull.high[a], box.high[a]);
       }
     }
-    ++verdicts;
-    const Verdict verdict = smoothness.judge(rows_->box, hull);
+    Verdict verdict = smoothness.recall(rows_->box, hull, axis);
+    if (verdict == Verdict::rough) {
+      ++verdicts;
+      verdict = smoothness.judge(rows_->box, hull);
+    }
     if (verdict == Verdict::smooth) {
       for (const Proposal& proposal : proposals) accept(proposal);
     } else if (verdict == Verdict::rough && proposals.size() == 1) {
@@ -157,7 +162,7 @@ class Visitor {
     } else if (verdict == Verdict::rough) {
       const std::size_t part = proposals.size() > 16 ? ceil_div(std::ssize(proposals), 4) : 1;
       for (std::size_t k = 0; k < proposals.size(); k += part) {
-        judge(proposals.subspan(k, std::min(part, proposals.size() - k)));
+        judge(proposals.subspan(k, std::min(part, proposals.size() - k)), axis);
       }
     }
   }
@@ -188,8 +193,9 @@ class Visitor {
   }
 
   const Traversal& given_;
-  /// Of the ellipse, in half sides.
-  double long_axis_squared_;
+  /// One over the squares of the ellipse's axes, in half sides.
+  double along_weight_;
+  double across_weight_;
 
   // Of the present visit.
   const Cell* rows_ = nullptr;
@@ -207,6 +213,13 @@ void add_bands(const Cells& rows, std::vector<Blocks>& blocks, Interactions& fou
   std::ranges::sort(leaves, {}, [&](std::size_t k) { return rows.all[k].points.first; });
   const auto near = std::make_shared<codegen::Pattern>();
   const auto far = std::make_shared<codegen::Pattern>();
+  std::array<std::size_t, 2> ranges{};
+  for (const Blocks& own : blocks) {
+    ranges[0] += own.near.size();
+    ranges[1] += own.of_points.size() + own.of_proxies.size();
+  }
+  near->reserve(ranges[0]);
+  far->reserve(ranges[1]);
   for (const std::size_t k : leaves) {
     near->add(rows.all[k].points, std::exchange(blocks[k].near, {}));
     far->add(rows.all[k].points, std::exchange(blocks[k].of_points, {}));
@@ -219,57 +232,79 @@ void add_bands(const Cells& rows, std::vector<Blocks>& blocks, Interactions& fou
   found.far = far;
 }
 
-}  // namespace
+/// Takes the rows' tree from the top, with its subtrees side by side.
+class Descent {
+ public:
+  explicit Descent(const Traversal& traversal)
+      : given_(traversal),
+        blocks_(traversal.rows.all.size()),
+        found_{.overlooked = traversal.smoothness.overlooked()} {}
 
-std::optional<Interactions> Traversal::run() const {
-  std::vector<Blocks> blocks(rows.all.size());
-  std::vector<int> parents(rows.all.size());
-  Interactions found{.overlooked = smoothness.overlooked()};
-  std::atomic<double> cost = 0;
-  std::atomic<double> evaluations = 0;
-  std::atomic<std::size_t> entries = 0;
-  std::mutex mutex;
-  // Rough kernels make lists that grow with the square of the points.
-  constexpr std::size_t most_entries_per_point = 64;
-  const auto is_too_much = [&] {
-    return cost > most_cost || entries > most_entries_per_point * (rows.points + columns.points);
-  };
+  std::optional<Interactions> run() {
+    start_at(0, std::array{0});
+    if (is_too_much()) return {};
+    found_.cost = cost_;
+    found_.evaluations = evaluations_;
+    add_bands(given_.rows, blocks_, found_);
+    return std::move(found_);
+  }
 
-  const auto visit = [&](Visitor& visitor, std::int64_t k) {
-    const Cell& cell = rows.all[k];
+ private:
+  bool is_too_much() const {
+    // Rough kernels make lists that grow with the square of the points.
+    constexpr std::size_t most_entries_per_point = 64;
+    return cost_ > given_.most_cost ||
+           entries_ > most_entries_per_point * (given_.rows.points + given_.columns.points);
+  }
+
+  void start_at(int number, std::span<const int> candidates) {
+    InterruptCheck::poll();
+    Visitor visitor(given_);
+    visit(visitor, number, candidates);
+    const std::lock_guard lock(mutex_);
+    std::ranges::transform(found_.overlooked, visitor.smoothness.overlooked(),
+                           found_.overlooked.begin(), std::ranges::max);
+    found_.largest = std::max(found_.largest, visitor.smoothness.largest());
+  }
+
+  void visit(Visitor& visitor, int number, std::span<const int> candidates) {
+    const Cell& cell = given_.rows.all[number];
     if (cell.points.size() == 0 || is_too_much()) return;
-    if (cell.child != 0) parents[cell.child] = parents[cell.child + 1] = static_cast<int>(k);
-    const Blocks& own = blocks[k] =
-        visitor.visit(cell, k == 0 ? std::vector{0} : blocks[parents[k]].deferred);
+    Blocks& own = blocks_[number] = visitor.visit(cell, candidates);
     const auto points = static_cast<double>(cell.points.size());
     const double near = points * length_of(own.near);
     const double far = points * length_of(own.of_points) +
-                       static_cast<double>(rows.proxies()) * length_of(own.of_proxies);
-    const auto bounds = static_cast<double>(std::exchange(visitor.verdicts, 0) * smoothness.cost());
-    entries += own.deferred.size() + own.of_proxies.size() + own.of_points.size() + own.near.size();
-    evaluations += near + far;
-    cost += near + proxy_cost * far + bound_cost * bounds;
-  };
-  // Children follow their parents' level, in the same order.
-  for (std::int64_t first = 0, end = 1; first < end;) {
-    InterruptCheck::poll();
-    backend::parallel_ranges(end - first, 8, [&](std::int64_t from, std::int64_t to) {
-      Visitor visitor(*this);
-      for (std::int64_t k = from; k < to; ++k) visit(visitor, first + k);
-      const std::lock_guard lock(mutex);
-      std::ranges::transform(found.overlooked, visitor.smoothness.overlooked(),
-                             found.overlooked.begin(), std::ranges::max);
-      found.largest = std::max(found.largest, visitor.smoothness.largest());
-    });
-    if (is_too_much()) return {};
-    const auto inner = std::count_if(rows.all.begin() + first, rows.all.begin() + end,
-                                     [](const Cell& cell) { return cell.child != 0; });
-    first = std::exchange(end, end + 2 * inner);
+                       static_cast<double>(given_.rows.proxies()) * length_of(own.of_proxies);
+    const auto bounds =
+        static_cast<double>(std::exchange(visitor.verdicts, 0) * given_.smoothness.cost());
+    entries_ +=
+        own.deferred.size() + own.of_proxies.size() + own.of_points.size() + own.near.size();
+    evaluations_ += near + far;
+    cost_ += near + given_.proxy_cost * far + given_.bound_cost * bounds;
+    if (cell.child == 0) return;
+
+    const std::vector<int> deferred = std::move(own.deferred);
+    constexpr std::int64_t cells_per_task = 48;
+    if (cell.points.size() * std::ssize(blocks_) >
+        cells_per_task * given_.rows.all[0].points.size()) {
+      backend::parallel_for(
+          2, [&](std::int64_t k) { start_at(cell.child + static_cast<int>(k), deferred); });
+    } else {
+      for (const int child : {cell.child, cell.child + 1}) visit(visitor, child, deferred);
+    }
   }
-  found.cost = cost;
-  found.evaluations = evaluations;
-  add_bands(rows, blocks, found);
-  return found;
-}
+
+  const Traversal& given_;
+  std::vector<Blocks> blocks_;
+  std::atomic<double> cost_ = 0;
+  std::atomic<double> evaluations_ = 0;
+  std::atomic<std::size_t> entries_ = 0;
+  std::mutex mutex_;
+  Interactions found_;
+};
+
+}  // namespace
+
+std::optional<Interactions> Traversal::run() const { return Descent(*this).run(); }
 
 }  // namespace inlace::far

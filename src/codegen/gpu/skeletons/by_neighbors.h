@@ -5,24 +5,24 @@
 typedef struct {
   GLOBAL const natural* entry;
   int stride;
-  GLOBAL const Column* tile;
+  unsigned tile;
   unsigned mask;
 } Walk;
 
-FUNCTION void take_entry(const Arguments* in, Walk* walk) {
+FUNCTION void take_entry(Walk* walk) {
   const natural entry = *walk->entry;
   walk->entry += walk->stride;
-  walk->tile = (GLOBAL const Column*)in->column_table + (entry >> 32) * 32;
+  walk->tile = (unsigned)(entry >> 32);
   walk->mask = (unsigned)entry;
 }
 
-// There must be one.
-FUNCTION GLOBAL const Column* take_column(const Arguments* in, Walk* walk) {
-  while (walk->mask == 0) take_entry(in, walk);
-  const unsigned rest = walk->mask & (walk->mask - 1);
-  const int place = COUNT_BITS((walk->mask ^ rest) - 1);
-  walk->mask = rest;
-  return walk->tile + place;
+// No entry is empty. After the last column this gives any other, which spares a branch.
+FUNCTION GLOBAL const Column* take_column(const Arguments* in, Walk* walk, bool has_more) {
+  if (walk->mask == 0 && has_more) take_entry(walk);
+  const unsigned below = walk->mask - 1;
+  const unsigned place = (unsigned)COUNT_BITS(below & ~walk->mask) & 31;
+  walk->mask &= below;
+  return (GLOBAL const Column*)in->column_table + (walk->tile * 32 + place);
 }
 
 // Gives the number of the split's columns, which are an equal share of the row's.
@@ -30,7 +30,7 @@ FUNCTION int start_walk(const Arguments* in, integer i, integer split, Walk* wal
   const natural first = in->list_starts[i / 32];
   walk->stride = (int)in->list_starts[(in->rows + 31) / 32 + 1];
   walk->entry = in->list_entries + first;
-  walk->mask = 0;
+  walk->tile = walk->mask = 0;
   int entries = walk->stride == 0 ? 0 : (int)(in->list_starts[i / 32 + 1] - first);
   if (walk->stride == 32) {
     walk->entry = in->list_entries + (first + i / 32 + 1) * 32 + i % 32;
@@ -46,7 +46,7 @@ FUNCTION int start_walk(const Arguments* in, integer i, integer split, Walk* wal
   int skipped = count > 0 ? (int)split * share : 0;
   while (skipped > COUNT_BITS(walk->mask)) {
     skipped -= COUNT_BITS(walk->mask);
-    take_entry(in, walk);
+    take_entry(walk);
   }
   for (; skipped > 0; --skipped) walk->mask &= walk->mask - 1;
   return count;
@@ -67,10 +67,11 @@ KERNEL void by_neighbors(PARAMETERS) {
   Walk walk;
   const int count = has_row ? start_walk(&in, i, share.split, &walk) : 0;
 
-  // A small column is on its way while the one before it is added.
-  const bool reads_ahead = sizeof(Column) <= TILE;
+#if TILE > 1
+  // A column is on its way while the one before it is added.
   Column next;
-  if (reads_ahead && count > 0) next = *take_column(&in, &walk);
+  if (count > 0) next = *take_column(&in, &walk, true);
+#endif
   for (int first = 0; first < count; first += 256) {
     if (IS_BLOCKED && first > 0) {
       total = close_block(&in, total, block);
@@ -79,11 +80,15 @@ KERNEL void by_neighbors(PARAMETERS) {
     const int end = min(first + 256, count);
     UNROLL(COLUMN_UNROLL)
     for (int k = first; k < end; ++k) {
-      if (!reads_ahead) next = *take_column(&in, &walk);
-      const Column column = next;
-      if (reads_ahead && k + 1 < count) next = *take_column(&in, &walk);
+#if TILE > 1
+      const Column present = next;
+      const Column* column = &present;
+      next = *take_column(&in, &walk, k + 1 < count);
+#else
+      GLOBAL const Column* column = take_column(&in, &walk, true);
+#endif
       // The index of a listed column is among its values, so add() has no use for its place.
-      block = add(&in, block, i, &row, 0, &column);
+      block = add(&in, block, i, &row, 0, column);
       TALLY(block, true)
     }
   }
