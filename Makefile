@@ -90,11 +90,11 @@ lint:
 	@scripts/packages.sh install $(LINT_PACKAGES)
 	@scripts/lint.sh $(BUILD)/lint $(JOBS)
 
-sanitize:
+sanitize: python
 	@scripts/packages.sh install $(TEST_PACKAGES)
-	$(CONFIGURE) -DINLACE_BUILD_TESTS=ON
+	$(CONFIGURE) $(WITH_PYTHON) -DINLACE_BUILD_TESTS=ON
 	$(COMPILE)
-	@scripts/sanitize.sh $(BUILD)/bin
+	@scripts/sanitize.sh $(BUILD)/bin $(PYTHON)
 
 fuzz:
 	@scripts/packages.sh install $(BUILD_PACKAGES) $(CLANG_PACKAGES) python3

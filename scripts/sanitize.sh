@@ -1,5 +1,6 @@
 #!/bin/bash
-# sanitize.sh PROGRAMS   runs the CUDA tests in that folder under compute-sanitizer
+# sanitize.sh PROGRAMS PYTHON   runs the CUDA tests in that folder under compute-sanitizer, and
+# those of wide records, which are in Python
 set -euo pipefail
 
 # Left out: the jobs of billions of terms, an allocation that fails on purpose, and a count of
@@ -21,3 +22,8 @@ for tool in memcheck racecheck; do
     for ((shard = 0; shard < GTEST_TOTAL_SHARDS; ++shard)); do echo "$tool $program $shard"; done
   done
 done | xargs -L 1 -P "$(nproc)" bash -c 'check "$@"' check "$1"
+
+for tool in memcheck racecheck; do
+  PYTHONPATH=$1/../python compute-sanitizer --tool $tool --error-exitcode 1 --print-limit 5 \
+    "$2" -m pytest -q python/tests/test_wide_records.py -k cuda
+done

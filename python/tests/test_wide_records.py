@@ -181,6 +181,107 @@ def test_a_gradient_is_as_wide_as_the_record(device, rng):
     assert np.all(abs(gradient - slopes.sum(1)) <= 2e-6 * abs(slopes).sum(1))
 
 
+def assert_gradient_is_accurate(device, x, y, weights, rate):
+    terms = np.exp(-np.float32(rate) * distances(x, y)) * weights
+    slopes = -2 * np.float32(rate) * terms[..., None] * differences(x, y)
+    direct_terms = np.exp(-np.float32(rate) * ((x[:, None] - y) ** 2).sum(-1)) * weights
+    direct = -2 * np.float32(rate) * direct_terms[..., None] * (x[:, None] - y)
+    magnitude = abs(slopes).sum(1) + 1e-30
+    direct_error = np.max(abs(direct.sum(1, dtype=float) - slopes.sum(1)) / magnitude)
+
+    def kernel(a, b, weight, rate):
+        return np.exp(-rate * squared_distance(a, b)) * weight
+
+    job = pairs(kernel, rows(x), cols(y, weights), np.float32(rate), device=device)
+    error = np.max(abs(job.with_gradient(0)[1] - slopes.sum(1)) / magnitude)
+    assert error <= max(2e-6, 4 * direct_error)
+
+
+def test_each_feature_of_a_gradient_keeps_its_digits(any_device, data, rng):
+    """Few columns matter to a row, so the differences in some features are far below the values."""
+    x, y, length = (side[..., :50].copy() if np.ndim(side) else side for side in data)
+    x[:, 7] = y[:, 7] = 0.37 * length
+    y[:20] = x[:20]
+    weights = rng.normal(size=COLUMNS).astype(np.float32)
+    assert_gradient_is_accurate(any_device, x, y, weights, 20 / length**2)
+
+
+@pytest.mark.parametrize("width", [3, 16, 64])
+@pytest.mark.parametrize("bad", [np.nan, np.inf, 3e38])
+def test_a_weight_that_is_not_finite_reaches_the_pairs_that_count(any_device, width, bad, rng):
+    x = points(rng, width)[0]
+    weights = rng.random((ROWS, 50), np.float32) * np.float32(10.0 ** rng.integers(-20, 20, 50))
+    weights[70, 9] = bad
+    terms = np.exp(-distances(x, x))[..., None] * weights
+    terms[range(ROWS), range(ROWS)] = 0
+    job = pairs(gaussian, rows(x), cols(x, weights), device=any_device)
+    assert_allclose(job.skip_self().sum(), terms.sum(1), 2e-6)
+
+
+def test_an_infinite_term_reaches_its_own_row_alone(any_device, rng):
+    x, y = points(rng, 64)
+    scales, weights = (np.ones(ROWS, np.float32), rng.random((COLUMNS, 50), np.float32) + 1)
+    scales[5] = np.inf
+    job = pairs(
+        lambda a, s, b, v: s * (2 + a @ b) * v, rows(x, scales), cols(y, weights), device=any_device
+    )
+    assert_allclose(job.sum(), scales[:, None] * ((2 + x.astype(float) @ y.T) @ weights), 2e-6)
+
+
+# Each gives a record for a pair. The last three are no matrix product.
+WIDE_RESULTS = {
+    "cosine's slope": lambda a, b, k: k * b - k * k * a,
+    "two differences": lambda a, b, k: k * (b - a) / LENGTHS + (a + b) / k,
+    "under a condition": lambda a, b, k: np.where(k > 0.2, k * b, -k * a),
+    "a square": lambda a, b, k: k * (a - b) ** 2,
+    "a condition by feature": lambda a, b, k: np.where(a > b, k, 0),
+    "a difference with weights": lambda a, b, k: k * (a - b) * b,
+}
+
+
+@pytest.mark.parametrize("name", WIDE_RESULTS)
+def test_wide_results_as_users_write_them(any_device, name, rng):
+    x, y = points(rng, 50)
+    y[:130] = x[:130] + 0.01
+    y[300:] = x[5] - 0.01 * y[300:]
+
+    def function(a, b):
+        return WIDE_RESULTS[name](a, b, np.exp(-((a - b) ** 2).sum(-1, keepdims=True)))
+
+    terms = function(x[:, None].astype(float), y.astype(float))
+    got = pairs(function, rows(x), cols(y), device=any_device).sum()
+    assert np.all(abs(got - terms.sum(1)) <= 2e-6 * abs(terms).sum(1))
+
+
+@pytest.mark.parametrize(("width", "k"), [(16, 1), (50, 32), (300, 7), (128, 100)])
+def test_a_search_among_columns_that_come_ever_closer(any_device, width, k, rng):
+    x = rng.integers(4, size=(ROWS, width)).astype(np.float32)
+    y = rng.integers(4, size=(1500, width)).astype(np.float32)
+    y = y[np.argsort(-distances(x[:1], y)[0])]
+    exact = (x**2).sum(1)[:, None] - 2 * x @ y.T + (y**2).sum(1)
+    job = pairs(squared_distance, rows(x), cols(y), device=any_device)
+    assert_array_equal(job.k_smallest(k).indices, np.argsort(exact, 1, kind="stable")[:, :k])
+
+
+def test_a_search_for_the_largest_of_several_terms(any_device, rng):
+    x, y = (rng.integers(-3, 4, size=(n, 64)).astype(np.float32) for n in (ROWS, COLUMNS))
+
+    def scores(a, b):
+        return (a * b).sum(-1), np.sqrt(((a - b) ** 2).sum(-1)) - abs(a - b).max(-1)
+
+    found = pairs(scores, rows(x), cols(y), device=any_device).argmax()
+    assert_array_equal(found, np.argmax(scores(x[:, None], y), -1))
+
+
+def test_records_at_any_address(cuda, torch, rng):
+    x, y = points(rng, 64)
+    for offset in (0, 1, 2, 0):
+        room = torch.zeros(x.size + offset, device="cuda")
+        moved = room[offset:].view(x.shape).copy_(torch.from_numpy(x))
+        got = pairs(squared_distance, rows(moved), cols(torch.from_numpy(y).cuda())).sum()
+        assert_allclose(got.cpu(), distances(x, y).sum(1), 2e-6)
+
+
 def test_reducers_and_domains(any_device, rng):
     x = points(rng)[1][:435]
     exact = distances(x, x)

@@ -1,6 +1,7 @@
 #include "codegen/choice.hpp"
 
 #include "codegen/division.hpp"
+#include "codegen/gpu/matrix_shape.hpp"
 #include "codegen/gpu/tile_shape.hpp"
 
 namespace inlace::codegen {
@@ -35,7 +36,8 @@ Launch choose_launch(const Stages& stages, const backend::Target& target, const 
 }
 
 bool tiles_fit(const Stages& tiled, const backend::Target& target) {
-  return !target.has_work_groups || tile_shape(tiled, target);
+  return !target.has_work_groups ||
+         (tiled.job.uses_matrices() ? matrix_shape : tile_shape)(tiled, target);
 }
 
 bool symmetry_may_pay(const backend::Target& target, std::int64_t size) {

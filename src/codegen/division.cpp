@@ -62,6 +62,13 @@ std::int64_t Division::all_columns() const {
   return end;
 }
 
+std::int64_t Division::all_rows() const {
+  if (pattern == nullptr) return rows;
+  std::int64_t end = 0;
+  for (const Pattern::Band& band : pattern->bands()) end = std::max(end, band.rows.end);
+  return end;
+}
+
 std::int64_t Division::most_partial_states() const {
   return most_partial_bytes / state_bytes() / rows / problems;
 }

@@ -41,6 +41,7 @@ struct Division : Extent {
   std::int64_t typical_columns() const;
   /// Up to the last that any band meets.
   std::int64_t all_columns() const;
+  std::int64_t all_rows() const;
   double total_cost() const { return pairs() * static_cast<double>(stages.cost); }
   std::int64_t state_bytes() const;
   /// How many columns can be staged in `bytes`, up to the longest tile.

@@ -23,6 +23,9 @@ struct Contest {
   ir::NodeId term;
   std::size_t bar;
   bool seeks_largest = false;
+  /// The bar is the term of this rank among those so far, and this field has the best.
+  std::size_t rank = 1;
+  std::size_t best = bar;
 };
 
 /// A reduction over columns, as functions of a state. Each list has one node per field.
@@ -91,6 +94,21 @@ struct WideResult {
   std::optional<Fold> fold;
 };
 
+/// What computes the products that estimates need. Split halves have the accuracy of floats, and
+/// plain ones are enough to rule a pair out of a search.
+enum class Multiplier { registers, halves, split_halves, doubles };
+
+/// Part of what a wide result adds for a pair and a feature: `pair * row * column`, or with a
+/// minuend `pair * row * (minuend - column)`. Its sum over the columns is a matrix product. Each is
+/// one node, and `pair` alone varies by row and column both, and not by feature.
+struct OuterTerm {
+  std::size_t result;
+  ir::Nodes pair;
+  ir::Nodes row;
+  ir::Nodes column;
+  ir::Nodes minuend;
+};
+
 /// The reductions over features that are computed for a whole tile of pairs at a time.
 struct Tiling {
   /// As the job's functions know them.
@@ -101,6 +119,13 @@ struct Tiling {
   ir::Nodes estimates;
   /// One node if any is estimated, and else none. It may depend on the state.
   ir::Nodes doubt;
+  /// Any other means the skeleton `by_matrices`, to which the rest belongs. It has a doubt always.
+  Multiplier multiplier = Multiplier::registers;
+  /// For each contest: the worst that the term can be, negated if the largest is sought. It is
+  /// infinite or NaN for a pair that may not count.
+  ir::Nodes bounds;
+  /// Of all the wide results, or of none.
+  std::vector<OuterTerm> terms;
 
   bool is_estimated(std::size_t k) const { return products[k] != direct[k]; }
 };
@@ -130,7 +155,7 @@ struct Job {
   ir::Nodes results;
   std::vector<Destination> destinations;
   std::vector<WideResult> wide_results;
-  /// Set for the skeleton `by_tiles`, which alone runs the folds of wide results.
+  /// Set for the skeletons of tiles, which alone run the folds of wide results.
   std::optional<Tiling> tiling;
   /// A map of one row that runs first. It has the same arrays, and fills the last of them, which
   /// is scratch memory.
@@ -139,6 +164,7 @@ struct Job {
   std::optional<std::size_t> first_record;
 
   bool is_listed() const { return row_order.has_value(); }
+  bool uses_matrices() const { return tiling && tiling->multiplier != Multiplier::registers; }
   bool has_shortlist() const { return fold && fold->shortlist != 0; }
 
   /// Its own fold, if it has one, and those of its wide results.

@@ -16,6 +16,7 @@ enum class Skeleton {
   symmetric,
   by_neighbors,
   by_tiles,
+  by_matrices,
   symmetric_neighbors
 };
 
@@ -32,6 +33,15 @@ struct Shape {
   int tile = 1;
   /// The most features that `by_tiles` stages at a time.
   int chunk = 1;
+  /// For `by_matrices`: whether a group's rows stay in local memory, and its outer products' totals
+  /// in registers.
+  bool keeps_rows = false;
+  bool keeps_totals = false;
+  /// Whether every array of wide records begins at a multiple of 16 bytes, which makes a thread
+  /// that reads a record on its own four times as fast.
+  bool has_aligned_records = false;
+  /// On CUDA: the local memory that the kernel is given at its launch.
+  std::int64_t local_bytes = 0;
   /// On the CPU: the most features with which a group stages its rows once, and not for each tile.
   int kept_features = 0;
   /// On CUDA: the compiler may use all the registers that leave room for this many groups on a
@@ -80,6 +90,11 @@ struct Layout {
   /// The words of partial states that each has, and of the column table.
   std::int64_t problem_words = 0;
   std::int64_t table_words = 0;
+  /// The words of the column table before the operands that are packed for matrix units, and before
+  /// the values of rows that are.
+  std::int64_t packed_columns = 0;
+  std::int64_t packed_rows = 0;
+  std::int64_t row_table = 0;
   /// For shortlists on a GPU: the first of the launch's `row_blocks`, the entries that a list has
   /// room for, and how many it must have to be sifted.
   std::int64_t first_block = 0;
@@ -88,7 +103,7 @@ struct Layout {
 };
 
 /// A kernel's arguments are these, the scratch memory, the job's arrays and its scalars.
-inline constexpr std::array<std::pair<std::string_view, std::int64_t Layout::*>, 18> layout_fields{{
+inline constexpr std::array<std::pair<std::string_view, std::int64_t Layout::*>, 21> layout_fields{{
     {"first_group", &Layout::first_group},
     {"rows", &Layout::rows},
     {"columns", &Layout::columns},
@@ -104,6 +119,9 @@ inline constexpr std::array<std::pair<std::string_view, std::int64_t Layout::*>,
     {"problem_groups", &Layout::problem_groups},
     {"problem_words", &Layout::problem_words},
     {"table_words", &Layout::table_words},
+    {"packed_columns", &Layout::packed_columns},
+    {"packed_rows", &Layout::packed_rows},
+    {"row_table", &Layout::row_table},
     {"first_block", &Layout::first_block},
     {"list_room", &Layout::list_room},
     {"fewest_sifted", &Layout::fewest_sifted},
@@ -116,6 +134,9 @@ inline constexpr std::size_t fixed_arguments = layout_fields.size() + scratch_na
 
 /// Partial states and the column table take at most this much per field.
 inline constexpr std::size_t field_bytes = 8;
+
+/// Whether `Shape::has_aligned_records` speaks of an array of this width.
+constexpr bool has_wide_loads(std::size_t width) { return width >= 16; }
 
 /// The states of a wide result are padded to a multiple of this many, which are whole vectors.
 inline constexpr std::int64_t state_features = 32;
@@ -174,8 +195,9 @@ struct Launch {
 };
 
 constexpr std::string_view kernel_name(Skeleton skeleton) {
-  return std::array{"map",          "by_rows",  "by_columns",         "symmetric",
-                    "by_neighbors", "by_tiles", "symmetric_neighbors"}[static_cast<int>(skeleton)];
+  return std::array{
+      "map",          "by_rows",  "by_columns",  "symmetric",
+      "by_neighbors", "by_tiles", "by_matrices", "symmetric_neighbors"}[static_cast<int>(skeleton)];
 }
 
 constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }

@@ -40,8 +40,12 @@ std::vector<Function> functions_of(Job& job) {
     per_pair.push_back(&fold->add);
   }
   if (job.tiling) {
-    auto& [direct, products, estimates, doubt] = *job.tiling;
-    per_pair.insert(per_pair.end(), {&direct, &products, &estimates, &doubt});
+    Tiling& tiling = *job.tiling;
+    per_pair.insert(per_pair.end(), {&tiling.direct, &tiling.products, &tiling.estimates,
+                                     &tiling.doubt, &tiling.bounds});
+    for (OuterTerm& term : tiling.terms) {
+      per_pair.insert(per_pair.end(), {&term.pair, &term.row, &term.column, &term.minuend});
+    }
   }
   functions.push_back(per_pair);
   return functions;

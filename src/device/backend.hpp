@@ -39,6 +39,8 @@ struct Target {
   int compute_units = 1;
   int largest_group = 1;
   std::size_t local_bytes = 0;
+  /// What a kernel can be given beyond its declarations, which is all that a compute unit has.
+  std::size_t most_local_bytes = 0;
   std::size_t most_arguments = SIZE_MAX;
   /// Whether the threads of a warp can pass values to each other.
   bool has_shuffle = false;
@@ -74,6 +76,8 @@ class Program {
   virtual ~Program() = default;
   /// A handle for Backend::launch(), valid while the program lives.
   virtual void* kernel(const std::string& name) = 0;
+  /// For a kernel that does not declare the size of its local memory.
+  virtual void give_local_memory(void* /*kernel*/, std::size_t /*bytes*/) {}
 };
 
 /// One integer, at first zero, that kernels write and the host reads without waiting for the work

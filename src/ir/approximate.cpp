@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "ir/features.hpp"
 #include "ir/recording.hpp"
 #include "ir/simplify.hpp"
 
@@ -39,7 +40,10 @@ std::vector<bool> find_rounded(const Graph& graph, std::span<const NodeId> roots
     const Node node = graph[id];
     const auto [a, b, c] = node.slots;
     const bool is_sum = node.op == Op::add || node.op == Op::sub;
-    is_rounded[id] = node.op == Op::mul || node.op == Op::div || node.op == Op::sqrt ||
+    const std::optional<FeatureReduction> rolled =
+        node.op == Op::field ? as_feature_reduction(graph, id) : std::nullopt;
+    is_rounded[id] = (rolled && is_rounded[rolled->next]) || node.op == Op::mul ||
+                     node.op == Op::div || node.op == Op::sqrt ||
                      (node.op == Op::neg && is_rounded[a]) ||
                      (is_sum && (is_rounded[a] || is_rounded[b]));
   }

@@ -90,7 +90,8 @@ void Executor::run(const Call& call) {
   } else if (group == nullptr) {
     return run_here(call);
   }
-  if (group == nullptr && fits(staging_.demand_of(arrays_), room_)) return run_here(call);
+  if (group == nullptr && fits(demand_of(call.arguments, call.results), room_))
+    return run_here(call);
 
   domain_ = &call.domain;
   if (group != nullptr) {
@@ -152,10 +153,27 @@ void Executor::share(ranks::Group& group, const Part& part) {
   }
 }
 
-backend::Room Executor::demand_of(const Part& part) const {
+backend::Room Executor::demand_of(std::span<const Argument> arguments,
+                                  std::span<const ArrayRef> results) const {
   std::vector<ArrayRef> arrays;
-  list_arrays(part.arguments, part.results, arrays);
-  return staging_.demand_of(arrays);
+  list_arrays(arguments, results, arrays);
+  backend::Room demand = staging_.demand_of(arrays);
+  using enum dynamic::Role;
+  if (!device_.backend().target().has_matrix_units ||
+      std::ranges::count(arguments, column, &Argument::role) == 0) {
+    return demand;
+  }
+  // Matrix units take a packed copy of wide records, and columns may have one for each product.
+  const std::size_t real_bytes = options_.precision == Precision::f32 ? 4 : 8;
+  for (const Argument& argument : arguments) {
+    const ArrayRef& array = argument.array;
+    if ((argument.role != row && argument.role != column) || !codegen::has_wide_loads(array.width))
+      continue;
+    const std::size_t staged =
+        staging_.demand_of({&array, 1}).total / dynamic::bytes_of(array.element);
+    demand.total += staged * (real_bytes + (argument.role == column ? sizeof(double) : 0));
+  }
+  return demand;
 }
 
 bool Executor::has_to_be_cut(const Part& part) const {

@@ -46,7 +46,11 @@ class Executor {
   void share(ranks::Group& group, const Part& part);
   void run_in_chunks(const Part& part);
   void fold_in_chunks(const Part& part, Engine::States& states);
-  backend::Room demand_of(const Part& part) const;
+  backend::Room demand_of(std::span<const dynamic::Argument> arguments,
+                          std::span<const dynamic::ArrayRef> results) const;
+  backend::Room demand_of(const Part& part) const {
+    return demand_of(part.arguments, part.results);
+  }
   bool has_to_be_cut(const Part& part) const;
 
   /// With `states`, the call's columns are folded into them, and its results are left alone.

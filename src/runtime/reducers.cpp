@@ -147,7 +147,7 @@ class FoldBuilder {
     std::vector<Ranked<T>> state;
     std::vector<Ranked<T>> other;
     for (std::size_t n = 0; n < k; ++n) {
-      if (n + 1 == k) contest(Order::ascending, term);
+      if (n + 1 == k) contest(Order::ascending, term, k);
       const auto place = ranked_field<T>(Order::ascending);
       state.push_back(place.state);
       other.push_back(place.other);
@@ -226,9 +226,11 @@ class FoldBuilder {
     return ir::integer(graph.leaf(ir::Op::axis, ir::Type::integer, codegen::column_axis));
   }
 
-  /// The next field is the bar.
-  void contest(Order order, Traced term) {
-    fold_.contests.push_back({ir::node_of(term), fold_.state.size(), order == Order::descending});
+  /// The next field is the bar. The places before it in rank have two fields each.
+  void contest(Order order, Traced term, std::size_t rank = 1) {
+    const std::size_t bar = fold_.state.size();
+    fold_.contests.push_back(
+        {ir::node_of(term), bar, order == Order::descending, rank, bar - 2 * (rank - 1)});
   }
 
   template <class T>

@@ -44,6 +44,7 @@ void Runner::run(const codegen::Extent& extent, std::span<const void* const> arr
                  std::int64_t first_problem) {
   if (extent.rows == 0 || extent.problems == 0) return;
   prepare(extent);
+  if (launch_.shape.has_aligned_records) suit_alignment(arrays);
   interpreter_.run([&](const ir::Node& scalar, std::int64_t) { return scalars[scalar.payload]; });
   if (stages_.constant_arrays) upload_constants();
   for (codegen::Layout* layout :
@@ -99,6 +100,15 @@ void Runner::run(const codegen::Extent& extent, std::span<const void* const> arr
   if (launch_.merges) follow_with(kernels_->merge, launch_.merge, merge_tasks_);
   if (kernels_->features != nullptr)
     follow_with(kernels_->features, launch_.features, feature_tasks_);
+}
+
+void Runner::suit_alignment(std::span<const void* const> arrays) {
+  codegen::Shape shape = launch_.shape;
+  shape.has_aligned_records = std::ranges::none_of(stages_.used_arrays, [&](std::uint32_t array) {
+    return array < arrays.size() && codegen::has_wide_loads(stages_.job.arrays[array].width) &&
+           std::bit_cast<std::uintptr_t>(arrays[array]) % 16 != 0;
+  });
+  kernels_ = &kernels_for(shape);
 }
 
 void Runner::launch_paced(codegen::Layout layout, std::int64_t groups) {
@@ -185,8 +195,10 @@ const Runner::Kernels& Runner::kernels_for(const codegen::Shape& shape) {
   backend_.will_need(program);
   const bool has_table = stages_.job.is_listed() || stages_.job.tiling;
   const bool sifts = shortlists_ && target.has_work_groups;
+  void* main = program->kernel(std::string(codegen::kernel_name(shape.skeleton)));
+  program->give_local_memory(main, shape.local_bytes);
   return compiled_.emplace_back(Kernels{
-      shape, program, program->kernel(std::string(codegen::kernel_name(shape.skeleton))),
+      shape, program, main,
       stages_.job.fold && !stages_.job.tally && shape.can_merge ? program->kernel("merge_splits")
                                                                 : nullptr,
       has_table ? program->kernel("stage_columns") : nullptr,

@@ -61,6 +61,8 @@ class Runner {
                           std::span<const ir::Value> scalars, std::int64_t first_problem);
   const void* own_array(std::uint32_t array);
   const Kernels& kernels_for(const codegen::Shape& shape);
+  /// Takes other kernels for arrays that do not lie as the chosen shape assumes.
+  void suit_alignment(std::span<const void* const> arrays);
   backend::Slot constant(std::size_t k) const;
   void upload_constants();
   void upload_pattern(const codegen::Pattern& pattern);

@@ -137,10 +137,17 @@ backend::Target target_of(Language language) {
           .compute_units = 132,
           .largest_group = 1024,
           .local_bytes = 48 << 10,
+          .most_local_bytes = 227 << 10,
           .most_arguments = 512,
           .has_shuffle = language == Language::cuda,
           .has_approximations = language == Language::cuda,
           .has_matrix_units = language == Language::cuda};
+}
+
+Skeleton skeleton_of(const Kernel& kernel, Language language) {
+  const bool has_matrix_units = target_of(language).has_matrix_units;
+  return kernel.skeleton == Skeleton::by_tiles && has_matrix_units ? Skeleton::by_matrices
+                                                                   : kernel.skeleton;
 }
 
 std::string source_of(const Kernel& kernel, Language language) {
@@ -150,7 +157,7 @@ std::string source_of(const Kernel& kernel, Language language) {
   if (kernel.skeleton == Skeleton::by_columns) tuning.skeleton = Tuning::Skeleton::by_columns;
   const codegen::Stages stages = codegen::stage(job_of(kernel, target), target);
   const codegen::Shape shape = codegen::choose_launch(stages, target, tuning, {10000, 10000}).shape;
-  EXPECT_EQ(shape.skeleton, kernel.skeleton);
+  EXPECT_EQ(shape.skeleton, skeleton_of(kernel, language));
   return (language == Language::llvm ? codegen::cpu_source : codegen::gpu_source)(stages, shape,
                                                                                   target);
 }
@@ -229,7 +236,8 @@ class UnderNvrtc : public testing::Test {
 
 TEST_F(UnderNvrtc, EverySkeletonCompiles) {
   for (const Kernel& kernel : every_kernel()) {
-    EXPECT_TRUE(gives_kernel(source_of(kernel, Language::cuda), kernel_name(kernel.skeleton)))
+    EXPECT_TRUE(gives_kernel(source_of(kernel, Language::cuda),
+                             kernel_name(skeleton_of(kernel, Language::cuda))))
         << describe(kernel);
   }
 }

@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "codegen/division.hpp"
+#include "codegen/gpu/matrix_shape.hpp"
 #include "codegen/gpu/tile_shape.hpp"
 #include "ir/experiment.hpp"
 
@@ -69,13 +70,18 @@ class GpuChooser : Division {
                                readers * stages.column_cost);
   }
 
-  /// A launch cannot be shorter than its groups, so long ones take their columns in rounds.
-  Launch with_short_groups(Launch launch) const {
-    Layout& layout = launch.layout;
+  /// Of a group, since a launch cannot be shorter than its groups.
+  std::int64_t affordable_columns(const Launch& launch) const {
     const double affordable = target.speed.in(stages.job.arithmetic.precision) *
                               longest_launch_seconds / (enough_groups_per_unit / 2) /
                               column_cost(launch);
-    const auto most_columns = std::max(static_cast<std::int64_t>(affordable), layout.team);
+    return std::max(static_cast<std::int64_t>(affordable), launch.layout.team);
+  }
+
+  /// Long groups take their columns in rounds.
+  Launch with_short_groups(Launch launch) const {
+    Layout& layout = launch.layout;
+    const std::int64_t most_columns = affordable_columns(launch);
     if (layout.split_columns <= most_columns) return launch;
     layout.split_columns = std::bit_floor<std::uint64_t>(most_columns);
     layout.rounds = ceil_div(columns, layout.splits * layout.split_columns);
@@ -101,10 +107,11 @@ class GpuChooser : Division {
   }
 
   Launch fold(const Fold& fold) const {
-    Launch launch = stages.job.is_mirrored   ? symmetric(fold)
-                    : stages.job.is_listed() ? by_neighbors()
-                    : stages.job.tiling      ? with_short_groups(by_tiles())
-                                             : with_short_groups(by_rows_or_columns(fold));
+    Launch launch = stages.job.is_mirrored       ? symmetric(fold)
+                    : stages.job.is_listed()     ? by_neighbors()
+                    : stages.job.uses_matrices() ? with_short_groups(by_matrices())
+                    : stages.job.tiling          ? with_short_groups(by_tiles())
+                                                 : with_short_groups(by_rows_or_columns(fold));
     launch.partial_states = std::max(launch.partial_states, launch.layout.splits);
     const std::int64_t team = power_of_two(
         std::min(full_ / 4 * group_size_ / (rows * problems), launch.partial_states / 4),
@@ -237,15 +244,67 @@ class GpuChooser : Division {
     return launch;
   }
 
-  Launch by_tiles() const {
-    const Shape shape = tile_shape(stages, target).value();
-    // Each split finds its own candidates and keeps its own wide states, so there are few.
-    Launch launch{shape,
-                  split(shape.group_size / 4 * shape.unroll, 4 * fewest_groups_, shape.tile)};
+  Launch in_tiles(const Shape& shape, std::int64_t groups) const {
+    Launch launch{shape, split(shape.group_size / 4 * shape.unroll, groups, shape.tile)};
     launch.layout.team = 4;
-    launch.staging = pass_over(all_columns(), group_size_);
+    launch.staging = pass_over(all_columns(), shape.group_size);
     launch.staging.table_words = launch.layout.table_words =
-        round_up(all_columns() * struct_bytes(stages, stages.column_values), 16) / field_bytes;
+        round_up(all_columns() * struct_bytes(stages, stages.column_values), 128) / field_bytes;
+    return launch;
+  }
+
+  /// Each split finds its own candidates and keeps its own wide states, so there are few.
+  Launch by_tiles() const {
+    return in_tiles(tile_shape(stages, target).value(), 4 * fewest_groups_);
+  }
+
+  /// So few groups are resident that the last wave matters, and each costs as much as some hundred
+  /// columns to start: it packs its rows, and in a search it evaluates its own candidates.
+  std::int64_t best_matrix_groups(const Shape& shape) const {
+    const std::vector<Contest>& contests = stages.job.fold->contests;
+    const std::int64_t start = (shape.keeps_rows ? 400 : 50) +
+                               (contests.empty() ? 0 : 400 * std::int64_t(contests.front().rank));
+    const std::int64_t wave = std::int64_t{target.compute_units} * shape.resident_groups;
+    const std::int64_t blocks = std::llround(widest_rows(shape.group_size) / shape.group_size);
+    const auto time = [&](std::int64_t splits) {
+      return ceil_div(blocks * splits, wave) *
+             (round_up(ceil_div(columns, splits), shape.tile) + start);
+    };
+    // The rows of a wave must stay in the cache if they are read anew for each tile.
+    constexpr std::int64_t cached_bytes = 12 << 20;
+    const std::int64_t row_bytes =
+        shape.keeps_rows ? 0 : Packing(stages).row_pieces() * Packing::piece_bytes;
+    const std::int64_t sharing =
+        std::min({ceil_div(wave * shape.group_size * row_bytes, cached_bytes),
+                  columns / (8 * start), std::int64_t{16}});
+    const bool is_cached = blocks * shape.group_size * row_bytes <= 2 * cached_bytes;
+    const std::int64_t fewest = std::max({ceil_div(columns, affordable_columns(in_tiles(shape, 1))),
+                                          is_cached ? 1 : sharing, std::int64_t{1}});
+    std::int64_t best = fewest;
+    for (std::int64_t splits = fewest; splits <= fewest + 8 + 2 * wave / blocks; ++splits) {
+      if (time(splits) < time(best)) best = splits;
+    }
+    return blocks * best;
+  }
+
+  Launch by_matrices() const {
+    const Shape shape = matrix_shape(stages, target).value();
+    Launch launch = in_tiles(shape, best_matrix_groups(shape));
+    const Packing packing(stages);
+    const auto words = [](std::int64_t records, std::int64_t pieces) {
+      return round_up(records, 8) * pieces * Packing::piece_bytes / std::int64_t{field_bytes};
+    };
+    const std::int64_t staged_rows = shape.keeps_rows ? 0 : all_rows();
+    launch.staging.columns = staged_rows;
+    launch.staging.row_blocks = ceil_div(std::max(all_columns(), staged_rows), shape.group_size);
+    for (Layout* layout : {&launch.layout, &launch.staging}) {
+      layout->packed_columns = layout->table_words;
+      layout->packed_rows = layout->packed_columns + words(all_columns(), packing.column_pieces());
+      layout->row_table = layout->packed_rows + words(staged_rows, packing.row_pieces());
+      layout->table_words =
+          layout->row_table + words(staged_rows, ceil_div(struct_bytes(stages, stages.row_values),
+                                                          Packing::piece_bytes));
+    }
     return launch;
   }
 

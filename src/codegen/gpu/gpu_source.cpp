@@ -7,6 +7,7 @@
 #include <bit>
 #include <set>
 
+#include "codegen/gpu/matrix_source.hpp"
 #include "codegen/gpu/source_text.hpp"
 #include "codegen/gpu/wide_source.hpp"
 #include "codegen/shortlist.hpp"
@@ -22,7 +23,8 @@ using ir::Nodes;
 std::string_view text_of(Skeleton skeleton) {
   using namespace skeleton_text;
   return std::array{
-      map, by_rows, by_columns, symmetric, by_neighbors, by_tiles}[static_cast<int>(skeleton)];
+      map, by_rows, by_columns, symmetric, by_neighbors, by_tiles, by_matrices}[static_cast<int>(
+      skeleton)];
 }
 
 std::string_view dialect_of(Language language) {
@@ -57,7 +59,9 @@ class SourceWriter : SourceText {
       write_map();
     }
     write_wide_results(*this, stages_);
-    if (job_.tiling) write_tile_products(*this, stages_, shape_, target_);
+    if (job_.tiling) write_tile_products(*this, stages_, shape_);
+    if (job_.uses_matrices()) write_matrix_products(*this, stages_, shape_);
+    if (job_.is_listed() || job_.tiling) add(skeleton_text::column_table);
     add(text_of(shape_.skeleton));
     return take();
   }
@@ -76,7 +80,7 @@ class SourceWriter : SourceText {
         {"HAS_BATCH", !job_.offsets.empty()},
         {"HAS_PATTERN", job_.has_pattern},
         {"READS_AHEAD", stages_.reads_ahead},
-        {"HAS_COLUMN_TABLE", job_.is_listed() || job_.tiling},
+        {"STAGES_ROWS", job_.uses_matrices() && !shape_.keeps_rows},
         {"HAS_SIEVE", stages_.sieve.has_value()},
         {"HAS_TALLY", job_.tally || job_.has_shortlist()},
         {"HAS_SHORTLIST", job_.has_shortlist()},
@@ -134,9 +138,13 @@ class SourceWriter : SourceText {
     for (const WideResult& result : job_.wide_results) written.insert(result.first.array);
     if (job_.tally) written.insert(job_.tally->array);
     for (const std::uint32_t array : stages_.used_arrays) {
-      declare(fmt::format("GLOBAL {}{}*", written.contains(array) ? "" : "const ",
-                          types.type_name(job_.arrays[array].element)),
-              fmt::format("array{}", array));
+      const auto [element, width] = job_.arrays[array];
+      const std::string type = fmt::format("GLOBAL {}{}*", written.contains(array) ? "" : "const ",
+                                           types.type_name(element));
+      declare(type, fmt::format("array{}", array));
+      if (shape_.has_aligned_records && has_wide_loads(width)) {
+        names.back() = fmt::format("({})__builtin_assume_aligned({}, 16)", type, names.back());
+      }
     }
     for (std::size_t k = 0; !stages_.constant_arrays && k < stages_.constants.size(); ++k) {
       declare(types.type_name(job_.graph[stages_.constants[k]].type), fmt::format("scalar{}", k));

@@ -88,6 +88,12 @@ void SourceText::write_returning(std::string_view type, std::string_view name,
   write_function(type, name, parameters, body);
 }
 
+void SourceText::write_scalar(std::string_view name, std::string_view parameters, CWriter body,
+                              ir::NodeId id) {
+  body.line(fmt::format("return {};", body.compute({&id, 1}).front()));
+  write_function(body.type_name(job_.graph[id].type), name, parameters, body);
+}
+
 void SourceText::write_filling(std::string_view name, std::string_view parameters, CWriter body,
                                const Nodes& fields) {
   const std::vector<std::string> values = compute(body, name, parameters, fields);

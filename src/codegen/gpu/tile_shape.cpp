@@ -1,4 +1,4 @@
-// These numbers follow from the sizes of registers and local memory. None has been timed.
+// These numbers follow from the sizes of registers and local memory.
 
 #include "codegen/gpu/tile_shape.hpp"
 
@@ -6,7 +6,6 @@
 
 #include "codegen/division.hpp"
 #include "codegen/gpu/c_writer.hpp"
-#include "codegen/wide/tiling.hpp"
 
 namespace inlace::codegen {
 namespace {
@@ -14,36 +13,20 @@ namespace {
 /// Of a thread's sums, and of its rows' states and values.
 constexpr std::int64_t sum_bytes = 256;
 constexpr std::int64_t row_bytes = 256;
-/// The cost of all the copies of the function that keep a thread's sums in registers.
-constexpr std::int64_t most_block_cost = 6000;
 /// What merge_team() passes through local memory.
 constexpr std::int64_t exchange_bytes = 32;
 
-/// Of a struct whose fields are all of one size, and else at most.
+std::int64_t group_rows(const Shape& shape) { return shape.group_size / 4 * shape.unroll; }
+
+}  // namespace
+
 std::int64_t packed_bytes(const Stages& stages, const ir::Nodes& fields) {
   const auto bytes = static_cast<std::int64_t>(stages.bytes_of(fields));
   return std::max<std::int64_t>(bytes == 4 * std::ssize(fields) ? bytes : 8 * std::ssize(fields),
                                 1);
 }
 
-std::int64_t group_rows(const Shape& shape) { return shape.group_size / 4 * shape.unroll; }
-
-}  // namespace
-
-Multiplier multiplier_of(const InnerProduct& product, const Stages& stages, const Shape& shape,
-                         const backend::Target& target) {
-  // An instruction takes two rows from each thread.
-  if (!target.has_matrix_units || !product.is_plain || shape.unroll == 1)
-    return Multiplier::registers;
-  if (!splits_products(stages.job, target)) return Multiplier::double_matrices;
-  return product.is_estimate ? Multiplier::half_matrices : Multiplier::registers;
-}
-
-int chunk_of(Multiplier multiplier, const Shape& shape) {
-  return multiplier == Multiplier::half_matrices ? 32 : shape.chunk;
-}
-
-std::int64_t stage_bytes(const Stages& stages, const Shape& shape, const backend::Target& target) {
+std::int64_t stage_bytes(const Stages& stages, const Shape& shape) {
   const std::int64_t rows = group_rows(shape);
   std::int64_t most =
       std::max(exchange_bytes * shape.group_size,
@@ -53,8 +36,7 @@ std::int64_t stage_bytes(const Stages& stages, const Shape& shape, const backend
       const std::int64_t per_feature =
           rows * packed_bytes(stages, product.operands.of_row) +
           shape.tile * packed_bytes(stages, product.operands.of_column);
-      most = std::max(
-          most, (chunk_of(multiplier_of(product, stages, shape, target), shape) + 4) * per_feature);
+      most = std::max(most, (shape.chunk + 4) * per_feature);
     }
   }
   return round_up(most + 16, 16);
@@ -81,7 +63,7 @@ std::optional<Shape> tile_shape(const Stages& stages, const backend::Target& tar
                         .tile = 4 * columns,
                         .chunk = columns > 4 ? usual_chunk : 4,
                         .resident_groups = 2};
-      const std::int64_t bytes = stage_bytes(stages, shape, target) + counters + 64 +
+      const std::int64_t bytes = stage_bytes(stages, shape) + counters + 64 +
                                  group_rows(shape) * packed_bytes(stages, stages.row_values);
       if (bytes <= static_cast<std::int64_t>(target.local_bytes)) return shape;
     }

@@ -7,16 +7,14 @@
 
 namespace inlace::codegen {
 
-/// How a GPU multiplies the operands of an inner product.
-enum class Multiplier { registers, double_matrices, half_matrices };
+/// The cost of all the copies of the function that keep a thread's sums in registers.
+inline constexpr std::int64_t most_block_cost = 6000;
 
-Multiplier multiplier_of(const InnerProduct& product, const Stages& stages, const Shape& shape,
-                         const backend::Target& target);
-/// The features that it stages at a time.
-int chunk_of(Multiplier multiplier, const Shape& shape);
+/// Of a struct whose fields are all of one size, and else at most.
+std::int64_t packed_bytes(const Stages& stages, const ir::Nodes& fields);
 
-/// The local memory that the products of `by_tiles` take in turn.
-std::int64_t stage_bytes(const Stages& stages, const Shape& shape, const backend::Target& target);
+/// The local memory that the products in registers take in turn.
+std::int64_t stage_bytes(const Stages& stages, const Shape& shape);
 
 /// The largest tile that fits a GPU's registers and its local memory, if any does.
 std::optional<Shape> tile_shape(const Stages& stages, const backend::Target& target);

@@ -4,7 +4,6 @@
 
 #include "codegen/division.hpp"
 #include "codegen/gpu/tile_shape.hpp"
-#include "codegen/wide/tiling.hpp"
 #include "skeleton_text.hpp"
 
 namespace inlace::codegen {
@@ -16,80 +15,46 @@ using ir::Nodes;
 /// costs about this many pairs of a tile.
 constexpr int pairs_per_lone_pair = 128;
 
-/// While it lives, OWN(name) is `name` with a suffix. So the same text can be added many times.
-class Instance {
- public:
-  Instance(SourceText& text, std::string_view kind, std::size_t number) : text_(text) {
-    text_.add(fmt::format("#define OWN(name) name##_{}{}", kind, number));
-  }
-  ~Instance() { text_.add(ending_); }
-  Instance(const Instance&) = delete;
-  Instance& operator=(const Instance&) = delete;
-
-  template <class Value>
-  void define(std::string_view name, const Value& value) {
-    text_.add(fmt::format("#define {} {}", name, value));
-    ending_ += fmt::format("#undef {}\n", name);
-  }
-
- private:
-  SourceText& text_;
-  std::string ending_ = "#undef OWN\n";
-};
-
 class TileWriter {
  public:
-  TileWriter(SourceText& text, const Stages& stages, const Shape& shape,
-             const backend::Target& target)
-      : text_(text),
-        stages_(stages),
-        tiling_(stages.job.tiling.value()),
-        shape_(shape),
-        target_(target) {}
+  TileWriter(SourceText& text, const Stages& stages, const Shape& shape)
+      : text_(text), stages_(stages), tiling_(stages.job.tiling.value()), shape_(shape) {}
 
   void write() {
     const TileStages& tiles = stages_.tiles;
     text_.write_struct("Sums", tiling_.direct);
     text_.write_struct("Pair", tiles.pair_values);
     text_.add(skeleton_text::tiles);
-    if (target_.has_matrix_units) {
-      text_.add(splits_products(stages_.job, target_) ? skeleton_text::matrix_ptx
-                                                      : skeleton_text::matrix_ptx_f64);
-    }
     write_pair_functions();
 
     for (const InnerProduct& product : tiles.inner) {
-      if (product.is_estimate) write_inner(product);
+      if (product.is_estimate && !stages_.job.uses_matrices()) write_inner(product);
     }
-    define("ESTIMATE_STEPS", steps_);
+    text_.define("ESTIMATE_STEPS", steps_);
     for (const InnerProduct& product : tiles.inner) {
       if (!product.is_estimate) write_inner(product);
     }
-    define("INNER_STEPS", steps_);
+    text_.define("INNER_STEPS", steps_);
     for (const InnerProduct& product : tiles.fallback) write_inner(product);
-    define("LAST_STEP", steps_);
-    define("FOR_EACH_INNER_PRODUCT(DO)", fmt::to_string(fmt::join(inner_, " ")));
+    text_.define("LAST_STEP", steps_);
+    text_.define("FOR_EACH_INNER_PRODUCT(DO)", fmt::to_string(fmt::join(inner_, " ")));
 
     std::vector<std::string> outer;
     for (const OuterProduct& product : tiles.outer) {
       write_outer(product);
       outer.push_back(fmt::format("DO({})", product.result));
     }
-    define("FOR_EACH_OUTER_PRODUCT(DO)", fmt::to_string(fmt::join(outer, " ")));
-    define("HAS_ESTIMATES", tiling_.doubt.size());
-    define("HAS_CONTESTS", stages_.job.fold->contests.empty() ? 0 : 1);
-    define("HAS_PAIR_VALUES", tiles.pair_values.empty() ? 0 : 1);
-    define("MOST_DOUBTS", fmt::format("(GROUP_ROWS * TILE / {})", pairs_per_lone_pair));
-    define("DIRECT_TILES", direct_tiles);
-    define("STAGE_BYTES", stage_bytes(stages_, shape_, target_));
+    text_.define("FOR_EACH_OUTER_PRODUCT(DO)", fmt::to_string(fmt::join(outer, " ")));
+    text_.define("HAS_OUTER", outer.empty() ? 0 : 1);
+    text_.define("IS_SEARCH", tiling_.doubt.empty() || stages_.job.fold->contests.empty() ? 0 : 1);
+    if (stages_.job.uses_matrices()) return;
+    text_.define("HAS_ESTIMATES", tiling_.doubt.size());
+    text_.define("MOST_DOUBTS", fmt::format("(GROUP_ROWS * TILE / {})", pairs_per_lone_pair));
+    text_.define("DIRECT_TILES", direct_tiles);
+    text_.define("STAGE_BYTES", stage_bytes(stages_, shape_));
   }
 
  private:
-  template <class Value>
-  void define(std::string_view name, const Value& value) {
-    text_.add(fmt::format("#define {} {}", name, value));
-  }
-
   void write_pair_functions() {
     const std::string pair = "integer i, const Row* row, integer j, const Column* column";
     const Fold& fold = stages_.job.fold.value();
@@ -148,16 +113,9 @@ class TileWriter {
     return step;
   }
 
-  void write_scalar(std::string_view name, std::string_view parameters, CWriter body,
-                    ir::NodeId id) {
-    body.line(fmt::format("return {};", body.compute({&id, 1}).front()));
-    text_.write_function(body.type_name(stages_.job.graph[id].type), name, parameters, body);
-  }
-
   void write_inner(const InnerProduct& product) {
     const ir::FeatureReduction& sum = product.sum;
-    const Multiplier multiplier = multiplier_of(product, stages_, shape_, target_);
-    const int chunk = chunk_of(multiplier, shape_);
+    const int chunk = shape_.chunk;
     const std::int64_t steps = ceil_div(sum.length, chunk);
     Instance own(text_, "inner", inner_.size());
     inner_.push_back(fmt::format("DO({}, {}, {}, {})", inner_.size(), steps_, steps, chunk));
@@ -166,18 +124,15 @@ class TileWriter {
     own.define("CHUNK", chunk);
     own.define("SLOT", fmt::format("field{}", product.slot));
     CWriter step = write_operands(product.operands);
-    if (multiplier == Multiplier::half_matrices) return text_.add(skeleton_text::split_product);
-
-    own.define("USES_MATRIX_UNITS", multiplier == Multiplier::double_matrices ? 1 : 0);
     own.define("IS_SUM", sum.combine == ir::Op::add ? 1 : 0);
     own.define("VALUE_TYPE", step.type_name(stages_.job.graph[sum.field].type));
     own.define("DEPTH_UNROLL", product.is_plain ? 4 : 1);
-    write_scalar("OWN(start)", "", text_.new_body(), sum.start);
+    text_.write_scalar("OWN(start)", "", text_.new_body(), sum.start);
     step.name(sum.carried, "sum");
-    write_scalar("OWN(step)",
-                 fmt::format(", {} sum, OWN(RowOperands) row, OWN(ColumnOperands) column",
-                             step.type_name(stages_.job.graph[sum.field].type)),
-                 step, sum.next);
+    text_.write_scalar("OWN(step)",
+                       fmt::format(", {} sum, OWN(RowOperands) row, OWN(ColumnOperands) column",
+                                   step.type_name(stages_.job.graph[sum.field].type)),
+                       step, sum.next);
     text_.add(skeleton_text::inner_product);
   }
 
@@ -204,7 +159,6 @@ class TileWriter {
   const Stages& stages_;
   const Tiling& tiling_;
   const Shape& shape_;
-  const backend::Target& target_;
   std::vector<std::string> inner_;
   std::int64_t steps_ = 0;
 };
@@ -216,7 +170,7 @@ void write_wide_result(SourceText& text, const Stages& stages, std::size_t numbe
   own.define("LENGTH", result.length);
   own.define("HAS_STATE", result.fold ? 1 : 0);
   own.define("WORDS_BEFORE", stages.state_words(number));
-  text.write_struct("OWN(State)", fold.state);
+  text.write_struct("OWN(State)", fold.state, field_bytes);
   text.write_returning("OWN(State)", "OWN(start)", "", text.new_body(), fold.start);
   CWriter merge = text.new_body();
   name_fields(merge, fold.state, "state.");
@@ -254,9 +208,8 @@ void write_wide_results(SourceText& text, const Stages& stages) {
   text.add(skeleton_text::store_features);
 }
 
-void write_tile_products(SourceText& text, const Stages& stages, const Shape& shape,
-                         const backend::Target& target) {
-  TileWriter(text, stages, shape, target).write();
+void write_tile_products(SourceText& text, const Stages& stages, const Shape& shape) {
+  TileWriter(text, stages, shape).write();
 }
 
 }  // namespace inlace::codegen

@@ -8,8 +8,7 @@ namespace inlace::codegen {
 /// The types and functions of each wide result, and the kernel `store_features`.
 void write_wide_results(SourceText& text, const Stages& stages);
 
-/// All that the skeleton `by_tiles` needs besides those, and besides a fold's usual functions.
-void write_tile_products(SourceText& text, const Stages& stages, const Shape& shape,
-                         const backend::Target& target);
+/// All that both skeletons of tiles need besides those, and besides a fold's usual functions.
+void write_tile_products(SourceText& text, const Stages& stages, const Shape& shape);
 
 }  // namespace inlace::codegen

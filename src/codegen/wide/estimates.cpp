@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 
 #include "codegen/job.hpp"
 #include "ir/epsilon.hpp"
@@ -28,14 +27,6 @@ constexpr int centre_sample = 8;
 
 ir::Graph& graph() { return ir::Recording::current().graph(); }
 
-bool varies(NodeId id, ir::Dependence along) { return (graph().dependence(id) & along) != 0; }
-bool varies_by_row(NodeId id) { return varies(id, ir::on_axis(row_axis)); }
-bool varies_by_column(NodeId id) { return varies(id, ir::on_axis(column_axis)); }
-
-Real sum_over_features(Real term, std::int64_t length) {
-  return ir::real(ir::reduce_features(graph(), Op::add, ir::node_of(term), length));
-}
-
 /// To about one rounding, given a plain sum of them. Each square is cut at the last digit of twice
 /// that sum, so that the upper parts add up exactly and the lower ones are small.
 Real accurate_sum_of_squares(Real value, Real rough, std::int64_t length) {
@@ -43,16 +34,12 @@ Real accurate_sum_of_squares(Real value, Real rough, std::int64_t length) {
   return sum_over_features(upper, length) + sum_over_features(value * value - upper, length);
 }
 
-/// Powers of nodes.
-using Powers = std::map<NodeId, int>;
-
-Real times(Real product, const Powers& powers) {
-  for (const auto& [id, power] : powers) {
-    for (int k = 0; k < std::abs(power); ++k) {
-      product = power > 0 ? product * ir::real(id) : product / ir::real(id);
-    }
-  }
-  return product;
+/// A sum's enclosure, once the factors that stand outside it are applied.
+Enclosure outside(const TermFactors& factors, const Enclosure& sum) {
+  const Real low = times(factors.sign * sum.low, factors.outer);
+  const Real high = times(factors.sign * sum.high, factors.outer);
+  if (factors.outer.empty()) return factors.sign > 0 ? Enclosure{low, high} : Enclosure{high, low};
+  return {min(low, high), max(low, high)};
 }
 
 /// The median of three means, so that neither an outlier nor a NaN moves it. Any finite point
@@ -84,50 +71,6 @@ std::optional<Real> centre_of(NodeId column_value) {
 
 }  // namespace
 
-/// Of a term, by what they vary with.
-struct Estimator::Factors {
-  explicit Factors(NodeId term) {
-    std::vector<std::pair<NodeId, int>> pending{{term, 1}};
-    while (!pending.empty()) {
-      const auto [id, power] = pending.back();
-      pending.pop_back();
-      const auto [a, b, unused] = graph()[id].slots;
-      const Op op = graph()[id].op;
-      const bool is_pair = varies_by_row(id) && varies_by_column(id) && varies(id, ir::on_feature);
-      if (!is_pair || (op != Op::mul && op != Op::div && op != Op::neg)) {
-        kind_of(id, is_pair)[id] += power;
-      } else if (op == Op::neg) {
-        sign *= std::pow(-1, power);
-        pending.emplace_back(a, power);
-      } else {
-        if (op == Op::div || a != b) pending.emplace_back(b, op == Op::div ? -power : power);
-        pending.emplace_back(a, op == Op::mul && a == b ? 2 * power : power);
-      }
-    }
-  }
-
-  Powers& kind_of(NodeId id, bool is_pair) {
-    if (is_pair) return pair;
-    if (!varies(id, ir::on_feature)) return outer;
-    return varies_by_row(id) ? row : varies_by_column(id) ? column : weights;
-  }
-
-  /// A sum's enclosure, once the factors that stand outside it are applied.
-  Enclosure outside(const Enclosure& sum) const {
-    const Real low = times(sign * sum.low, outer);
-    const Real high = times(sign * sum.high, outer);
-    if (outer.empty()) return sign > 0 ? Enclosure{low, high} : Enclosure{high, low};
-    return {min(low, high), max(low, high)};
-  }
-
-  double sign = 1;
-  Powers outer;
-  Powers weights;
-  Powers row;
-  Powers column;
-  Powers pair;
-};
-
 struct Estimator::Operand {
   Real value;
   /// As it enters the product: the value over `unit`.
@@ -141,7 +84,7 @@ Estimator::Operand Estimator::operand(Real value, std::int64_t length) const {
   const double range = precision_ == Precision::f32 ? 0x1p100 : 0x1p900;
   const Real sum = sum_over_features(value * value, length);
   const Real squared_norm = select(sum > 1 / range && sum < range, sum, NAN);
-  if (!splits_) return {value, value, 1, squared_norm};
+  if (!takes_halves()) return {value, value, 1, squared_norm};
   const auto power_of_two = [](Real n) { return Real(math::detail::apply("ldexp", {Real(1), n})); };
   const Real bits = ceil(0.5 * log2(squared_norm)) - scaled_norm_bits;
   return {value, value * power_of_two(-bits), select(isnan(bits), NAN, power_of_two(bits)),
@@ -149,29 +92,29 @@ Estimator::Operand Estimator::operand(Real value, std::int64_t length) const {
 }
 
 /// Of |a|² + |b|², in the worst case: the roundings of the norms, of the product and of direct
-/// evaluation, and what splitting and a matrix unit's truncation add.
+/// evaluation, and what halves and a matrix unit's truncation add.
 double Estimator::error_bound(std::int64_t length) const {
-  return (2 * static_cast<double>(length) + 100) * ir::epsilon_of(precision_);
+  const double of_halves = multiplier_ == Multiplier::halves ? 0x1p-10 : 0;
+  return (2 * static_cast<double>(length) + 100) * ir::epsilon_of(precision_) + of_halves;
 }
 
 std::optional<Estimate> Estimator::estimate(const ir::FeatureReduction& sum) const {
   if (sum.combine != Op::add) return {};
-  const Factors factors(sum.term(graph()));
-  if (factors.pair.empty()) return splits_ ? of_product(factors, sum.length) : std::nullopt;
-  return of_distance(factors, sum.length);
+  const TermFactors factors = TermFactors().with(sum.term(graph()));
+  if (!factors.pair.empty()) return of_distance(factors, sum.length);
+  return multiplier_ == Multiplier::registers ? std::nullopt : of_product(factors, sum.length);
 }
 
-std::optional<Estimate> Estimator::of_distance(const Factors& factors, std::int64_t length) const {
+std::optional<Estimate> Estimator::of_distance(const TermFactors& factors,
+                                               std::int64_t length) const {
   const auto [id, power] = *factors.pair.begin();
-  const ir::Node difference = graph()[id];
+  const std::optional<Difference> difference = as_difference(id);
   if (factors.pair.size() > 1 || power != 2 || !factors.row.empty() || !factors.column.empty() ||
-      (difference.op != Op::sub && difference.op != Op::add)) {
+      !difference) {
     return {};
   }
-  auto [row, column, unused] = difference.slots;
-  if (varies_by_column(row)) std::swap(row, column);
-  if (varies_by_column(row) || varies_by_row(column)) return {};
-  if (difference.op == Op::add) column = ir::node_of(-ir::real(column));
+  const NodeId row = difference->row;
+  const NodeId column = difference->column;
   const std::optional<Real> median = centre_of(column);
   if (!median) return {};
   const Real centre = tabulate_(*median, length);
@@ -194,17 +137,17 @@ std::optional<Estimate> Estimator::of_distance(const Factors& factors, std::int6
   };
   const Real norms = squared_norm(a) + squared_norm(b);
   const Real distance = norms + product * (-2 * a.unit) * b.unit;
-  const Real error = error_bound(length) * norms;
-  // This way round a NaN is passed on.
-  const Real least = select(distance < error, 0.0, distance - error);
-  return Estimate{.product = ir::node_of(product),
-                  .value = times(factors.sign * distance, factors.outer),
-                  .enclosure = factors.outside({least, distance + error}),
-                  .is_poor = !(most_cancellation * distance > norms),
-                  .is_distance = true};
+  const double error = error_bound(length);
+  return Estimate{
+      .product = ir::node_of(product),
+      .value = times(factors.sign * distance, factors.outer),
+      .enclosure = outside(factors, {fma(norms, -error, distance), fma(norms, error, distance)}),
+      .is_poor = !(most_cancellation * distance > norms),
+      .is_distance = true};
 }
 
-std::optional<Estimate> Estimator::of_product(const Factors& factors, std::int64_t length) const {
+std::optional<Estimate> Estimator::of_product(const TermFactors& factors,
+                                              std::int64_t length) const {
   const Operand a = operand(times(times(1, factors.row), factors.weights), length);
   const Operand b = operand(times(1, factors.column), length);
   const Real product = sum_over_features(a.scaled * b.scaled, length);
@@ -219,8 +162,10 @@ std::optional<Estimate> Estimator::of_product(const Factors& factors, std::int64
   const Real error = error_bound(length) * sqrt(a.squared_norm) * sqrt(b.squared_norm);
   return Estimate{.product = ir::node_of(product),
                   .value = times(factors.sign * dot, factors.outer),
-                  .enclosure = factors.outside({dot - error, dot + error}),
-                  .is_poor = !(fabs(product) >= least_product(a) + least_product(b)),
+                  .enclosure = outside(factors, {dot - error, dot + error}),
+                  .is_poor = takes_halves()
+                                 ? !(fabs(product) >= least_product(a) + least_product(b))
+                                 : math::Bool(false),
                   .is_distance = false};
 }
 

@@ -7,7 +7,9 @@
 #include <functional>
 #include <optional>
 
+#include "codegen/job.hpp"
 #include "codegen/wide/enclosure.hpp"
+#include "codegen/wide/term_factors.hpp"
 #include "ir/features.hpp"
 
 namespace inlace::codegen {
@@ -29,11 +31,10 @@ class Estimator {
   /// Gives a load of a function of the feature index that is computed once per run.
   using Tabulate = std::function<math::Real(math::Real value, std::int64_t length)>;
 
-  /// With `splits`, each factor of a product is to be split into two halves of 11 bits. With
-  /// `only_proposes`, estimates pick the pairs to evaluate directly, and enter no result.
-  Estimator(Precision precision, bool splits, bool only_proposes, Tabulate tabulate)
+  /// With `only_proposes`, estimates pick the pairs to evaluate directly, and enter no result.
+  Estimator(Precision precision, Multiplier multiplier, bool only_proposes, Tabulate tabulate)
       : precision_(precision),
-        splits_(splits),
+        multiplier_(multiplier),
         only_proposes_(only_proposes),
         tabulate_(std::move(tabulate)) {}
 
@@ -41,16 +42,18 @@ class Estimator {
   std::optional<Estimate> estimate(const ir::FeatureReduction& sum) const;
 
  private:
-  struct Factors;
   struct Operand;
 
-  std::optional<Estimate> of_distance(const Factors& factors, std::int64_t length) const;
-  std::optional<Estimate> of_product(const Factors& factors, std::int64_t length) const;
+  std::optional<Estimate> of_distance(const TermFactors& factors, std::int64_t length) const;
+  std::optional<Estimate> of_product(const TermFactors& factors, std::int64_t length) const;
   Operand operand(math::Real value, std::int64_t length) const;
   double error_bound(std::int64_t length) const;
+  bool takes_halves() const {
+    return multiplier_ == Multiplier::halves || multiplier_ == Multiplier::split_halves;
+  }
 
   Precision precision_;
-  bool splits_;
+  Multiplier multiplier_;
   bool only_proposes_;
   Tabulate tabulate_;
 };

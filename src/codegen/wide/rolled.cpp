@@ -27,7 +27,7 @@ constexpr std::size_t most_short_loops = 16;
 constexpr std::size_t shortest_of_many = 256;
 
 std::size_t shortest_axis(const Job& job, const backend::Target& target) {
-  return splits_products(job, target) ? 16 : 32;
+  return target.has_matrix_units && job.arithmetic.precision == Precision::f32 ? 16 : 32;
 }
 
 /// The places in a sorted list depend on each other.

@@ -1,8 +1,11 @@
 #include "codegen/wide/tiling.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <numbers>
 
 #include "codegen/wide/estimates.hpp"
+#include "codegen/wide/outer_terms.hpp"
 #include "ir/loop.hpp"
 #include "ir/recording.hpp"
 #include "ir/simplify.hpp"
@@ -31,11 +34,11 @@ Nodes pair_roots(Job& job) {
 /// Whether a pair's term might change the state.
 std::optional<Bool> may_win(const Fold& fold, const Enclosures& enclosures) {
   Bool any = false;
-  for (const auto& [term, bar, seeks_largest] : fold.contests) {
+  for (const auto& [term, bar, seeks_largest, rank, best] : fold.contests) {
     const std::optional<Enclosure> range = enclosures.of(term);
     if (!range || ir::Recording::current().graph()[term].type != ir::Type::real) return {};
-    const Real best = ir::real(fold.state[bar]);
-    any = any || !(seeks_largest ? range->high < best : range->low > best);
+    const Real held = ir::real(fold.state[bar]);
+    any = any || !(seeks_largest ? range->high < held : range->low > held);
   }
   return any;
 }
@@ -47,10 +50,30 @@ class Tiler {
 
   Tiling tile() {
     const Nodes direct = tile_reductions(job_);
-    Tiling plain{direct, direct, direct};
-    Tiling tiling = plain;
-    const Estimator estimator(job_.arithmetic.precision, splits_products(job_, target_),
-                              !fold_.contests.empty(), std::bind_front(&Tiler::tabulate, this));
+    Tiling tiling = with_estimates(direct).value_or(Tiling{direct, direct, direct});
+    if (!target_.has_matrix_units) return tiling;
+    const bool has_wider_type =
+        job_.arithmetic.precision == Precision::f32 && 2 * target_.speed.f64 >= target_.speed.f32;
+    if (const std::optional<OuterTerms> outer = outer_terms(job_, has_wider_type)) {
+      tiling.terms = outer->terms;
+      const Bool doubt = tiling.doubt.empty() ? Bool(false) : ir::boolean(tiling.doubt.front());
+      tiling.doubt = {ir::node_of(doubt || outer->is_too_large)};
+    }
+    if (!tiling.doubt.empty()) tiling.multiplier = multiplier();
+    return tiling;
+  }
+
+ private:
+  Multiplier multiplier() const {
+    if (!target_.has_matrix_units) return Multiplier::registers;
+    if (job_.arithmetic.precision == Precision::f64) return Multiplier::doubles;
+    return fold_.contests.empty() ? Multiplier::split_halves : Multiplier::halves;
+  }
+
+  std::optional<Tiling> with_estimates(const Nodes& direct) {
+    Tiling tiling{direct, direct, direct};
+    const Estimator estimator(job_.arithmetic.precision, multiplier(), !fold_.contests.empty(),
+                              std::bind_front(&Tiler::tabulate, this));
     Bool is_poor = false;
     for (std::size_t k = 0; k < direct.size(); ++k) {
       const ir::FeatureReduction sum = ir::as_feature_reduction(job_.graph, direct[k]).value();
@@ -62,34 +85,80 @@ class Tiler {
       is_poor = is_poor || estimate->is_poor;
       enclosures_.add_estimated(direct[k], estimate->enclosure, !estimate->is_distance);
     }
-    const std::optional<Bool> doubt = tiling.products == direct ? std::nullopt : doubt_of(is_poor);
-    if (!doubt) return plain;
+    const std::optional<Bool> may_jump = tiling.products == direct ? std::nullopt : find_jumps();
+    // In a search, products only propose candidates. Whatever enters the state is evaluated
+    // directly.
+    const std::optional<Bool> doubt =
+        fold_.contests.empty() ? is_poor : may_win(fold_, enclosures_);
+    if (!may_jump || !doubt) return {};
+    tiling.doubt = {ir::node_of(*doubt || *may_jump)};
+    if (fold_.contests.empty() && job_.graph.is_literal(ir::node_of(*may_jump)))
+      simplify_estimated();
+    if (target_.has_matrix_units && !job_.has_shortlist()) {
+      for (const Contest& contest : fold_.contests) {
+        tiling.bounds.push_back(ir::node_of(select(*may_jump, HUGE_VAL, bound_of(contest))));
+      }
+    }
     // An enclosure needs the other reductions, and where it has a condition, the estimated ones.
-    const auto with_estimates = [&](const ir::Node& node, NodeId original) {
+    const auto estimated = [&](const ir::Node& node, NodeId original) {
       const auto found = std::ranges::find(direct, original);
       return found == direct.end() ? job_.graph.add(node)
                                    : tiling.estimates[found - direct.begin()];
     };
-    tiling.doubt = ir::rewrite(job_.graph, std::array{ir::node_of(*doubt)}, with_estimates);
+    tiling.doubt = ir::rewrite(job_.graph, tiling.doubt, estimated);
+    tiling.bounds = ir::rewrite(job_.graph, tiling.bounds, estimated);
     if (!tables_.empty()) add_prelude();
     return tiling;
   }
 
- private:
-  std::optional<Bool> doubt_of(Bool is_poor) {
+  std::optional<Bool> find_jumps() {
     Nodes roots = pair_roots(job_);
     if (!fold_.contests.empty()) {
       roots.clear();
       for (const Contest& contest : fold_.contests) roots.push_back(contest.term);
     }
     enclosures_.extend(job_.graph, roots, job_.arithmetic.precision);
-    const std::optional<Bool> may_jump =
-        enclosures_.may_jump(job_.graph, roots, fold_.is_continuous);
-    if (!may_jump) return {};
-    if (fold_.contests.empty()) return is_poor || *may_jump;
-    // Products only propose candidates. Whatever enters the state is evaluated directly.
-    const std::optional<Bool> is_candidate = may_win(fold_, enclosures_);
-    return is_candidate ? std::optional(*is_candidate || *may_jump) : std::nullopt;
+    return enclosures_.may_jump(job_.graph, roots, fold_.is_continuous);
+  }
+
+  /// An estimate's last bit means nothing, and a division or an exact exponential of one costs as
+  /// much as a short product. A square reaches the subnormal results that the instruction does not.
+  void simplify_estimated() {
+    const bool has_exp2 = target_.has_approximations && job_.arithmetic.precision == Precision::f32;
+    const auto cheaper = [&](const ir::Node& node, NodeId original) {
+      const auto [first, second, unused] = job_.graph[original].slots;
+      const bool hoists = node.op == ir::Op::div &&
+                          (job_.graph.dependence(first) & ~job_.graph.dependence(second)) != 0;
+      if (!(hoists || (node.op == ir::Op::exp && has_exp2)) || !enclosures_.is_estimated(first)) {
+        return job_.graph.add(node);
+      }
+      const Real x = ir::real(node.slots[0]);
+      if (hoists) return ir::node_of(x * (1 / ir::real(node.slots[1])));
+      const Real root(math::detail::apply("normal_exp2", {x * (std::numbers::log2e / 2)}));
+      return ir::node_of(root * root);
+    };
+    for (Fold* fold : job_.folds()) fold->add = ir::rewrite(job_.graph, fold->add, cheaper);
+  }
+
+  /// What the fold makes of its start and the term's worst value. So it knows which pairs count.
+  Real bound_of(const Contest& contest) {
+    const Nodes best{fold_.add[contest.best]};
+    const auto is_other_estimate = [&](NodeId id) {
+      return id != contest.term && enclosures_.is_estimated(id);
+    };
+    if (std::ranges::any_of(job_.graph.reachable(best, {&contest.term, 1}), is_other_estimate)) {
+      return HUGE_VAL;
+    }
+    const Enclosure range = enclosures_.of(contest.term).value();
+    const NodeId term = ir::node_of(contest.seeks_largest ? range.low : range.high);
+    const auto at_start = [&](const ir::Node& node, NodeId original) {
+      if (original == contest.term) return term;
+      const auto field = std::ranges::find(fold_.state, original);
+      return field == fold_.state.end() ? job_.graph.add(node)
+                                        : fold_.start[field - fold_.state.begin()];
+    };
+    const Real worst = ir::real(ir::rewrite(job_.graph, best, at_start).front());
+    return contest.seeks_largest ? -worst : worst;
   }
 
   Real tabulate(Real value, std::int64_t length) {
@@ -128,10 +197,6 @@ class Tiler {
 };
 
 }  // namespace
-
-bool splits_products(const Job& job, const backend::Target& target) {
-  return target.has_matrix_units && job.arithmetic.precision == Precision::f32;
-}
 
 Nodes tile_reductions(Job job) {
   constexpr ir::Dependence pair = ir::on_axis(row_axis) | ir::on_axis(column_axis);

@@ -5,13 +5,10 @@
 
 namespace inlace::codegen {
 
-/// Whether products run on matrix units, with each float split into two halves.
-bool splits_products(const Job& job, const backend::Target& target);
-
 /// The reductions of a rolled job whose terms need only one feature of the row and of the column.
 ir::Nodes tile_reductions(Job job);
 
-/// A rolled fold for the skeleton `by_tiles`. It comes after all other variants.
+/// A rolled fold for the skeleton `by_tiles` or `by_matrices`. It comes after all other variants.
 Job tiled(Job job, const backend::Target& target);
 
 }  // namespace inlace::codegen

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <map>
+#include <mutex>
 
 #include "device/cuda/bounce_buffers.hpp"
 #include "device/cuda/capture.hpp"
@@ -47,6 +49,7 @@ struct Gpu {
               .compute_units = attribute(cuda::multiprocessors),
               .largest_group = 1024,
               .local_bytes = 48 << 10,
+              .most_local_bytes = static_cast<std::size_t>(attribute(cuda::most_shared_memory)),
               .most_arguments = most_arguments,
               .has_shuffle = true,
               .has_approximations = true,
@@ -74,6 +77,11 @@ struct Gpu {
   Target target;
 };
 
+struct Kernel {
+  Handle function = nullptr;
+  std::size_t shared_bytes = 0;
+};
+
 class Module final : public Program {
  public:
   Module(Handle context, const std::string& binary) : context_(context) {
@@ -84,14 +92,31 @@ class Module final : public Program {
   }
 
   void* kernel(const std::string& name) override {
-    Handle function = nullptr;
-    ContextScope { context_ } -> module_function(&function, module_.get(), name.c_str());
-    return function;
+    const std::lock_guard lock(mutex_);
+    Kernel& found = kernels_[name];
+    if (found.function == nullptr) {
+      ContextScope { context_ } -> module_function(&found.function, module_.get(), name.c_str());
+    }
+    return &found;
+  }
+
+  void give_local_memory(void* kernel, std::size_t bytes) override {
+    const std::lock_guard lock(mutex_);
+    Kernel& given = *static_cast<Kernel*>(kernel);
+    // Plans share a program, and another may be launching this kernel.
+    if (given.shared_bytes == bytes) return;
+    ContextScope {
+      context_
+      } -> set_function_attribute(given.function, cuda::dynamic_shared_memory,
+                                  static_cast<int>(bytes));
+    given.shared_bytes = bytes;
   }
 
  private:
   Handle context_;
   std::shared_ptr<void> module_;
+  std::mutex mutex_;
+  std::map<std::string, Kernel> kernels_;
 };
 
 /// Kernels write straight to pinned host memory: a copy would stall the stream for longer than a
@@ -200,8 +225,9 @@ class CudaBackend final : public Backend {
       addresses.at(k) = const_cast<std::uint64_t*>(&arguments[k].bits);
     }
     const ContextScope cuda(context_);
-    const int status = cuda->launch.unchecked(kernel, groups, 1, 1, group_size, 1, 1, 0, stream_,
-                                              addresses.data(), nullptr);
+    const auto [function, shared_bytes] = *static_cast<const Kernel*>(kernel);
+    const int status = cuda->launch.unchecked(function, groups, 1, 1, group_size, 1, 1,
+                                              shared_bytes, stream_, addresses.data(), nullptr);
     // A kernel that spills needs memory of its own.
     if (status == cuda::out_of_memory) throw_device_full(info(), 0);
     cuda->launch.check(status);

@@ -17,12 +17,15 @@ inline constexpr int out_of_memory = 2;
 inline constexpr unsigned event_without_timing = 2;
 inline constexpr unsigned stream_without_blocking = 1;
 inline constexpr int compute_prohibited = 2;
+/// An attribute of a function.
+inline constexpr int dynamic_shared_memory = 8;
 
 enum Attribute {
   multiprocessors = 16,
   compute_mode = 20,
   capability_major = 75,
-  capability_minor = 76
+  capability_minor = 76,
+  most_shared_memory = 97
 };
 
 /// Throws DeviceError.
@@ -68,6 +71,7 @@ struct Driver {
   Call<Handle*, const void*> load_module{library, "cuModuleLoadData"};
   Call<Handle> unload_module{library, "cuModuleUnload"};
   Call<Handle*, Handle, const char*> module_function{library, "cuModuleGetFunction"};
+  Call<Handle, int, int> set_function_attribute{library, "cuFuncSetAttribute"};
   Call<Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Handle, void**,
        void**>
       launch{library, "cuLaunchKernel"};

@@ -123,8 +123,9 @@ void Nvrtc::adopt(const std::string& library, int architecture, int newest_major
   preload_builtins(api_->library, major, minor);
   gives_machine_code_ = nearest == architecture;
   version_ = {major, minor};
-  architecture_option_ =
-      fmt::format("-arch={}_{}", gives_machine_code_ ? "sm" : "compute", nearest);
+  // Hopper's own matrix instructions need the suffix, which no other GPU can run.
+  architecture_option_ = fmt::format("-arch={}_{}{}", gives_machine_code_ ? "sm" : "compute",
+                                     nearest, architecture == 90 && gives_machine_code_ ? "a" : "");
   identity_ = fmt::format("NVRTC {}.{} {} {}", major, minor, architecture_option_,
                           fmt::join(fixed_options, " "));
 }

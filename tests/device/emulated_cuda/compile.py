@@ -63,7 +63,7 @@ def translate_asm(text, start):
         if mode:
             after.append(f"ptx::write({value}, ptx_{k});")
     program = "".join(piece[1:-1] for piece in re.findall(STRING, template))
-    statements = re.sub(r"\\[nt]|[{}]", " ", program).split(";")
+    statements = re.sub(r"\\[nt]|[][{}]", " ", program).split(";")
     calls = [ptx_statement(each.strip()) for each in statements if each.strip()]
     return f"[&] {{ {' '.join(before + calls + after)} }}()", end
 
@@ -85,6 +85,7 @@ def translate(text):
     """From preprocessed CUDA to C++, line for line."""
     special = re.compile(
         r"\b(?:(?P<asm>(?:asm|__asm__)\s*(?:volatile|__volatile__)?\s*\()"
+        r"|extern\s+__shared__\s+\S+\s+(?P<element>\w+)\s+(?P<dynamic>\w+)\[\]"
         r"|(?P<qualifiers>(?:(?:__align__|__attribute__)\(\S+\)\s+|volatile\s+)*)__shared__"
         r"|__global__\s+(?:void\s+)?(?:__launch_bounds__\((?P<bounds>.*?)\)\s*)?(?:void\s+)?"
         r"(?P<kernel>\w+)(?=\s*\())"
@@ -93,10 +94,13 @@ def translate(text):
     while found := special.search(text, place):
         if found["asm"]:
             code, end = translate_asm(text, found.end())
+        elif name := found["dynamic"]:
+            memory = f"static_cast<{found['element']}*>(emulator::dynamic_shared_memory())"
+            code, end = f"auto* {name} = {memory}", found.end()
         elif name := found["kernel"]:
             code, end = f"void {name}", found.end()
             kernels.append(
-                f'extern "C" const emulator::Kernel emulated_{name} '
+                f'extern "C" emulator::Kernel emulated_{name} '
                 f'= {{"{name}", [](void** arguments) {{ emulator::call({name}, arguments); }}, '
                 f"{split(found['bounds'] or '1024', ',')[0][0]}}};\n"
             )

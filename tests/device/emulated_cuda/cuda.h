@@ -24,6 +24,7 @@ struct Kernel {
   const char* name;
   void (*run)(void**);
   unsigned most_threads;
+  unsigned most_dynamic_bytes;
 };
 
 template <class T>
@@ -151,6 +152,12 @@ inline int __clz(int x) { return x == 0 ? 32 : __builtin_clz(x); }
 inline int __clzll(long long x) { return x == 0 ? 64 : __builtin_clzll(x); }
 inline void __trap() { emulator::fail("traps"); }
 inline void __threadfence() {}
+inline size_t __cvta_generic_to_shared(const void* address) {
+  return (const char*)address - (const char*)emulator::dynamic_shared_memory();
+}
+inline void* memcpy(void* to, const void* from, size_t bytes) {
+  return __builtin_memcpy(to, from, bytes);
+}
 extern "C" int printf(const char*, ...);
 
 template <class T>

@@ -64,6 +64,7 @@ struct Kernel {
   const char* name;
   void (*run)(void**);
   unsigned most_threads;
+  unsigned most_dynamic_bytes;
 };
 
 }  // namespace
@@ -92,6 +93,8 @@ int cuDeviceGetAttribute(int* value, int attribute) {
       return answer(value, architecture() / 10);
     case 76:
       return answer(value, architecture() % 10);
+    case 97:
+      return answer(value, most_shared_bytes());
     default:
       return refuse(invalid_value, fmt::format("attribute {} is not emulated", attribute));
   }
@@ -139,11 +142,22 @@ int cuModuleGetFunction(void** kernel, void* module, const char* name) {
   return *kernel != nullptr ? success : refuse(invalid_value, dlerror());
 }
 
+int cuFuncSetAttribute(Kernel* kernel, int attribute, int bytes) {
+  if (attribute != 8 || bytes > most_shared_bytes()) {
+    return refuse(invalid_value, fmt::format("attribute {} cannot be {}", attribute, bytes));
+  }
+  return answer<unsigned>(&kernel->most_dynamic_bytes, bytes);
+}
+
 int cuLaunchKernel(const Kernel* kernel, unsigned blocks, unsigned blocks_y, unsigned blocks_z,
                    unsigned threads, unsigned threads_y, unsigned threads_z, unsigned dynamic_bytes,
                    void*, void** arguments) {
-  if (blocks_y * blocks_z * threads_y * threads_z != 1 || dynamic_bytes != 0) {
-    return refuse(invalid_value, "only one dimension and static shared memory are emulated");
+  if (blocks_y * blocks_z * threads_y * threads_z != 1) {
+    return refuse(invalid_value, "only one dimension is emulated");
+  }
+  if (dynamic_bytes > kernel->most_dynamic_bytes) {
+    return refuse(invalid_value,
+                  fmt::format("{} has not asked for its shared memory", kernel->name));
   }
   if (blocks == 0 || blocks >> 31 != 0 || threads == 0 || threads > most_threads ||
       threads > kernel->most_threads) {
@@ -151,6 +165,7 @@ int cuLaunchKernel(const Kernel* kernel, unsigned blocks, unsigned blocks_y, uns
                                              blocks, threads));
   }
   const std::lock_guard lock(device);
+  forget_shared_declarations(dynamic_bytes);
   const std::string failure = launch(kernel->run, arguments, blocks, static_cast<int>(threads));
   if (failure.empty()) return success;
   return refuse(launch_failure, fmt::format("{}, {}", kernel->name, failure));

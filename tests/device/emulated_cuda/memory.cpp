@@ -8,6 +8,7 @@
 #include <cstring>
 #include <map>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "command.hpp"
@@ -17,7 +18,8 @@ namespace emulator {
 namespace {
 
 constexpr std::size_t global_alignment = 256;
-constexpr std::size_t most_shared_bytes = 48 << 10;
+constexpr std::size_t most_static_bytes = 48 << 10;
+constexpr int dynamic_declaration = -1;
 /// Between two declarations, so that an access past one does not land in the next.
 constexpr std::size_t gap_bytes = 256;
 
@@ -31,7 +33,7 @@ struct Declaration {
   char* end;
 };
 
-alignas(1024) std::array<char, 2 * most_shared_bytes> shared;
+alignas(1024) std::array<char, (256 << 10)> shared;
 std::vector<Declaration> declarations;
 /// As a GPU would lay them out.
 std::size_t declared_bytes = 0;
@@ -135,8 +137,18 @@ bool is_allocated(const void* address, std::size_t bytes) {
   return first + bytes <= found->first + found->second;
 }
 
-void forget_shared_declarations() {
-  declarations.clear();
+int most_shared_bytes() {
+  return (architecture() == 90   ? 227
+          : architecture() == 80 ? 163
+          : architecture() > 80  ? 99
+                                 : 64)
+         << 10;
+}
+
+void* dynamic_shared_memory() { return shared.data(); }
+
+void forget_shared_declarations(std::size_t dynamic_bytes) {
+  declarations = {{dynamic_declaration, shared.data(), shared.data() + dynamic_bytes}};
   declared_bytes = 0;
 }
 
@@ -148,9 +160,12 @@ void* shared_memory(int declaration, unsigned long bytes, unsigned long alignmen
   const auto found = std::ranges::find(declarations, declaration, &Declaration::number);
   if (found != declarations.end()) return found->begin;
   declared_bytes = round_up(declared_bytes, alignment) + bytes;
-  if (declared_bytes > most_shared_bytes) fail("declares more than 48 KB of shared memory");
+  if (declared_bytes > most_static_bytes) fail("declares more than 48 KB of shared memory");
+  const auto given = declarations.front().end - declarations.front().begin;
+  if (std::cmp_greater(declared_bytes + given, most_shared_bytes()))
+    fail("has too much shared memory");
   // It gets the alignment that it asks for and no more.
-  const std::size_t used = declarations.empty() ? 0 : declarations.back().end - shared.data();
+  const std::size_t used = declarations.back().end - shared.data();
   char* begin = &shared.at(round_up(used + gap_bytes, 2 * alignment) + alignment);
   std::fill_n(begin, bytes, '\xff');
   declarations.push_back({declaration, begin, begin + bytes});

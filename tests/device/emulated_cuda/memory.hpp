@@ -15,8 +15,10 @@ void release(void* memory);
 std::size_t free_bytes();
 bool is_allocated(const void* address, std::size_t bytes);
 
+/// Of a block, with what it is given at its launch.
+int most_shared_bytes();
 /// Before a launch.
-void forget_shared_declarations();
+void forget_shared_declarations(std::size_t dynamic_bytes);
 /// Before a block.
 void clear_shared_memory();
 

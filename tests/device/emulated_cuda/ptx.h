@@ -104,6 +104,25 @@ inline void mma_sync_aligned_m16n8k16_row_col_f32_f16_f16_f32(B32& d0, B32& d1, 
   d0.f = c[0], d1.f = c[1], d2.f = c[2], d3.f = c[3];
 }
 
+inline void mma_sync_aligned_m16n8k8_row_col_f32_tf32_tf32_f32(B32& d0, B32& d1, B32& d2, B32& d3,
+                                                               B32 a0, B32 a1, B32 a2, B32 a3,
+                                                               B32 b0, B32 b1, B32 c0, B32 c1,
+                                                               B32 c2, B32 c3,
+                                                               int line = __builtin_LINE()) {
+  float c[] = {c0.f, c1.f, c2.f, c3.f};
+  emulator::mma_m16n8k8_tf32(line, {a0.u, a1.u, a2.u, a3.u}, {b0.u, b1.u}, c);
+  d0.f = c[0], d1.f = c[1], d2.f = c[2], d3.f = c[3];
+}
+
+/// The copy is made at once, so only a missing barrier shows, and not a missing wait.
+inline void cp_async_ca_shared_global(B32 to, B64 from, int bytes) {
+  if ((to.u | from.u) % bytes != 0) emulator::fail("copies at a misaligned address");
+  auto* words = (unsigned*)((char*)emulator::dynamic_shared_memory() + to.u);
+  for (int k = 0; k < bytes / 4; ++k) words[k] = ((const unsigned*)from.u)[k];
+}
+inline constexpr auto& cp_async_cg_shared_global = cp_async_ca_shared_global;
+inline void cp_async_wait_all() {}
+
 inline void mma_sync_aligned_m8n8k4_row_col_f64_f64_f64_f64(B64& d0, B64& d1, B64 a, B64 b, B64 c0,
                                                             B64 c1, int line = __builtin_LINE()) {
   double c[] = {c0.f, c1.f};

@@ -210,7 +210,6 @@ std::string launch(void (*kernel)(void**), void** arguments, unsigned blocks, in
   for (int index = 0; index < size; ++index) {
     if (threads[index].stack == nullptr) create(index);
   }
-  forget_shared_declarations();
   for (unsigned turn = 0; turn < blocks; ++turn) {
     running.block = block_at(turn);
     run_block();

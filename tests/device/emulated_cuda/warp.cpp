@@ -23,20 +23,23 @@ double power_of_two(int exponent) {
 /// Zero takes no part in choosing the largest exponent.
 constexpr int exponent_of_zero = -500;
 
-/// A subnormal number has the exponent of the smallest normal one.
+/// A half or a TF32. A subnormal number has the exponent of the smallest normal one.
 struct Half {
   double value;
   int exponent;
 };
 
-Half half_of(const unsigned* words, int index) {
-  const unsigned bits = words[index / 2] >> 16 * (index % 2);
-  const int field = bits >> 10 & 31;
+/// Both have ten bits after the point.
+Half decode(unsigned bits, int exponent_bits) {
+  const int all_ones = (1 << exponent_bits) - 1;
+  const int field = static_cast<int>(bits >> 10) & all_ones;
   const int fraction = bits & 1023;
-  const int exponent = std::max(field, 1) - 15;
+  const int exponent = std::max(field, 1) - all_ones / 2;
   double value = (field == 0 ? fraction : 1024 + fraction) * power_of_two(exponent - 10);
-  if (field == 31) value = fraction == 0 ? HUGE_VAL : std::numeric_limits<double>::quiet_NaN();
-  return {(bits & 0x8000) != 0 ? -value : value, value == 0 ? exponent_of_zero : exponent};
+  if (field == all_ones)
+    value = fraction == 0 ? HUGE_VAL : std::numeric_limits<double>::quiet_NaN();
+  const bool is_negative = (bits >> (10 + exponent_bits) & 1) != 0;
+  return {is_negative ? -value : value, value == 0 ? exponent_of_zero : exponent};
 }
 
 /// c + a·b as a tensor core adds it (Xie, Wang, Yang and Yang 2025, "MMA-Sim", the fused dot-add).
@@ -67,27 +70,35 @@ struct HalfFragments {
   float* c;
 };
 
+/// A word holds two halves, or one TF32 in its upper bits.
+template <int per_word>
 void multiply_halves(const Operands& operands) {
-  Half rows[16][16];
-  Half columns[8][16];
+  constexpr int depth = 8 * per_word;
+  const auto element = [](unsigned word, int k) {
+    return per_word == 2 ? decode(word >> 16 * k, 5) : decode(word >> 13, 8);
+  };
+  Half rows[16][depth];
+  Half columns[8][depth];
   for (int lane = 0; lane < warp_size; ++lane) {
     const auto& own = of<HalfFragments>(operands, lane);
     const int group = lane / 4;
-    const int k = lane % 4 * 2;
-    for (int i = 0; i < 8; ++i)
-      rows[group + i / 2 % 2 * 8][k + i % 2 + i / 4 * 8] = half_of(own.a, i);
-    for (int i = 0; i < 4; ++i) columns[group][k + i % 2 + i / 2 * 8] = half_of(own.b, i);
+    for (int part = 0; part < per_word; ++part) {
+      const int k = lane % 4 * per_word + part;
+      for (int i = 0; i < 4; ++i)
+        rows[group + i % 2 * 8][k + i / 2 * depth / 2] = element(own.a[i], part);
+      for (int i = 0; i < 2; ++i) columns[group][k + i * depth / 2] = element(own.b[i], part);
+    }
   }
-  // Ampere and Ada add 8 products at a time with one bit more than a float has, and Hopper and
-  // Blackwell all 16 with two.
-  const int count = architecture() < 90 ? 8 : 16;
+  // Ampere and Ada add half the products at a time with one bit more than a float has, and Hopper
+  // and Blackwell all with two.
+  const int count = architecture() < 90 ? depth / 2 : depth;
   const int fraction_bits = architecture() < 90 ? 24 : 25;
   for (int lane = 0; lane < warp_size; ++lane) {
     for (int i = 0; i < 4; ++i) {
       const Half* row = rows[lane / 4 + i / 2 * 8];
       const Half* column = columns[lane % 4 * 2 + i % 2];
       float& c = of<HalfFragments>(operands, lane).c[i];
-      for (int k = 0; k < 16; k += count)
+      for (int k = 0; k < depth; k += count)
         c = fused_dot_add(row + k, column + k, count, c, fraction_bits);
     }
   }
@@ -154,7 +165,12 @@ unsigned ballot(unsigned mask, bool vote) {
 
 void mma_m16n8k16_f16(int line, const unsigned (&a)[4], const unsigned (&b)[2], float (&c)[4]) {
   HalfFragments own{a, b, c};
-  meet("mma", line, all_lanes, multiply_halves, &own);
+  meet("mma", line, all_lanes, multiply_halves<2>, &own);
+}
+
+void mma_m16n8k8_tf32(int line, const unsigned (&a)[4], const unsigned (&b)[2], float (&c)[4]) {
+  HalfFragments own{a, b, c};
+  meet("mma", line, all_lanes, multiply_halves<1>, &own);
 }
 
 void mma_m8n8k4_f64(int line, double a, double b, double (&c)[2]) {

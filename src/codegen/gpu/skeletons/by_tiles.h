@@ -77,7 +77,7 @@ KERNEL void by_tiles(PARAMETERS) {
       }
       LOCAL PairTile* pairs = (LOCAL PairTile*)memory;
       // A contest is won only by a pair in doubt, so columns still come in ascending order.
-      const bool adds_block = !HAS_ESTIMATES || !HAS_CONTESTS || direct_tiles > 0;
+      const bool adds_block = !IS_SEARCH || direct_tiles > 0;
       UNROLL(COLUMN_UNROLL)
       for (int c = 0; c < THREAD_COLUMNS; ++c) {
         if (!adds_block || OWN_COLUMN(c) >= patch.tile.count) continue;
@@ -89,7 +89,7 @@ KERNEL void by_tiles(PARAMETERS) {
                                        block[r][c], &pair);
           sum[r] = either((doubts & BIT(r, c)) == 0, added, sum[r]);
           TALLY(sum[r], OWN_ROW(r) < patch.rows)
-          if (HAS_PAIR_VALUES) pairs->values[OWN_COLUMN(c)][OWN_ROW(r)] = pair;
+          if (HAS_OUTER) pairs->values[OWN_COLUMN(c)][OWN_ROW(r)] = pair;
         }
       }
 #if HAS_ESTIMATES
@@ -105,7 +105,7 @@ KERNEL void by_tiles(PARAMETERS) {
           sum[r] = add_sums(&in, sum[r], i, &row[r], j, &column,
                             evaluate_directly(&in, i, &row[r], j, &column), &pair);
           TALLY(sum[r], true)
-          if (HAS_PAIR_VALUES) pairs->values[own][OWN_ROW(r)] = pair;
+          if (HAS_OUTER) pairs->values[own][OWN_ROW(r)] = pair;
         }
       }
 #endif

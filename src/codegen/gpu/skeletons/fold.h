@@ -46,6 +46,9 @@ FUNCTION Share share_of_block(const Arguments* in, integer block, integer split)
 
 FUNCTION Share share_of_group(const Arguments* in) {
   const integer group = in->first_group + GROUP;
+  // Long rows pass through the cache for every tile, so then neighbouring groups share those.
+  if (STAGES_ROWS && !HAS_SHORTLIST)
+    return share_of_block(in, group / in->splits, group % in->splits);
   const integer split = in->splits == 1 ? 0 : group / in->row_blocks;
   return share_of_block(in, group - split * in->row_blocks + (HAS_SHORTLIST ? in->first_block : 0),
                         split);
@@ -166,20 +169,6 @@ FUNCTION void write_back(const Arguments* in, const Share* share, integer i, Sta
   }
 #endif
 }
-
-#if HAS_COLUMN_TABLE
-// Each column is met by many tiles, so its values are computed once, in a list's order if there
-// is one. To this kernel the columns are its rows.
-KERNEL void stage_columns(PARAMETERS) {
-  TAKE_ARGUMENTS(in)
-  const integer j = (in.first_group + GROUP) * GROUP_SIZE + THREAD;
-  if (j < in.rows) {
-    Column column;
-    load_column(&in, j, &column);
-    ((GLOBAL Column*)in.column_table)[j] = column;
-  }
-}
-#endif
 
 #if CAN_MERGE && !HAS_TALLY
 // The second pass. Its order is fixed, where atomics would give other bits on every run.

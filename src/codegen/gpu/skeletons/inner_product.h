@@ -34,25 +34,6 @@ FUNCTION void OWN(multiply)(const Arguments* in, int first, LOCAL const Quad* me
   if (first == 0) {
     FOR_EACH_ROW (r) FOR_EACH_COLUMN(c) block[r][c].SLOT = OWN(start)(in);
   }
-#if USES_MATRIX_UNITS
-  UNROLL(CHUNK / 4)
-  for (int depth = MEMBER; depth < CHUNK; depth += 4) {
-    UNROLL(THREAD_COLUMNS / 2)
-    for (int c = 0; c < THREAD_COLUMNS; c += 2) {
-      UNROLL(THREAD_ROWS / 2)
-      for (int r = 0; r < THREAD_ROWS; r += 2) {
-        VALUE_TYPE sums[4];
-        UNROLL(4)
-        for (int k = 0; k < 4; ++k) sums[k] = block[r + k / 2][c + k % 2].SLOT;
-        multiply_doubles(sums, stage->rows[OWN_ROW(r)][depth].field0,
-                         stage->rows[OWN_ROW(r + 1)][depth].field0,
-                         stage->columns[c * 4 + TEAM_IN_WARP][depth].field0);
-        UNROLL(4)
-        for (int k = 0; k < 4; ++k) block[r + k / 2][c + k % 2].SLOT = sums[k];
-      }
-    }
-  }
-#else
   // A sum begins each chunk afresh, as in a pair's own loop, so that the two give the same bits.
   // Half the columns at a time leave it the registers for that.
   const int depths = LENGTH % CHUNK == 0 ? CHUNK : min(LENGTH - first, CHUNK);
@@ -71,7 +52,6 @@ FUNCTION void OWN(multiply)(const Arguments* in, int first, LOCAL const Quad* me
       block[r][from + c].SLOT = IS_SUM ? block[r][from + c].SLOT + part[r][c] : part[r][c];
     }
   }
-#endif
 }
 
 #undef FOR_EACH_IN_PART

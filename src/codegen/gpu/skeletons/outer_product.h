@@ -39,3 +39,27 @@ FUNCTION void OWN(add_tile)(const Arguments* in, const Share* share, const Patch
     }
   }
 }
+
+// One pair, by one thread. It loads several states before it stores any, so that the loads overlap.
+FUNCTION void OWN(add_pair)(const Arguments* in, const Share* share, integer i, const Row* row,
+                            integer j, const Column* column, Pair pair) {
+  GLOBAL OWN(State)* states = OWN(states)(in, share->split, i + share->to_place);
+  UNROLL(1)
+  for (int first = 0; first < LENGTH; first += 8) {
+    OWN(State) next[8];
+    UNROLL(8)
+    for (int f = 0; f < 8; ++f) {
+      const int feature = LENGTH % 8 == 0 ? first + f : min(first + f, LENGTH - 1);
+      OWN(RowOperands) of_row;
+      OWN(ColumnOperands) of_column;
+      OWN(row_operands)(in, i, row, feature, &of_row);
+      OWN(column_operands)(in, j, column, feature, &of_column);
+      next[f] =
+          OWN(merge)(in, states[feature], OWN(add)(in, OWN(start)(in), pair, of_row, of_column));
+    }
+    UNROLL(8)
+    for (int f = 0; f < 8; ++f) {
+      if (first + f < LENGTH) states[first + f] = next[f];
+    }
+  }
+}
