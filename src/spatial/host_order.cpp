@@ -6,7 +6,6 @@
 #include <memory>
 
 #include "device/parallel.hpp"
-#include "ir/experiment.hpp"
 #include "spatial/steps.hpp"
 
 namespace inlace::spatial {
@@ -78,7 +77,6 @@ struct Cutter {
   std::int64_t leaf_size;
   /// As in HostOrder, or null to halve the points.
   std::uint8_t* levels;
-  std::int64_t share = experiment("SHARE", 16);
 
   void cut_node(Placed<Real>* first, Placed<Real>* end, int level) const {
     if (end - first <= leaf_size) {
@@ -93,8 +91,7 @@ struct Cutter {
                             const Placed<Real>& placed) { return placed.point.at[axis] < centre; };
     const bool halves_space = levels != nullptr && level < Tree::deepest_in_space;
     const std::int64_t low = halves_space ? std::count_if(first, end, is_low) : 0;
-    const std::array bounds{first, first + Steps::size_of_first(end - first, low, leaf_size, share),
-                            end};
+    const std::array bounds{first, first + Steps::size_of_first(end - first, low, leaf_size), end};
     cut<Real>(first, bounds[1], end, axis);
     if (levels != nullptr) levels[bounds[1] - points] = level;
 

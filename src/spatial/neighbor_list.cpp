@@ -10,7 +10,6 @@
 #include <vector>
 
 #include "inlace/error.hpp"
-#include "ir/experiment.hpp"
 #include "spatial/half_list.hpp"
 #include "spatial/steps.hpp"
 
@@ -355,7 +354,7 @@ class ListOf final : public NeighborList {
     const std::int64_t all = tiles * columns_.tiles();
     make_room(in_.entries, list.entries, total, false);
     const bool has_own =
-        backend_.target().has_work_groups && total <= experiment("OWN", most_own_entries) * tiles &&
+        backend_.target().has_work_groups && total <= most_own_entries * tiles &&
         make_room(in_.row_entries, list.row_entries, (total + tiles) * neighbor_tile, true);
     starts_.push_back(has_own ? neighbor_tile : 1);
     list.starts.assign(backend_, starts_);

@@ -1,7 +1,6 @@
 #include "spatial/tree.hpp"
 
 #include "inlace/error.hpp"
-#include "ir/experiment.hpp"
 #include "spatial/host_order.hpp"
 #include "spatial/steps.hpp"
 
@@ -105,7 +104,7 @@ class TreeOf final : public Tree {
     if (in_.leaf_size == leaf_size_ && std::ranges::equal(offsets, offsets_)) return;
     lay_out(offsets, [&](int, auto) {
       return [&](const Node& node, int) {
-        return node.first + Steps::size_of_first(node.size(), 0, in_.leaf_size, 1);
+        return node.first + Steps::size_of_first(node.size(), 0, in_.leaf_size);
       };
     });
     offsets_.assign(offsets.begin(), offsets.end());
@@ -160,7 +159,7 @@ class TreeOf final : public Tree {
     } else {
       lay_out(offsets, [&](int level, std::span<const Node> nodes) {
         take_nodes(nodes, levels_[level]);
-        in_.halves_space = level < deepest_in_space ? experiment("SHARE", 16) : 0;
+        in_.halves_space = level < deepest_in_space;
         cut_level(level);
         return [cuts = backend::read<typename Steps::Cut>(backend_, in_.cuts, std::ssize(nodes))](
                    const Node&, int k) { return cuts[k].middle; };

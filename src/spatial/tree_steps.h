@@ -97,9 +97,9 @@ FUNCTION int longest_axis(Box box) {
 
 // How many of a node's points go to its first child: whole leaves, and about the `low` ones if it
 // has any, or else about half. A cut that took only a few outliers would not be worth its level.
-FUNCTION int size_of_first(integer size, integer low, integer leaf_size, integer share) {
+FUNCTION int size_of_first(integer size, integer low, integer leaf_size) {
   const integer most = (size - 1) / leaf_size;
-  const integer wanted = max(min(low, size - size / share), size / share);
+  const integer wanted = max(min(low, size - size / 16), size / 16);
   const integer leaves = low == 0 ? most / 2 + 1 : (wanted + leaf_size / 2) / leaf_size;
   return (int)(max(min(leaves, most), (integer)1) * leaf_size);
 }
@@ -231,8 +231,7 @@ FUNCTION void sum_bins(const Arguments* in, integer k) {
     low += in->lows[node.first / 2 + other];
   }
   in->starts[node.first / 2 + bin] = first;
-  const int middle = node.first + size_of_first(node.end - node.first, low, in->leaf_size,
-                                                max(in->halves_space, (integer)1));
+  const int middle = node.first + size_of_first(node.end - node.first, low, in->leaf_size);
   if (middle < first || middle >= first + counts[bin]) return;
   GLOBAL Cut* cut = cut_at(in, k);
   cut->middle = middle;

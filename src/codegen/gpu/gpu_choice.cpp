@@ -7,7 +7,6 @@
 #include "codegen/division.hpp"
 #include "codegen/gpu/matrix_shape.hpp"
 #include "codegen/gpu/tile_shape.hpp"
-#include "ir/experiment.hpp"
 
 namespace inlace::codegen {
 namespace {
@@ -231,14 +230,11 @@ class GpuChooser : Division {
   Launch by_neighbors() const {
     // A thread has room for a small column and the next.
     const bool reads_ahead = stages.bytes_of(stages.column_values) <= register_bytes / 4;
-    const Shape shape{
-        .skeleton = Skeleton::by_neighbors,
-        .group_size = group_size_,
-        .column_unroll = power_of_two(largest_step / stages.cost, experiment("UNROLL", 2)),
-        .tile = reads_ahead && experiment("AHEAD", 1) != 0 ? 2 : 1};
-    const std::int64_t groups =
-        target.compute_units *
-        static_cast<std::int64_t>(experiment("THREADS", neighbor_threads_per_unit)) / group_size_;
+    const Shape shape{.skeleton = Skeleton::by_neighbors,
+                      .group_size = group_size_,
+                      .column_unroll = power_of_two(largest_step / stages.cost, 2),
+                      .tile = reads_ahead ? 2 : 1};
+    const std::int64_t groups = target.compute_units * neighbor_threads_per_unit / group_size_;
     Launch launch{shape, split(group_size_, groups, longest_tile)};
     launch.staging = pass_over(columns, group_size_);
     return launch;
@@ -334,11 +330,9 @@ bool symmetric_tile_fits(const Stages& stages, const Fold& fold, const backend::
 
 Launch choose_for_gpu(const Division& division) {
   const Job& job = division.stages.job;
-  if (job.tiling) return GpuChooser(division, group_size_of(division.target)).choose();
-  if (job.is_listed())
-    return GpuChooser(division,
-                      std::min<int>(experiment("GROUP", 128), group_size_of(division.target)))
-        .choose();
+  if (job.tiling || job.is_listed()) {
+    return GpuChooser(division, group_size_of(division.target)).choose();
+  }
   // Small problems fill groups of one warp with more rows per thread.
   const bool is_small =
       division.is_many() && !job.is_mirrored && division.typical_rows() < 8 * usual_group_size &&

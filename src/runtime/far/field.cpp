@@ -1,7 +1,6 @@
 #include "runtime/far/field.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <deque>
 #include <limits>
@@ -22,16 +21,6 @@ constexpr int most_attempts = 6;
 /// The share of the tolerance for what the bounds let go unseen: as planned, and at most.
 constexpr double planned_oversight = 0.03;
 constexpr double most_oversight = 0.2;
-
-void lap(const char* name) {
-  static auto last = std::chrono::steady_clock::now();
-  if (experiment("LAPS", 0) == 0) return;
-  const auto now = std::chrono::steady_clock::now();
-  fmt::print("{} {:.2f}{}", name, std::chrono::duration<double>(now - last).count() * 1e3,
-             name[0] == 'z' ? "\n" : " | ");
-  std::fflush(stdout);
-  last = now;
-}
 
 /// Of the rows, and of the columns. They may be the same.
 using BothCells = std::array<std::shared_ptr<const Cells>, 2>;
@@ -87,9 +76,7 @@ class FieldOf final : public Field {
     while (kept_.size() <= cloud.number)
       kept_.push_back({{{{backend_, steps_}, {backend_, steps_}}}});
     Kept& kept = kept_[cloud.number];
-    lap("idle");
     report_ = {.work = 0, .kept_tree = take(kept, run, cloud)};
-    lap("tree");
     report_.reason = approximate(kept);
     if (!report_.reason.empty()) {
       kept.layout.reset();
@@ -101,7 +88,6 @@ class FieldOf final : public Field {
                   false);
     }
     sorted_.store();
-    lap("zcheck");
     return report_;
   }
 
@@ -188,7 +174,6 @@ class FieldOf final : public Field {
                                      : "the tolerance takes more work than the direct sum";
       }
       evaluate(kept, *layout, is_fast);
-      lap("wait");
       const Finding found = check(kept, layout->interactions);
       spent += layout->interactions.cost;
       ++report_.attempts;
@@ -319,7 +304,6 @@ class FieldOf final : public Field {
           leaf_size_for(accuracy, form_.dimensions(), jobs_.proxy_cost(), backend_.target()),
           std::numeric_limits<Real>::epsilon());
     };
-    lap("pilot");
     const Span all{0, sorted_.sizes()[1]};
     const auto columns = of(1, all);
     return {kept.is_one_set && sorted_.share() == all ? columns : of(0, sorted_.share()), columns};
@@ -340,29 +324,16 @@ class FieldOf final : public Field {
                   .bound_cost = bound_cost_on(backend_.target()),
                   .most_cost = most_cost}
             .run();
-    lap("traversal");
     if (!interactions) return {};
-    if (experiment("LAPS", 0) != 0) {
-      double near = 0;
-      for (const auto& band : interactions->near->bands())
-        near += 1.0 * band.rows.size() * band.columns;
-      fmt::print("[p {} rate {:.2f} cells {} levels {} near {:.3g} far {:.3g} ranges {} {}] ",
-                 accuracy.order, accuracy.rate, rows->all.size(), rows->levels.size(), near,
-                 interactions->evaluations - near, interactions->near->ranges().size(),
-                 interactions->far->ranges().size());
-    }
     return Layout{accuracy, cells, std::move(*interactions)};
   }
 
   void ascend(Kept& kept, const BothCells& cells) {
-    lap("cells");
     auto& [rows, columns] = proxies_;
     rows.lay_out(kept.of(0), *cells[0], form_.dimensions(), form_.potentials.size());
     columns.lay_out(kept.of(1), *cells[1], form_.dimensions(), form_.factors[1].size());
     jobs_.find_factors(1, sorted_.inputs(), sorted_.sizes()[1], columns.values());
-    lap("layout");
     columns.ascend();
-    lap("ascend");
   }
 
   void evaluate(const Kept& kept, const Layout& layout, bool& is_fast) {
@@ -371,9 +342,7 @@ class FieldOf final : public Field {
                       *domain_of(layout.interactions.far, nullptr),
                       {rows.positions(), columns.positions(), columns.values(), columns.tails(),
                        rows.values(), rows.tails()});
-    lap("far");
     rows.descend(layout.accuracy.usual_error());
-    lap("descend");
     report_.work += layout.interactions.evaluations / all_pairs();
     // Only the exact functions can tell that a sum is not finite.
     while (!add_near_field(kept, layout, is_fast) && std::exchange(is_fast, false)) {
@@ -383,7 +352,6 @@ class FieldOf final : public Field {
   /// Gives the results and their marks. Returns whether the near field is finite.
   bool add_near_field(const Kept& kept, const Layout& layout, bool is_fast) {
     sorted_.sum(layout.interactions.near, kept.excluded, is_fast);
-    lap("near");
     auto& in = proxies_[0].enter();
     in.mark_count = Steps::MARK_COUNT * std::ssize(form_.results);
     steps_.reserve(in.marks, marks_, sorted_.sizes()[0] * in.mark_count);

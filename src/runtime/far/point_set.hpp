@@ -5,7 +5,6 @@
 #include <span>
 #include <vector>
 
-#include "ir/experiment.hpp"
 #include "runtime/far/steps.hpp"
 
 namespace inlace::far {
@@ -92,7 +91,7 @@ class PointSet {
   spatial::Stepper<Steps>& steps_;
   std::unique_ptr<spatial::Tree> tree_ = spatial::Tree::make(
       backend_, sizeof(Real) == 4 ? dynamic::Element::f32 : dynamic::Element::f64,
-      experiment("SPACE", 1) ? spatial::Tree::Halves::space : spatial::Tree::Halves::points);
+      spatial::Tree::Halves::space);
   /// Zero while the rest is not valid.
   std::int64_t size_ = 0;
   backend::Buffer positions_;

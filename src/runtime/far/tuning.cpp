@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ir/experiment.hpp"
-
 namespace inlace::far {
 namespace {
 
@@ -34,8 +32,7 @@ std::optional<Accuracy> accuracy_for(double error, std::size_t dimensions) {
   for (int order = 2; order <= (dimensions == 3 ? highest_order_in_space : highest_order);
        ++order) {
     const double rate = std::pow(error_scale / error, 1.0 / order);
-    if (rate <= experiment("RATE", highest_rate))
-      return Accuracy{order, std::max(rate, lowest_rate)};
+    if (rate <= highest_rate) return Accuracy{order, std::max(rate, lowest_rate)};
   }
   return {};
 }
@@ -50,7 +47,6 @@ std::int64_t leaf_size_for(const Accuracy& accuracy, std::size_t dimensions, dou
   const double proxies = proxies_of(accuracy, dimensions);
   const double balanced = proxies * std::max(3 * std::sqrt(proxy_cost), 2.0);
   // A GPU sums larger leaves sooner than the host finds the blocks of smaller ones.
-  if (experiment("LEAF", 0) > 0) return std::llround(experiment("LEAF", 0));
   return std::llround(std::max({balanced, 64.0, 4 * gpu_units_of(target)}));
 }
 
