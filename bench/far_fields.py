@@ -205,9 +205,9 @@ def trial(
 
 ON_GPU = Goal(6, 30)
 KIFMM = {3e-4: partial(jaxfmm, "kifmm", 4), 3e-6: partial(jaxfmm, "kifmm", 6)}
-KIFMM_SECONDS = {3e-4: 0.164, 3e-6: 0.463}
-"""For 1e6 uniform points on an H100. The other shapes are held to the goals that these give."""
-LAPLACE = partial(jaxfmm, "uniform", 6)
+KIFMM_SECONDS = {(10**6, 3e-4): 0.164, (10**6, 3e-6): 0.463, (10**7, 3e-4): 1.9}
+"""For uniform points on an H100. Rows without a peer are held to the goals that these give."""
+LAPLACE = partial(jaxfmm, "uniform", 5)
 TRIALS = [
     trial("cuda", "uniform", 10**6, 3e-4, {KIFMM[3e-4]: ON_GPU}),
     trial("cuda", "uniform", 10**6, 3e-6, {KIFMM[3e-6]: ON_GPU}),
@@ -215,16 +215,15 @@ TRIALS = [
         trial(
             "cuda",
             shape,
-            10**6,
+            size,
             eps,
             {},
             Goal(seconds / ON_GPU.floor, seconds / ON_GPU.goal),
         )
         for shape in SHAPES
-        if shape != "uniform"
-        for eps, seconds in KIFMM_SECONDS.items()
+        for (size, eps), seconds in KIFMM_SECONDS.items()
+        if (shape == "uniform") == (size > 10**6)
     ],
-    trial("cuda", "uniform", 10**7, 3e-4, {KIFMM[3e-4]: ON_GPU}),
     trial("cuda", "uniform", 10**6, 3e-4, {LAPLACE: None}),
     *[trial("cpu", shape, 10**6, 1e-3, {fmm3d: Goal(2, 6)}) for shape in SHAPES],
 ]

@@ -7,6 +7,12 @@
 // 0 if the list no longer holds. The rows' own lie side by side, as many words as their tile has
 // entries and one more before them, which says how many of those are in use.
 
+// A search keeps a tile of rows in registers, and is three times as slow within a limit.
+#ifdef KERNEL
+#undef RESIDENT_GROUPS
+#define RESIDENT_GROUPS 0
+#endif
+
 // NOLINTBEGIN(modernize-use-using,modernize-loop-convert)
 // A periodic box, as in Lattice. The trees hold the points in its frame.
 typedef struct {

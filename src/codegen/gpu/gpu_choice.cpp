@@ -15,7 +15,7 @@ constexpr int usual_group_size = 128;
 constexpr int warp_size = 32;
 /// Enough groups per multiprocessor that the last wave is a small part of the whole.
 constexpr std::int64_t groups_per_unit = 64;
-constexpr std::int64_t neighbor_threads_per_unit = 640;
+constexpr std::int64_t neighbor_threads_per_unit = 2560;
 /// For the values that a thread keeps per row; the function itself needs the rest.
 constexpr std::int64_t register_bytes = 64 * 4;
 /// The cost of a thread's rows together, and of the unrolled loop around them.

@@ -338,6 +338,8 @@ class FieldOf final : public Field {
 
   void evaluate(const Kept& kept, const Layout& layout, bool& is_fast) {
     auto& [rows, columns] = proxies_;
+    // The near field has the shorter table, and keeps a GPU busy while the host writes the other.
+    sorted_.sum(layout.interactions.near, kept.excluded, is_fast);
     jobs_.sum_proxies(sorted_.inputs(), {layout.cells[0]->records(), layout.cells[1]->records()},
                       *domain_of(layout.interactions.far, nullptr),
                       {rows.positions(), columns.positions(), columns.values(), columns.tails(),
@@ -345,13 +347,13 @@ class FieldOf final : public Field {
     rows.descend(layout.accuracy.usual_error());
     report_.work += layout.interactions.evaluations / all_pairs();
     // Only the exact functions can tell that a sum is not finite.
-    while (!add_near_field(kept, layout, is_fast) && std::exchange(is_fast, false)) {
+    while (!combine(layout) && std::exchange(is_fast, false)) {
+      sorted_.sum(layout.interactions.near, kept.excluded, is_fast);
     }
   }
 
   /// Gives the results and their marks. Returns whether the near field is finite.
-  bool add_near_field(const Kept& kept, const Layout& layout, bool is_fast) {
-    sorted_.sum(layout.interactions.near, kept.excluded, is_fast);
+  bool combine(const Layout& layout) {
     auto& in = proxies_[0].enter();
     in.mark_count = Steps::MARK_COUNT * std::ssize(form_.results);
     steps_.reserve(in.marks, marks_, sorted_.sizes()[0] * in.mark_count);

@@ -129,16 +129,17 @@ Smoothness::Verdict Smoothness::judge(const Box& rows, const Box& columns) {
   return Verdict::smooth;
 }
 
-Smoothness::Verdict Smoothness::recall(const Box& rows, const Box& columns, std::size_t axis) {
-  if (!known_) return Verdict::rough;
+std::optional<Smoothness::Verdict> Smoothness::recall(const Box& rows, const Box& columns,
+                                                      std::size_t axis) {
+  if (!known_) return {};
   const bool is_above = columns.low[axis] > rows.high[axis];
   const double gap =
       std::max(columns.low[axis] - rows.high[axis], rows.low[axis] - columns.high[axis]);
   double reach = 0;
   for (std::size_t k = 0; k < dimensions_; ++k) {
-    reach = std::max({reach, columns.high[k] - rows.low[k], rows.high[k] - columns.low[k]});
+    reach = std::max(reach, std::max(columns.high[k] - rows.low[k], rows.high[k] - columns.low[k]));
   }
-  if (!(gap > 0) || !std::isfinite(2 * reach)) return Verdict::rough;
+  if (!(gap > 0) || !std::isfinite(2 * reach)) return {};
   // Both are rounded outward, to two bits after the leading one.
   constexpr int dropped = 50;
   const std::uint64_t least = std::bit_cast<std::uint64_t>(gap) >> dropped;

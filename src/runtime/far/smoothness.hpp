@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -27,10 +28,10 @@ class Smoothness {
              std::vector<double> limits, double epsilon);
 
   Verdict judge(const Box& rows, const Box& columns);
-  /// Kernels of x_i - x_j alone fare alike all over a cloud. So this gives a verdict that all
-  /// copies share, on somewhat more than the differences of two boxes that are apart along the
-  /// axis. It is `rough` for any other kernels.
-  Verdict recall(const Box& rows, const Box& columns, std::size_t axis);
+  /// Kernels of x_i - x_j alone fare alike all over a cloud. For those this gives a verdict that
+  /// all copies share, on somewhat more than the differences of two boxes that are apart along the
+  /// axis.
+  std::optional<Verdict> recall(const Box& rows, const Box& columns, std::size_t axis);
 
   /// For each kernel, the most that any verdict has let go unseen.
   const std::vector<double>& overlooked() const { return overlooked_; }
@@ -61,7 +62,7 @@ class Smoothness {
   std::vector<double> overlooked_;
   double largest_ = 0;
   /// Each word is a key and then two bits of its verdict, at a place that the key decides.
-  std::shared_ptr<std::array<std::atomic<std::uint64_t>, 1 << 12>> known_;
+  std::shared_ptr<std::array<std::atomic<std::uint64_t>, 1 << 15>> known_;
 };
 
 }  // namespace inlace::far

@@ -38,12 +38,20 @@ double length_of(std::span<const Span> ranges) {
   return static_cast<double>(length);
 }
 
+// Pairing the cells can take a GPU's host longer than the sums take the GPU. So its tests are
+// written out by axis, and do not branch.
+
+[[gnu::always_inline]] inline double gap_between(double low, double high, const Box& other,
+                                                 std::size_t axis) {
+  const double below = low - other.high[axis];
+  const double above = other.low[axis] - high;
+  const double gap = below > above ? below : above;
+  return gap / 2 + std::abs(gap) / 2;
+}
+
 std::array<double, 3> gaps_between(const Box& a, const Box& b) {
-  std::array<double, 3> gaps{};
-  for (std::size_t k = 0; k < 3; ++k) {
-    gaps[k] = std::max({a.low[k] - b.high[k], b.low[k] - a.high[k], 0.0});
-  }
-  return gaps;
+  const auto along = [&](std::size_t k) { return gap_between(a.low[k], a.high[k], b, k); };
+  return {along(0), along(1), along(2)};
 }
 
 /// Decides for cells of rows, one after the other.
@@ -106,24 +114,19 @@ class Visitor {
 
   /// Along one side, r² vanishes at the complex coordinate `along + i across`.
   bool can_interpolate(const Box& own, const Box& other, const std::array<double, 3>& gaps) const {
-    for (std::size_t a = 0; a < 3; ++a) {
+    const auto fits = [&](std::size_t a, double across_one, double across_other) {
       const double half = (own.high[a] - own.low[a]) / 2;
-      const double middle = own.low[a] + half;
-      const double along = std::max({middle - other.high[a], other.low[a] - middle, 0.0});
-      const double across_squared =
-          gaps[(a + 1) % 3] * gaps[(a + 1) % 3] + gaps[(a + 2) % 3] * gaps[(a + 2) % 3];
-      if (along * along * along_weight_ + across_squared * across_weight_ < half * half) {
-        return false;
-      }
-    }
-    return true;
+      const double along = gap_between(own.low[a] + half, own.low[a] + half, other, a);
+      const double across_squared = across_one * across_one + across_other * across_other;
+      return int{along * along * along_weight_ + across_squared * across_weight_ >= half * half};
+    };
+    return (fits(0, gaps[1], gaps[2]) & fits(1, gaps[2], gaps[0]) & fits(2, gaps[0], gaps[1])) != 0;
   }
 
   void propose(int number) {
     const Cell& columns = column_cell(number);
     const std::array<double, 3> gaps = gaps_between(rows_->box, columns.box);
-    const std::size_t axis = std::ranges::max_element(gaps) - gaps.begin();
-    if (gaps[axis] == 0 || holds_excluded(columns)) return refine(number);
+    if (gaps[0] + gaps[1] + gaps[2] == 0 || holds_excluded(columns)) return refine(number);
     const bool fits_rows = can_interpolate(rows_->box, columns.box, gaps);
     const bool fits_columns = can_interpolate(columns.box, rows_->box, gaps);
     // Only a leaf is met point by point.
@@ -133,6 +136,8 @@ class Visitor {
     const auto gains = [](const Cells& cells, const Cell& cell) {
       return cell.grid >= 0 && (cell.child != 0 || cells.proxies() < cell.points.size());
     };
+    const std::size_t wider = gaps[1] > gaps[0] ? 1 : 0;
+    const std::size_t axis = gaps[2] > gaps[wider] ? 2 : wider;
     const bool is_above = columns.box.low[axis] > rows_->box.high[axis];
     by_direction_[2 * axis + (is_above ? 1 : 0)].push_back(
         {number, fits_rows && gains(given_.rows, *rows_),
@@ -145,13 +150,15 @@ class Visitor {
     Box hull = column_cell(proposals[0].number).box;
     for (const Proposal& proposal : proposals) {
       const Box& box = column_cell(proposal.number).box;
+#pragma GCC unroll 3
       for (std::size_t a = 0; a < 3; ++a) {
         hull.low[a] = std::min(hull.low[a], box.low[a]);
         hull.high[a] = std::max(hull.high[a], box.high[a]);
       }
     }
-    Verdict verdict = smoothness.recall(rows_->box, hull, axis);
-    if (verdict == Verdict::rough) {
+    // A shared verdict is on larger boxes, so it is not the last word against a single cell.
+    std::optional<Verdict> verdict = smoothness.recall(rows_->box, hull, axis);
+    if (!verdict || (verdict == Verdict::rough && proposals.size() == 1)) {
       ++verdicts;
       verdict = smoothness.judge(rows_->box, hull);
     }
@@ -160,7 +167,7 @@ class Visitor {
     } else if (verdict == Verdict::rough && proposals.size() == 1) {
       refine(proposals[0].number);
     } else if (verdict == Verdict::rough) {
-      const std::size_t part = proposals.size() > 16 ? ceil_div(std::ssize(proposals), 4) : 1;
+      const std::size_t part = ceil_div(std::ssize(proposals), 4);
       for (std::size_t k = 0; k < proposals.size(); k += part) {
         judge(proposals.subspan(k, std::min(part, proposals.size() - k)), axis);
       }

@@ -47,7 +47,7 @@ std::int64_t leaf_size_for(const Accuracy& accuracy, std::size_t dimensions, dou
   const double proxies = proxies_of(accuracy, dimensions);
   const double balanced = proxies * std::max(3 * std::sqrt(proxy_cost), 2.0);
   // A GPU sums larger leaves sooner than the host finds the blocks of smaller ones.
-  return std::llround(std::max({balanced, 64.0, 4 * gpu_units_of(target)}));
+  return std::llround(std::max({balanced, 64.0, 6 * gpu_units_of(target)}));
 }
 
 bool may_pay(std::int64_t rows, std::int64_t columns, double tolerance, std::size_t dimensions,
