@@ -43,9 +43,7 @@ def plummer(random: np.random.Generator, size: int) -> NDArray[Any]:
 def surface(random: np.random.Generator, size: int) -> NDArray[Any]:
     """That which a molecule of water can reach."""
     lines = path_of(PROTEIN).read_text().splitlines()
-    atoms = np.array(
-        [line.split()[-5:] for line in lines if line.startswith("ATOM")], float
-    )
+    atoms = np.array([line.split()[-5:] for line in lines if line.startswith("ATOM")], float)
     centres, radii = atoms[:, :3], atoms[:, 4] + PROBE_RADIUS
     parts: list[NDArray[Any]] = []
     while sum(map(len, parts)) < size:
@@ -54,9 +52,7 @@ def surface(random: np.random.Generator, size: int) -> NDArray[Any]:
             gaps = (offsets**2).sum(axis=1)
             near = (gaps > 0) & (gaps < (radii + radius) ** 2)
             points = radius * directions(random, round(100 * radius**2))
-            is_outside = (
-                2 * points @ offsets[near].T < radius**2 + gaps[near] - radii[near] ** 2
-            )
+            is_outside = 2 * points @ offsets[near].T < radius**2 + gaps[near] - radii[near] ** 2
             parts.append(centre + points[is_outside.all(axis=1)])
     return random.permutation(np.concatenate(parts))[:size]
 
@@ -84,17 +80,13 @@ class Charges:
         hashes = (words[0] << 32 | words[1]) * 0x9E3779B97F4A7C15 + words[2]
         firsts = np.unique(hashes, return_index=True)[1]
         x = x[np.sort(firsts)[:size]]
-        return cls(
-            x.astype(float), random.standard_normal(size, np.float32).astype(float)
-        )
+        return cls(x.astype(float), random.standard_normal(size, np.float32).astype(float))
 
     def exact(self, setting: Setting) -> NDArray[Any]:
         """The first rows."""
         inlace = setting.package()
         rows, own = self.x[:CHECKED_ROWS], [(k, k) for k in range(CHECKED_ROWS)]
-        job = inlace.pairs(
-            coulomb, inlace.rows(rows), inlace.cols(self.x, self.q), device="cpu"
-        )
+        job = inlace.pairs(coulomb, inlace.rows(rows), inlace.cols(self.x, self.q), device="cpu")
         return np.asarray(job.exclude(own).sum())
 
 
@@ -110,14 +102,10 @@ def inlace_times(
     nudged[-1] *= 1 + 2**-22
     arrays = [charges.x, nudged, charges.q]
     x, other, q = arrays if device == "cpu" else placed(setting, device, *arrays)
-    wait = (
-        setting.torch_on_cuda().cuda.synchronize if device == "cuda" else lambda: None
-    )
+    wait = setting.torch_on_cuda().cuda.synchronize if device == "cuda" else lambda: None
 
     def call(x: Any) -> Any:
-        job = inlace.pairs(
-            coulomb, inlace.rows(x), inlace.cols(x, q), device=device
-        ).skip_self()
+        job = inlace.pairs(coulomb, inlace.rows(x), inlace.cols(x, q), device=device).skip_self()
         return ((job.tolerance(tolerance) if tolerance else job).sum(), wait())[0]
 
     places = itertools.cycle([other, x])
@@ -129,17 +117,13 @@ def inlace_times(
     ), kept.seconds
 
 
-def fmm3d(
-    setting: Setting, charges: Charges, tolerance: float, exact: NDArray[Any]
-) -> Peer:
+def fmm3d(setting: Setting, charges: Charges, tolerance: float, exact: NDArray[Any]) -> Peer:
     """It compiles nothing, and one run is long enough."""
     start = time.perf_counter()
     done = setting.module("fmm3dpy").lfmm3d(
         eps=tolerance, sources=charges.x.T, charges=charges.q, pg=1
     )
-    return Peer(
-        "fmm3dpy", time.perf_counter() - start, error_of(4 * np.pi * done.pot, exact)
-    )
+    return Peer("fmm3dpy", time.perf_counter() - start, error_of(4 * np.pi * done.pot, exact))
 
 
 def jaxfmm(
@@ -161,10 +145,7 @@ def jaxfmm(
         x, q = jax.numpy.asarray(charges.x), jax.numpy.asarray(charges.q)
         evaluate = module.compile_evaluator(module.setup(x, p=order))
         run = timed(lambda: evaluate(q).block_until_ready())
-    if (
-        not (error := error_of(4 * np.pi * np.asarray(run.results), exact))
-        < 2 * tolerance
-    ):
+    if not (error := error_of(4 * np.pi * np.asarray(run.results), exact)) < 2 * tolerance:
         raise Missing(f"{name} has an error of {error:.1e} at order {order}")
     return Peer(f"{name}, tree kept", run.seconds, error)
 
@@ -186,9 +167,7 @@ def trial(
         ours, kept = inlace_times(setting, device, charges, tolerance)
         error = error_of(ours.results, exact)
         np.testing.assert_array_less(error, tolerance)
-        title = (
-            f"Coulomb sum at {table.error_text(tolerance)}, {size:,} points, {shape}"
-        )
+        title = f"Coulomb sum at {table.error_text(tolerance)}, {size:,} points, {shape}"
         title += ", f64" if device == "cpu" else ", f32"
         if in_seconds:
             yield Row(title, device, ours.seconds, goal=in_seconds, error=error)
@@ -196,9 +175,7 @@ def trial(
             peer = contender(setting, charges, tolerance, exact)
             helped = Helped("tree kept", kept, peer.seconds / kept)
             workload = title if goal else f"{title}, beside a code for 1/r alone"
-            yield Row(
-                workload, device, ours.seconds, peer, goal, error=error, helped=helped
-            )
+            yield Row(workload, device, ours.seconds, peer, goal, error=error, helped=helped)
 
     return Trial(device, rows)
 
@@ -212,14 +189,7 @@ TRIALS = [
     trial("cuda", "uniform", 10**6, 3e-4, {KIFMM[3e-4]: ON_GPU}),
     trial("cuda", "uniform", 10**6, 3e-6, {KIFMM[3e-6]: ON_GPU}),
     *[
-        trial(
-            "cuda",
-            shape,
-            size,
-            eps,
-            {},
-            Goal(seconds / ON_GPU.floor, seconds / ON_GPU.goal),
-        )
+        trial("cuda", shape, size, eps, {}, Goal(seconds / ON_GPU.floor, seconds / ON_GPU.goal))
         for shape in SHAPES
         for (size, eps), seconds in KIFMM_SECONDS.items()
         if (shape == "uniform") == (size > 10**6)
@@ -234,9 +204,7 @@ def bytes_in_use(setting: Setting, device: str) -> int:
     if device == "cuda":
         free, total = setting.torch_on_cuda().cuda.mem_get_info()
         return int(total - free)
-    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf(
-        "SC_PAGE_SIZE"
-    )
+    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
 
 def print_sizes(setting: Setting) -> None:
@@ -247,29 +215,16 @@ def print_sizes(setting: Setting) -> None:
     for device in (device for device in setting.devices if device != "opencl"):
         curves: dict[str, dict[int, float]] = {}
         for tolerance in (None, 1e-6 if device == "cpu" else 3e-6, 1e-3):
-            label = (
-                f"tolerance {table.error_text(tolerance)}" if tolerance else "direct"
-            )
+            label = f"tolerance {table.error_text(tolerance)}" if tolerance else "direct"
             seconds = curves[label] = {}
             for size in sizes:
-                if (
-                    tolerance != 1e-3
-                    and max(seconds.values(), default=0) > longest_seconds
-                ):
+                if tolerance != 1e-3 and max(seconds.values(), default=0) > longest_seconds:
                     break
                 charges = Charges.of("uniform", size)
                 arrays = [charges.x, charges.x[::-1].copy(), charges.q]
-                x, other, q = (
-                    arrays if device == "cpu" else placed(setting, device, *arrays)
-                )
-                job = inlace.pairs(
-                    coulomb, inlace.rows(x), inlace.cols(x, q), device=device
-                )
-                job = (
-                    job.skip_self().tolerance(tolerance)
-                    if tolerance
-                    else job.skip_self()
-                )
+                x, other, q = arrays if device == "cpu" else placed(setting, device, *arrays)
+                job = inlace.pairs(coulomb, inlace.rows(x), inlace.cols(x, q), device=device)
+                job = job.skip_self().tolerance(tolerance) if tolerance else job.skip_self()
                 before, plan = bytes_in_use(setting, device), job.plan("sum")
                 runs: list[float] = []
                 for y in itertools.cycle([x, other]):
@@ -280,13 +235,7 @@ def print_sizes(setting: Setting) -> None:
                         break
                 seconds[size], used = min(runs), bytes_in_use(setting, device) - before
                 del plan
-                cells = [
-                    device,
-                    label,
-                    f"{size:,}",
-                    table.duration(min(runs)),
-                    f"{used >> 20}",
-                ]
+                cells = [device, label, f"{size:,}", table.duration(min(runs)), f"{used >> 20}"]
                 print(table.line(cells), flush=True)
         if device == "cpu":
             chart.draw_times(curves, SOURCES.parent / "docs" / "tolerance.svg")

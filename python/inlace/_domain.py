@@ -24,11 +24,7 @@ class Domain(NamedTuple):
 
     def traced(self) -> list[Any]:
         """Those of its arrays that have no values yet."""
-        return [
-            x
-            for x in (*self.offsets, self.keep, *self.excluded)
-            if library_of(x).is_traced(x)
-        ]
+        return [x for x in (*self.offsets, self.keep, *self.excluded) if library_of(x).is_traced(x)]
 
     def read(self) -> ReadDomain:
         """As far as it can be."""
@@ -44,9 +40,7 @@ class Domain(NamedTuple):
             if not library_of(x).is_traced(x):
                 x = x.toarray() != 0 if hasattr(x, "toarray") else to_host(x).copy()
             arrays.append(x)
-        is_symmetric = (
-            not keep and not self.excluded and self.offsets[0] is self.offsets[1]
-        )
+        is_symmetric = not keep and not self.excluded and self.offsets[0] is self.offsets[1]
         return Layout(len(self.offsets), bool(keep), is_symmetric), arrays
 
     def native(self) -> _native.Domain | None:
@@ -80,9 +74,7 @@ class Layout(NamedTuple):
 
 
 @functools.lru_cache(8)
-def _by_content(
-    offsets: tuple[bytes, ...], kept: bytes | None, excluded: bytes
-) -> _native.Domain:
+def _by_content(offsets: tuple[bytes, ...], kept: bytes | None, excluded: bytes) -> _native.Domain:
     """An equal Domain is the same one, and so finds its tables and lists still on the device."""
     return _native.Domain(offsets, kept, excluded)
 
@@ -97,9 +89,7 @@ def _whole_numbers(given: Any, name: str) -> np.ndarray:
 def _offsets(given: Any, side: str) -> np.ndarray:
     offsets = _whole_numbers(given, f"{side}_offsets")
     if offsets.ndim != 1:
-        raise InputError(
-            f"{side}_offsets has shape {offsets.shape}, and must have one axis"
-        )
+        raise InputError(f"{side}_offsets has shape {offsets.shape}, and must have one axis")
     return offsets
 
 
@@ -107,9 +97,7 @@ def _index_pairs(given: Any) -> np.ndarray:
     pairs = _whole_numbers(given, "index_pairs")
     if pairs.size and (pairs.ndim != 2 or pairs.shape[1] != 2):
         hint = ": transpose it" if pairs.ndim == 2 and len(pairs) == 2 else ""
-        raise InputError(
-            f"index_pairs has shape {pairs.shape}, and must have (n, 2){hint}"
-        )
+        raise InputError(f"index_pairs has shape {pairs.shape}, and must have (n, 2){hint}")
     return pairs
 
 
@@ -122,9 +110,7 @@ def _kept(keep: Any, row_offsets: np.ndarray, col_offsets: np.ndarray) -> np.nda
         if keep.dtype != bool and (may_be_pairs or not np.isin(keep, (0, 1)).all()):
             raise InputError(f"keep must be a boolean matrix, and holds {keep.dtype}")
     if keep.shape != (shape := (len(row_offsets) - 1, len(col_offsets) - 1)):
-        raise InputError(
-            f"keep has shape {keep.shape}, and the offsets make {shape} blocks"
-        )
+        raise InputError(f"keep has shape {keep.shape}, and the offsets make {shape} blocks")
     return np.stack(keep.nonzero(), axis=1).astype(np.int64)
 
 
@@ -153,9 +139,7 @@ class OverDomain:
         Offsets start at 0 and end at the number of records, and by default the columns have those
         of the rows. A group may be empty. Indices count in the whole array.
         """
-        return self._cut(
-            row_offsets, row_offsets if col_offsets is None else col_offsets, None
-        )
+        return self._cut(row_offsets, row_offsets if col_offsets is None else col_offsets, None)
 
     def blocks(self, row_offsets: Any, col_offsets: Any, keep: Any) -> Self:
         """The cuts of groups(), where the rows of group g meet the columns of h if `keep[g, h]`.
@@ -164,16 +148,12 @@ class OverDomain:
         """
         if keep is None:
             raise InputError("keep must be a boolean matrix, and is None")
-        return self._cut(
-            row_offsets, row_offsets if col_offsets is None else col_offsets, keep
-        )
+        return self._cut(row_offsets, row_offsets if col_offsets is None else col_offsets, keep)
 
     def _cut(self, row_offsets: Any, col_offsets: Any, keep: Any) -> Self:
         if self._domain.offsets:
             raise InputError("a job takes groups() or blocks() once, and not both")
-        return self._over(
-            Domain((row_offsets, col_offsets), keep, self._domain.excluded)
-        )
+        return self._over(Domain((row_offsets, col_offsets), keep, self._domain.excluded))
 
     def exclude(self, index_pairs: Any) -> Self:
         """Leaves out each (i, j) of an array of shape (n, 2), and not (j, i) unless it is there."""

@@ -92,11 +92,7 @@ class Job:
         self.checked: dict[int, Any] = {}
         """By its id, the code of each function that has been found to agree with the program."""
         self.precision = precision_of(slots)
-        rows = [
-            k
-            for k, slot in enumerate(slots)
-            if slot[0] == ROW and rule.reducer != "histogram"
-        ]
+        rows = [k for k, slot in enumerate(slots) if slot[0] == ROW and rule.reducer != "histogram"]
         self.row = next(iter(rows), None)
         """An argument with as many records as the results have, unless those have no rows."""
         self.has_complex = any(output.is_complex for output in program.outputs)
@@ -157,9 +153,7 @@ class Job:
 
     def definition(self) -> _native.Definition:
         reducer, k, skip_self, cutoff, gradient_by, edges, fold, tolerance = self.rule
-        definition = _native.Definition(
-            _native.Reducer[reducer], k, skip_self, gradient_by
-        )
+        definition = _native.Definition(_native.Reducer[reducer], k, skip_self, gradient_by)
         if cutoff is not None:
             definition.cut_off(*cutoff)
         definition.edges, definition.tolerance = edges, tolerance
@@ -183,11 +177,7 @@ class Job:
     def differentiable(self) -> list[int]:
         """The places of the results that have a derivative."""
         reals = [n for n, (kind, _) in enumerate(self.results) if kind == REAL]
-        return (
-            reals[: len(reals) // 2]
-            if self.rule.reducer == "split_logsumexp"
-            else reals
-        )
+        return reals[: len(reals) // 2] if self.rule.reducer == "split_logsumexp" else reals
 
     def winners(self) -> Job | None:
         """Of a minimum or a maximum, the job that finds its column."""
@@ -243,34 +233,23 @@ class DerivedJob(Job):
     def __init__(self, parent: Job, asked: Asked) -> None:
         by, of, kept, twins, is_exact = self.asked = asked
         if parent.rule.reducer in ("histogram", "fold"):
-            raise InputError(
-                f"a {parent.rule.reducer} is not differentiable: stop its gradient"
-            )
+            raise InputError(f"a {parent.rule.reducer} is not differentiable: stop its gradient")
         if any(parent.slots[k][0] == LOOKUP for k in by):
-            raise InputError(
-                "a lookup is not differentiable: stop the gradient of its array"
-            )
+            raise InputError("a lookup is not differentiable: stop the gradient of its array")
         self.parent, self.by, self.of = parent, by, of
         original, kinds = parent.definition(), native_kinds(parent.slots)
         if of is None:
             native = original.forward(kinds, by)
         elif twins:
-            native = original.backward_by_twins(
-                kinds, twins, [(k, dict(twins)[k]) for k in by], of
-            )
+            native = original.backward_by_twins(kinds, twins, [(k, dict(twins)[k]) for k in by], of)
         else:
             native = original.backward(kinds, by, of)
         self._definition, self.is_transposed = native.definition, native.is_transposed
-        tolerance = self._definition.tolerance = (
-            None if is_exact else parent.rule.tolerance
-        )
+        tolerance = self._definition.tolerance = None if is_exact else parent.rule.tolerance
         self.extras = [(source, k) for source, k, _ in native.extras]
 
         roles = {ROW: COLUMN, COLUMN: ROW} if self.is_transposed else {}
-        slots = [
-            (roles.get(role, role), element, shape)
-            for role, element, shape in parent.slots
-        ]
+        slots = [(roles.get(role, role), element, shape) for role, element, shape in parent.slots]
         for source, k, role in native.extras:
             name = PARAMETER if role.name == LOOKUP else role.name
             slots.append((name, *self._record_of(source, k, kept)))
@@ -304,22 +283,16 @@ class DerivedJob(Job):
         return self._definition
 
 
-def _replay(
-    program: Program, slots: Sequence[Slot], received: list[Nodes]
-) -> list[Nodes]:
+def _replay(program: Program, slots: Sequence[Slot], received: list[Nodes]) -> list[Nodes]:
     outputs = program.replay(nodes_for(slots, received))
     one, zero = _native.integer(1), _native.integer(0)
     return [
-        [_native.apply("select", (x, one, zero)) for x in nodes]
-        if output.kind == BOOL
-        else nodes
+        [_native.apply("select", (x, one, zero)) for x in nodes] if output.kind == BOOL else nodes
         for nodes, output in zip(outputs, program.outputs)
     ]
 
 
-def _replay_on_state(
-    program: Program, slots: Sequence[Slot], states: list[Nodes]
-) -> list[Nodes]:
+def _replay_on_state(program: Program, slots: Sequence[Slot], states: list[Nodes]) -> list[Nodes]:
     nodes = itertools.chain(*states)
     parts = [list(itertools.islice(nodes, math.prod(shape))) for _, _, shape in slots]
     return _replay(program, slots, parts)
@@ -331,9 +304,7 @@ cached_job = functools.lru_cache(_MOST_JOBS)(Job)
 def copy_into(holder: _native.Memory, source: _native.Memory, target: Target) -> None:
     element = source.element.name
     identity = Program((), (Output(0, KINDS[element], ()),), False)
-    cached_job(identity, ((ROW, element, ()),), Rule()).plan(target).run(
-        [source], [holder]
-    )
+    cached_job(identity, ((ROW, element, ()),), Rule()).plan(target).run([source], [holder])
 
 
 def copy_of(reals: _native.Memory, shape: Shape, target: Target, place: Place) -> Any:

@@ -54,9 +54,7 @@ def name_for(operation: Any) -> str:
 
 def named(name: str) -> Any:
     if name not in _named:
-        raise InputError(
-            "a graph with a job of inlace runs only in the process that traced it"
-        )
+        raise InputError("a graph with a job of inlace runs only in the process that traced it")
     return _named[name]
 
 
@@ -64,15 +62,9 @@ def _twins_among(job: Job, values: Sequence[Any], known: Twins = ()) -> Twins:
     """Only a tolerance needs them. `known` are those of the job that this one is derived from."""
     if job.rule.tolerance is None or job.rule.cutoff is not None:
         return ()
-    arrays = [
-        (k, role)
-        for k, (role, element, _) in enumerate(job.slots)
-        if element != "position"
-    ]
+    arrays = [(k, role) for k, (role, element, _) in enumerate(job.slots) if element != "position"]
     twins: dict[int, int] = {}
-    for i, j in itertools.product(
-        *([k for k, role in arrays if role == r] for r in (ROW, COLUMN))
-    ):
+    for i, j in itertools.product(*([k for k, role in arrays if role == r] for r in (ROW, COLUMN))):
         is_same = values[i] is values[j] or (i, j) in known or (j, i) in known
         if is_same and i not in twins and j not in twins.values():
             twins[i] = j
@@ -108,16 +100,12 @@ class Call:
         """Of the results. `xp` is the framework's NumPy, which knows its symbolic sizes."""
         job = self.job
         batches = [
-            values[k].shape[: self.batch]
-            for k in range(len(job.slots))
-            if self.has_array(k)
+            values[k].shape[: self.batch] for k in range(len(job.slots)) if self.has_array(k)
         ]
         try:
             leading = tuple(xp.broadcast_shapes((1,) * self.batch, *batches))
         except (ValueError, RuntimeError):
-            raise InputError(
-                f"the batch axes of the arrays do not broadcast: {batches}"
-            ) from None
+            raise InputError(f"the batch axes of the arrays do not broadcast: {batches}") from None
         if job.row is not None:
             leading += (self.length(values, job.row),)
         return [leading + shape for _, shape in job.results]
@@ -141,10 +129,7 @@ class Call:
         if shared and self.is_symmetric():
             jobs.append(Asked(tuple(shared), of, self.kept, twins))
         elif shared:
-            jobs += [
-                Asked(tuple(by), of, self.kept, (), True)
-                for by in (shared, shared.values())
-            ]
+            jobs += [Asked(tuple(by), of, self.kept, (), True) for by in (shared, shared.values())]
         sides: dict[bool, list[int]] = {}
         for k in wanted:
             if k not in shared and k not in shared.values():
@@ -154,9 +139,7 @@ class Call:
     def run(self, values: Sequence[Any]) -> list[Any]:
         """On arrays that have memory."""
         job = self.job
-        arguments = Arguments(
-            (), ROW, self.batch, self.domain(values[len(job.slots) :])
-        )
+        arguments = Arguments((), ROW, self.batch, self.domain(values[len(job.slots) :]))
         arguments.slots += job.slots
         for (role, element, _), value in zip(job.slots, values):
             if element == "position":
@@ -196,11 +179,7 @@ class Framework(NamedTuple):
         values = []
         for x in arguments.values:
             if type(x) is Array:
-                x = (
-                    adopt(x.data)
-                    if x.shape or not batch
-                    else adopt(x.data).reshape((1,) * batch)
-                )
+                x = adopt(x.data) if x.shape or not batch else adopt(x.data).reshape((1,) * batch)
             values.append(x.length if type(x) is Indices else x)
         pairs, layout = arguments.domain, None
         if isinstance(pairs, Domain):
@@ -215,22 +194,16 @@ class Framework(NamedTuple):
             layout,
             False,
             _version(job),
-            _twins_among(
-                job, [x.data if type(x) is Array else x for x in arguments.values]
-            ),
+            _twins_among(job, [x.data if type(x) is Array else x for x in arguments.values]),
         )
         if job.rule.reducer == "logsumexp" and not job.rule.gradient_by:
             return self._logsumexp(call, values)
-        return (
-            self._flattened(call, values) if job.is_flat else self.apply(call, values)
-        )
+        return self._flattened(call, values) if job.is_flat else self.apply(call, values)
 
     def _logsumexp(self, call: Call, values: list[Any]) -> Sequence[Any]:
         """In two parts, since a large result has lost how many terms share it."""
         job, count = call.job, len(call.job.results)
-        split = cached_job(
-            job.program, job.slots, job.rule._replace(reducer="split_logsumexp")
-        )
+        split = cached_job(job.program, job.slots, job.rule._replace(reducer="split_logsumexp"))
         parts = self.apply(dataclasses.replace(call, job=split), values)
         return [shift + rest for rest, shift in zip(parts[:count], parts[count:])]
 
@@ -243,26 +216,16 @@ class Framework(NamedTuple):
         rows = [k for k, slot in enumerate(slots) if slot[0] == ROW]
         shape = values[rows[0]].shape
         values = [x.reshape(-1) if k in rows else x for k, x in enumerate(values)]
-        return [
-            x.reshape(shape)
-            for x in self.apply(dataclasses.replace(call, job=flat), values)
-        ]
+        return [x.reshape(shape) for x in self.apply(dataclasses.replace(call, job=flat), values)]
 
-    def clues(
-        self, call: Call, values: Sequence[Any], results: Sequence[Any]
-    ) -> Sequence[Any]:
+    def clues(self, call: Call, values: Sequence[Any], results: Sequence[Any]) -> Sequence[Any]:
         """What tells a derived job how much each pair counts."""
         if (winners := call.job.winners()) is None:
             return results
         return self.apply(dataclasses.replace(call, job=winners), values)
 
     def _derive(
-        self,
-        call: Call,
-        job: DerivedJob,
-        values: Sequence[Any],
-        vectors: Sequence[Any],
-        clues: Any,
+        self, call: Call, job: DerivedJob, values: Sequence[Any], vectors: Sequence[Any], clues: Any
     ) -> Sequence[Any]:
         call.refuse_stale_tables()
         given = {"vector": vectors, "clue": clues, "argument": values}
@@ -270,17 +233,10 @@ class Framework(NamedTuple):
             call.length(values, k) if source == "columns" else given[source][k]
             for source, k in job.extras
         ]
-        count, is_transposed = (
-            len(call.job.slots),
-            call.is_transposed != job.is_transposed,
-        )
+        count, is_transposed = (len(call.job.slots), call.is_transposed != job.is_transposed)
         values = [*values[:count], *extras, *values[count:]]
-        twins = _twins_among(
-            job, values, tuple(twin for twin in call.twins if max(twin) < count)
-        )
-        derived = dataclasses.replace(
-            call, job=job, is_transposed=is_transposed, twins=twins
-        )
+        twins = _twins_among(job, values, tuple(twin for twin in call.twins if max(twin) < count))
+        derived = dataclasses.replace(call, job=job, is_transposed=is_transposed, twins=twins)
         return self.apply(derived, values)
 
     def tangents(
@@ -310,29 +266,21 @@ class Framework(NamedTuple):
                 if slots[k][0] == PARAMETER and call.job.row is not None:
                     slope = slope.sum(call.batch)
                 shape = wanted[k]
-                if axes := tuple(
-                    n for n in range(call.batch) if shape[n] != slope.shape[n]
-                ):
+                if axes := tuple(n for n in range(call.batch) if shape[n] != slope.shape[n]):
                     slope = slope.sum(axes, keepdims=True)
                 found[k] = slope
         return found
 
-    def batched(
-        self, call: Call, values: Sequence[Any], axes: Sequence[Any]
-    ) -> Sequence[Any]:
+    def batched(self, call: Call, values: Sequence[Any], axes: Sequence[Any]) -> Sequence[Any]:
         """Over one more batch axis, which comes first in the results. An array has it at its
         entry of `axes`, or lacks it if that is None."""
         count = len(call.job.slots)
-        values = [
-            x if n is None else self.xp.moveaxis(x, n, 0) for x, n in zip(values, axes)
-        ]
+        values = [x if n is None else self.xp.moveaxis(x, n, 0) for x, n in zip(values, axes)]
         if any(n is not None for n in axes[count:]):
             # One launch has one Domain.
             size = next(len(x) for x, n in zip(values, axes) if n is not None)
             each = [
-                self.apply(
-                    call, [x if n is None else x[k] for x, n in zip(values, axes)]
-                )
+                self.apply(call, [x if n is None else x[k] for x, n in zip(values, axes)])
                 for k in range(size)
             ]
             return [self.xp.stack(results) for results in zip(*each)]

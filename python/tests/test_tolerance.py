@@ -59,8 +59,7 @@ def test_seeded_cases_keep_their_tolerance(device, seed):
 
 
 @pytest.mark.parametrize(
-    "function",
-    FUNCTIONS if EVERYTHING else ["stokeslet", "sinkhorn", "thin plate", "wendland"],
+    "function", FUNCTIONS if EVERYTHING else ["stokeslet", "sinkhorn", "thin plate", "wendland"]
 )
 def test_each_function_keeps_the_tolerance_on_a_line(function):
     miss, report = Case(function, "uniform", 1, 6000, 1e-5, length=0.3).run("cpu")
@@ -76,28 +75,10 @@ def test_each_function_keeps_the_tolerance_on_a_line(function):
         # A few pairs in the corners, a shell that holds ten, and rows on the tail of a Gaussian.
         Case("far jump", "uniform", 2, SIZE, 1e-3),
         Case("thin shell", "uniform", 2, SIZE, 1e-3),
-        Case(
-            "gaussian",
-            "uniform",
-            2,
-            SIZE,
-            1e-4,
-            row_points="uniform",
-            shift=1.2,
-            length=0.05,
-        ),
+        Case("gaussian", "uniform", 2, SIZE, 1e-4, row_points="uniform", shift=1.2, length=0.05),
         Case("spiked table", "uniform", 2, SIZE, 1e-3),
         Case("one line", "lattice", 2, SIZE, 1e-3, weights="sparse"),
-        Case(
-            "gaussian",
-            "outliers",
-            2,
-            SIZE,
-            1e-4,
-            np.float32,
-            "heavy-tailed",
-            "heavy-tailed",
-        ),
+        Case("gaussian", "outliers", 2, SIZE, 1e-4, np.float32, "heavy-tailed", "heavy-tailed"),
         Case("coulomb", "offset", 2, SIZE, 1e-4, np.float32),
     ],
     ids=lambda case: f"{case.function}-{case.points}",
@@ -131,9 +112,7 @@ def test_a_part_of_a_product_may_underflow_for_a_few_rows(rng, dtype, gap, u, v)
     def side(size, place, potentials):
         is_apart = np.arange(size) < 64
         x = np.where(is_apart, place + 0.01 * rng.random(size), rng.random(size))
-        return x.astype(dtype), np.where(is_apart, potentials[1], potentials[0]).astype(
-            dtype
-        )
+        return x.astype(dtype), np.where(is_apart, potentials[1], potentials[0]).astype(dtype)
 
     given = rows(*side(2**15, 30, u)), cols(*side(2048, 30 + gap, v))
     job = pairs(lambda a, f, b, g: np.exp(f + g - (a - b) ** 2), *given, device="cpu")
@@ -145,9 +124,7 @@ def test_a_part_of_a_product_may_underflow_for_a_few_rows(rng, dtype, gap, u, v)
 def test_a_jump_at_a_distance_of_the_lattice_is_rounded_as_in_the_direct_sum():
     x = (np.arange(10_000) * 0.1).astype(np.float32)
     given = rows(x), cols(x)
-    job = pairs(
-        lambda a, b: np.where((a - b) ** 2 < 19.3**2, 1.0, 0.0), *given, device="cpu"
-    )
+    job = pairs(lambda a, b: np.where((a - b) ** 2 < 19.3**2, 1.0, 0.0), *given, device="cpu")
     plan = job.tolerance(1e-5).plan("sum")
     assert error(plan(*given), job.sum()) <= 1e-5 and plan.approximation.order > 0
 
@@ -185,8 +162,7 @@ def test_a_miss_raises_the_order(cloud):
     x, q = cloud
     given = rows(x + 1.1), cols(x, q)
     report = check(
-        pairs(lambda a, b, w: w * ((a - b) ** 2).sum() ** -8, *given, device="cpu"),
-        given,
+        pairs(lambda a, b, w: w * ((a - b) ** 2).sum() ** -8, *given, device="cpu"), given
     )
     assert report.attempts > 1 and report.order > 0
 
@@ -208,11 +184,7 @@ def test_a_plan_keeps_its_tree_until_a_point_moves(cloud, rng):
 def test_a_jump_that_moves_is_found_again(cloud):
     x, q = cloud
     within = lambda a, b, w, r: np.where(((a - b) ** 2).sum() > r[0] ** 2, w, 0.0)
-    plan = (
-        pairs(within, rows(x), cols(x, q), np.ones(1), device="cpu")
-        .tolerance(1e-3)
-        .plan("sum")
-    )
+    plan = pairs(within, rows(x), cols(x, q), np.ones(1), device="cpu").tolerance(1e-3).plan("sum")
     for radius in (2.0, 1.38):
         given = rows(x), cols(x, q), np.array([radius])
         exact = pairs(within, *given, device="cpu").sum()
@@ -223,11 +195,7 @@ def test_a_jump_that_moves_is_found_again(cloud):
 def test_groups_exclusions_indices_and_batches(cloud, rng):
     x, q = cloud
     x, q = np.concatenate([x[:30] / 2, x, x[::-1] / 3]), np.concatenate([q[:30], q, q])
-    given = (
-        rows(x, indices(len(x))),
-        cols(x, q, indices(len(x))),
-        lookup(np.arange(3.0)),
-    )
+    given = (rows(x, indices(len(x))), cols(x, q, indices(len(x))), lookup(np.arange(3.0)))
 
     def term(a, i, b, w, j, table):
         return (1 + i / SIZE) * softened(a, b, w) * table[j % 3]
@@ -240,9 +208,7 @@ def test_groups_exclusions_indices_and_batches(cloud, rng):
     # Row i leaves out column i, though the two trees give them other places.
     y, q = x[None, -SIZE:, 0], q[None, :SIZE]
     given = rows(y + [[0], [0.1]]), cols(y, q), np.array([[1e-4], [1e-3]])
-    job = pairs(
-        lambda a, b, w, s: w / (s[0] + (a - b) ** 2), *given, batch=1, device="cpu"
-    )
+    job = pairs(lambda a, b, w, s: w / (s[0] + (a - b) ** 2), *given, batch=1, device="cpu")
     assert check(job.skip_self(), given, 1e-6).reason == ""
 
 
@@ -252,18 +218,8 @@ def test_what_cannot_be_interpolated_is_the_direct_sum(cloud):
     spoiled[5] = np.inf
     for reason, function, given, tolerance in [
         ("few pairs", softened, (rows(x[:100]), cols(x, q)), 1e-3),
-        (
-            "positions of 1 to 3",
-            softened,
-            (rows(np.tile(x, 2)), cols(np.tile(x, 2), q)),
-            1e-3,
-        ),
-        (
-            "u(row)",
-            lambda a, b, w: np.sin(w * (a @ b)),
-            (rows(x[:9]), cols(x, q)),
-            1e-3,
-        ),
+        ("positions of 1 to 3", softened, (rows(np.tile(x, 2)), cols(np.tile(x, 2), q)), 1e-3),
+        ("u(row)", lambda a, b, w: np.sin(w * (a @ b)), (rows(x[:9]), cols(x, q)), 1e-3),
         ("whole", lambda a, b: a[0] < b[0], (rows(x), cols(x)), 1e-3),
         ("position is not finite", softened, (rows(x), cols(spoiled, q)), 1e-3),
         ("factor", softened, (rows(x), cols(x, spoiled[:, 0])), 1e-3),
@@ -279,9 +235,7 @@ def test_what_cannot_be_interpolated_is_the_direct_sum(cloud):
 def test_equal_points_give_the_infinities_of_the_direct_sum(cloud):
     x, q = cloud
     x[8] = x[4000]
-    job = pairs(
-        lambda a, b, w: w / np.linalg.norm(a - b), rows(x), cols(x, q), device="cpu"
-    )
+    job = pairs(lambda a, b, w: w / np.linalg.norm(a - b), rows(x), cols(x, q), device="cpu")
     found, exact = job.skip_self().tolerance(1e-4).sum(), job.skip_self().sum()
     np.testing.assert_array_equal(found[[8, 4000]], exact[[8, 4000]])
     assert 0 < error(np.delete(found, [8, 4000]), np.delete(exact, [8, 4000])) <= 1e-4
@@ -295,49 +249,34 @@ def test_with_gradient(cloud):
 
 def loss(narrowed, x, y, q, width):
     gaussian = lambda a, b, w, s: w * np.exp(-((a - b) ** 2).sum() / s**2)
-    return (
-        narrowed(pairs(gaussian, rows(x), cols(y, q), width, device="cpu")).sum() ** 2
-    ).sum()
+    return (narrowed(pairs(gaussian, rows(x), cols(y, q), width, device="cpu")).sum() ** 2).sum()
 
 
 def check_gradients(gradients):
-    for found, exact in zip(
-        gradients(lambda job: job.tolerance(1e-4)), gradients(lambda job: job)
-    ):
+    for found, exact in zip(gradients(lambda job: job.tolerance(1e-4)), gradients(lambda job: job)):
         # Each job has the tolerance, and the seed of the second is the result of the first.
         assert 0 < error(np.asarray(found), np.asarray(exact)) <= 2e-4
 
 
 def test_gradients_in_torch(torch, cloud):
     inputs = [torch.tensor(a, requires_grad=True) for a in (cloud[0] / 2, *cloud, 0.3)]
-    check_gradients(
-        lambda narrowed: torch.autograd.grad(loss(narrowed, *inputs), inputs)
-    )
+    check_gradients(lambda narrowed: torch.autograd.grad(loss(narrowed, *inputs), inputs))
 
 
 def test_gradients_in_jax(jax, cloud):
-    inputs = jax.device_put(
-        [cloud[0] / 2, *cloud, np.array(0.3)], jax.devices("cpu")[0]
-    )
+    inputs = jax.device_put([cloud[0] / 2, *cloud, np.array(0.3)], jax.devices("cpu")[0])
     gradients = jax.jit(jax.grad(loss, (1, 2, 3)), static_argnums=0)
     check_gradients(lambda narrowed: gradients(narrowed, *inputs))
 
 
 def cancelling(narrowed, x, q, seeds):
     """The function is odd. So with seeds near the weights, the parts of the gradient by x cancel."""
-    odd = pairs(
-        lambda a, b, w: (a - b)[0] * softened(a, b, w),
-        rows(x),
-        cols(x, q),
-        device="cpu",
-    )
+    odd = pairs(lambda a, b, w: (a - b)[0] * softened(a, b, w), rows(x), cols(x, q), device="cpu")
     return (narrowed(odd).sum() * seeds).sum()
 
 
 @pytest.mark.parametrize("excluded", [[], [(0, 1), (1, 0)], [(0, 1)]])
-def test_a_gradient_by_rows_and_columns_together_keeps_the_tolerance(
-    torch, cloud, rng, excluded
-):
+def test_a_gradient_by_rows_and_columns_together_keeps_the_tolerance(torch, cloud, rng, excluded):
     x, q = (torch.tensor(a, requires_grad=True) for a in cloud)
     seeds = torch.tensor(cloud[1] + 1e-3 * rng.normal(size=len(q)))
 
@@ -345,9 +284,7 @@ def test_a_gradient_by_rows_and_columns_together_keeps_the_tolerance(
         total = cancelling(lambda job: narrowed(job.exclude(excluded)), x, q, seeds)
         return [slope.numpy() for slope in torch.autograd.grad(total, (x, q))]
 
-    by_x, by_q = map(
-        error, gradients(lambda job: job.tolerance(1e-3)), gradients(lambda job: job)
-    )
+    by_x, by_q = map(error, gradients(lambda job: job.tolerance(1e-3)), gradients(lambda job: job))
     assert by_x <= 1e-3 and 0 < by_q <= 1e-3
     # One job cannot visit a pair in one direction alone.
     assert (by_x == 0) == (len(excluded) == 1)
@@ -364,10 +301,7 @@ def test_such_a_gradient_in_jax_and_its_own(jax, cloud, rng):
         return (slope * direction).sum(), slope
 
     both = jax.jit(jax.grad(slope_along, 1, has_aux=True), static_argnums=0)
-    found, exact = (
-        both(lambda job: job.tolerance(1e-2), *inputs),
-        both(lambda job: job, *inputs),
-    )
+    found, exact = (both(lambda job: job.tolerance(1e-2), *inputs), both(lambda job: job, *inputs))
     for a, b in zip(found, exact):
         assert 0 < error(np.asarray(a), np.asarray(b)) <= 1e-2
 
