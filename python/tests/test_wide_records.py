@@ -253,14 +253,48 @@ def test_wide_results_as_users_write_them(any_device, name, rng):
     assert np.all(abs(got - terms.sum(1)) <= 2e-6 * abs(terms).sum(1))
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize(("width", "k"), [(16, 1), (50, 32), (300, 7), (128, 100)])
-def test_a_search_among_columns_that_come_ever_closer(any_device, width, k, rng):
-    x = rng.integers(4, size=(ROWS, width)).astype(np.float32)
-    y = rng.integers(4, size=(1500, width)).astype(np.float32)
+def test_a_search_among_columns_that_come_ever_closer(any_device, width, k, dtype, rng):
+    x = rng.integers(4, size=(ROWS, width)).astype(dtype)
+    y = rng.integers(4, size=(1500, width)).astype(dtype)
     y = y[np.argsort(-distances(x[:1], y)[0])]
     exact = (x**2).sum(1)[:, None] - 2 * x @ y.T + (y**2).sum(1)
     job = pairs(squared_distance, rows(x), cols(y), device=any_device)
     assert_array_equal(job.k_smallest(k).indices, np.argsort(exact, 1, kind="stable")[:, :k])
+
+
+def test_a_search_among_records_of_very_different_lengths(any_device, rng):
+    x, y = (rng.normal(size=(n, 150)) * np.exp(3 * rng.normal(size=(n, 1))) for n in (64, 4000))
+    job = pairs(squared_distance, rows(np.tile(x, (80, 1)) if any_device == "cuda" else x), cols(y), device=any_device)
+    assert_array_equal(job.argmin()[:64], [((a - y) ** 2).sum(1).argmin() for a in x])
+
+
+@pytest.mark.parametrize("exponent", [6, 20, 50])
+@pytest.mark.parametrize("kind", ["product", "distance"])
+def test_an_exponential_does_not_magnify_a_bias(any_device, kind, exponent, rng):
+    """The records lie around one direction and its opposite, so their products have like signs."""
+    x, y = (0.8 * side + 0.125 for side in points(rng, 64))
+    y[::2] *= -1
+    rate = np.float32(exponent if kind == "product" else -exponent / 1.3)
+
+    def kernel(a, b, rate):
+        return np.exp(rate * (a * b if kind == "product" else (a - b) ** 2).sum(-1))
+
+    got = pairs(kernel, rows(x), cols(y), rate, device=any_device).sum()
+    assert_as_good_as_direct(got, lambda x, y: kernel(x[:, None], y, rate), x, y)
+
+
+def test_factors_of_a_row_and_a_column_that_cancel_stay_in_range(any_device, rng):
+    x, y = points(rng, 64)
+    for size, shift in [(1e28, 25), (1e-16, -70)]:
+        units, weights = (np.full((len(side), 64), size, np.float32) for side in (x, y))
+        job = pairs(
+            lambda a, unit, b, v, scale: scale * (2 + a @ b) * (v / unit),
+            rows(x, units), cols(y, weights), np.float32(np.exp(shift)), device=any_device,
+        )
+        want = np.exp(shift) * (2 + x.astype(float) @ y.T).sum(1)
+        assert_allclose(job.sum()[:, 0], want, 2e-6)
 
 
 def test_a_search_for_the_largest_of_several_terms(any_device, rng):

@@ -107,6 +107,7 @@ struct OuterTerm {
   ir::Nodes row;
   ir::Nodes column;
   ir::Nodes minuend;
+  bool takes_doubles;
 };
 
 /// The reductions over features that are computed for a whole tile of pairs at a time.

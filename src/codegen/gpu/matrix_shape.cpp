@@ -24,7 +24,7 @@ std::int64_t total_bytes(const Job& job) {
   std::int64_t bytes = 0;
   for (const OuterTerm& term : job.tiling->terms) {
     bytes +=
-        round_up(job.wide_results[term.result].length, 16) * (takes_doubles(term, job) ? 8 : 4);
+        round_up(job.wide_results[term.result].length, 16) * (term.takes_doubles ? 8 : 4);
   }
   return bytes;
 }
@@ -65,7 +65,7 @@ Packing::Packing(const Stages& stages) {
   const std::int64_t feature_bytes =
       has_doubles ? 8 : (tiling.multiplier == Multiplier::split_halves ? 4 : 2);
   const std::int64_t longest = most_pieces * piece_bytes / feature_bytes;
-  padding = has_doubles ? 2 : 0;
+  padding = has_doubles ? 4 : 0;
   // Equal chunks pad a record least.
   for (const InnerProduct& product : stages.tiles.inner) {
     const std::int64_t length = product.sum.length;
@@ -81,10 +81,6 @@ Packing::Packing(const Stages& stages) {
   for (const OuterTerm& term : tiling.terms) {
     outer_chunks += ceil_div(stages.job.wide_results[term.result].length, outer_chunk);
   }
-}
-
-bool takes_doubles(const OuterTerm& term, const Job& job) {
-  return !term.minuend.empty() || job.arithmetic.precision == Precision::f64;
 }
 
 std::int64_t matrix_stage_bytes(const Stages& stages, const Shape& shape) {

@@ -28,9 +28,6 @@ struct Packing {
   std::int64_t outer_chunks = 0;
 };
 
-/// Whether a term is summed in doubles.
-bool takes_doubles(const OuterTerm& term, const Job& job);
-
 /// Of each of the two stages in local memory.
 std::int64_t matrix_stage_bytes(const Stages& stages, const Shape& shape);
 

@@ -64,12 +64,11 @@ class MatrixWriter {
     text_.add(skeleton_text::teams);
     text_.add(skeleton_text::doubts);
     text_.add(skeleton_text::pipeline);
-    const auto is_double = [&](const OuterTerm& term) { return takes_doubles(term, job_); };
     const bool has_doubles = tiling_.multiplier == Multiplier::doubles;
-    if (has_doubles || std::ranges::any_of(tiling_.terms, is_double)) {
+    if (has_doubles || std::ranges::any_of(tiling_.terms, &OuterTerm::takes_doubles)) {
       text_.add(skeleton_text::double_matrices);
     }
-    if (!std::ranges::all_of(tiling_.terms, is_double)) text_.add(skeleton_text::split_floats);
+    if (!std::ranges::all_of(tiling_.terms, &OuterTerm::takes_doubles)) text_.add(skeleton_text::split_floats);
     if (packing_.pieces == 0) return;
     text_.add(has_doubles ? skeleton_text::double_products : skeleton_text::half_products);
   }
@@ -120,8 +119,8 @@ class MatrixWriter {
     own.define("SLOT", fmt::format("field{}", number));
     own.define("RESULT(name)", fmt::format("name##_result{}", term.result));
     own.define("IS_DIFFERENCE", term.minuend.size());
-    own.define("PACKED", takes_doubles(term, job_) ? "Double" : "SplitFloat");
-    own.define("TOTAL", takes_doubles(term, job_) ? "double" : "float");
+    own.define("PACKED", term.takes_doubles ? "Double" : "SplitFloat");
+    own.define("TOTAL", term.takes_doubles ? "double" : "float");
     write_operands(own, job_.wide_results[term.result].length, Packing::outer_chunk,
                    term.row.front(), term.column.front());
     if (!term.minuend.empty()) write_of_row("OWN(minuend)", term.minuend.front());

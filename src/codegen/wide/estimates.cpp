@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "codegen/job.hpp"
+#include "codegen/launch.hpp"
 #include "ir/epsilon.hpp"
 #include "ir/recording.hpp"
 #include "ir/simplify.hpp"
@@ -33,6 +33,19 @@ Real accurate_sum_of_squares(Real value, Real rough, std::int64_t length) {
   const Real upper = (value * value + 2 * rough) - 2 * rough;
   return sum_over_features(upper, length) + sum_over_features(value * value - upper, length);
 }
+
+/// Matrix units truncate, which shrinks a product of like signs by about 5e-8 for each step of 16
+/// features in a chunk. No sum averages that out, and an exponential magnifies it. So a product is
+/// poor if it is above `share` of its largest possible value, and moves an exponent by more than
+/// `exponent`.
+struct Truncation {
+  explicit Truncation(std::int64_t length)
+      : bias(5e-8 * static_cast<double>(std::min<std::int64_t>(ceil_div(length, 16), 4))) {}
+
+  double bias;
+  double share = 1 / (1 + bias / 1.6e-7);
+  double exponent = 1.5e-6 / bias;
+};
 
 /// A sum's enclosure, once the factors that stand outside it are applied.
 Enclosure outside(const TermFactors& factors, const Enclosure& sum) {
@@ -138,11 +151,23 @@ std::optional<Estimate> Estimator::of_distance(const TermFactors& factors,
   const Real norms = squared_norm(a) + squared_norm(b);
   const Real distance = norms + product * (-2 * a.unit) * b.unit;
   const double error = error_bound(length);
+  const bool truncates = multiplier_ == Multiplier::split_halves;
+  const auto is_poor = [=](std::optional<Real> gain) {
+    if (!truncates) return !(most_cancellation * distance > norms);
+    const Truncation truncation(length);
+    Real share = truncation.share;
+    // The row's norm stands in for the column's, so that no pair has to compute this.
+    if (gain) {
+      const Real exponent = fabs(times(*gain, factors.outer)) * 4 * a.squared_norm;
+      share = fmax(share, truncation.exponent / exponent);
+    }
+    return !(1 / (1 - fmin(share, 1 - 1 / most_cancellation)) * distance > norms);
+  };
   return Estimate{
       .product = ir::node_of(product),
       .value = times(factors.sign * distance, factors.outer),
       .enclosure = outside(factors, {fma(norms, -error, distance), fma(norms, error, distance)}),
-      .is_poor = !(most_cancellation * distance > norms),
+      .is_poor = is_poor,
       .is_distance = true};
 }
 
@@ -160,12 +185,19 @@ std::optional<Estimate> Estimator::of_product(const TermFactors& factors,
   };
   const Real dot = product * a.unit * b.unit;
   const Real error = error_bound(length) * sqrt(a.squared_norm) * sqrt(b.squared_norm);
+  const math::Bool is_small = !(fabs(product) >= least_product(a) + least_product(b));
+  const bool truncates = multiplier_ == Multiplier::split_halves;
+  const auto is_poor = [=](std::optional<Real> gain) {
+    if (!truncates) return math::Bool(false);
+    const Truncation truncation(length);
+    const Real least = gain ? truncation.exponent / fabs(times(*gain, factors.outer)) : Real(0);
+    return is_small || (fabs(dot) > least &&
+                        fabs(dot) > truncation.share * sqrt(a.squared_norm) * sqrt(b.squared_norm));
+  };
   return Estimate{.product = ir::node_of(product),
                   .value = times(factors.sign * dot, factors.outer),
                   .enclosure = outside(factors, {dot - error, dot + error}),
-                  .is_poor = takes_halves()
-                                 ? !(fabs(product) >= least_product(a) + least_product(b))
-                                 : math::Bool(false),
+                  .is_poor = is_poor,
                   .is_distance = false};
 }
 

@@ -20,8 +20,9 @@ struct Estimate {
   math::Real value;
   /// It holds what direct evaluation gives, in any order.
   Enclosure enclosure;
-  /// Unless this holds, the value's usual error is within three times that of direct evaluation.
-  math::Bool is_poor;
+  /// Unless this holds, the value's usual error is within three times that of direct evaluation. It
+  /// is told by how much an exponent moves with the value, or nothing if that varies by column.
+  std::function<math::Bool(std::optional<math::Real> gain)> is_poor;
   bool is_distance;
 };
 

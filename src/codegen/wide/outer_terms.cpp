@@ -25,8 +25,6 @@ class Expansion {
   /// and any minuend.
   using Key = std::tuple<NodeId, NodeId, ir::Nodes>;
 
-  explicit Expansion(bool allows_differences) : allows_differences_(allows_differences) {}
-
   const std::map<Key, Real>& terms() const { return terms_; }
 
   /// False unless it is a compensated sum of such terms.
@@ -64,7 +62,7 @@ class Expansion {
     factors.pair.clear();
     if (const std::optional<Difference> difference = as_difference(rest)) {
       factors.sign *= difference->sign;
-      return allows_differences_ && factors.column.empty() &&
+      return factors.column.empty() &&
              keep(factors, difference->column, {difference->row}, counts);
     }
     const ir::Node node = graph_[rest];
@@ -87,20 +85,19 @@ class Expansion {
   }
 
   const ir::Graph& graph_ = ir::Recording::current().graph();
-  bool allows_differences_;
   std::map<Key, Real> terms_;
   int expanded_ = 0;
 };
 
 }  // namespace
 
-std::optional<OuterTerms> outer_terms(const Job& job, bool allows_differences) {
+std::optional<OuterTerms> outer_terms(const Job& job, bool has_wider_type) {
   std::vector<OuterTerm> terms;
   Bool is_too_large = false;
   for (std::size_t k = 0; k < job.wide_results.size(); ++k) {
     const WideResult& result = job.wide_results[k];
     if (!result.fold) continue;
-    Expansion expansion(allows_differences);
+    Expansion expansion;
     if (!expansion.add_fold(*result.fold)) return {};
     const auto checked = [&](NodeId id) -> ir::Nodes {
       const Bool fits = fabs(ir::real(id)) < largest_factor(job.arithmetic.precision);
@@ -111,11 +108,15 @@ std::optional<OuterTerms> outer_terms(const Job& job, bool allows_differences) {
     };
     for (const auto& [key, pair] : expansion.terms()) {
       const auto& [row, column, minuend] = key;
+      const NodeId one = ir::node_of(Real(1));
+      const bool is_double = job.arithmetic.precision == Precision::f64;
+      const bool needs_wider = !minuend.empty() || (row != one && column != one && !is_double);
+      if (needs_wider && !has_wider_type) return {};
       terms.push_back({k,
                        {ir::node_of(pair)},
                        checked(row),
                        checked(column),
-                       minuend.empty() ? minuend : checked(minuend.front())});
+                       minuend.empty() ? minuend : checked(minuend.front()), is_double || needs_wider});
     }
   }
   if (terms.empty() || terms.size() > most_terms) return {};

@@ -2,10 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numbers>
+#include <set>
 
 #include "codegen/wide/estimates.hpp"
 #include "codegen/wide/outer_terms.hpp"
+#include "ir/differentiate.hpp"
+#include "ir/growth.hpp"
 #include "ir/loop.hpp"
 #include "ir/recording.hpp"
 #include "ir/simplify.hpp"
@@ -74,7 +78,7 @@ class Tiler {
     Tiling tiling{direct, direct, direct};
     const Estimator estimator(job_.arithmetic.precision, multiplier(), !fold_.contests.empty(),
                               std::bind_front(&Tiler::tabulate, this));
-    Bool is_poor = false;
+    std::map<NodeId, Estimate> estimates;
     for (std::size_t k = 0; k < direct.size(); ++k) {
       const ir::FeatureReduction sum = ir::as_feature_reduction(job_.graph, direct[k]).value();
       if (!target_.has_matrix_units && sum.length < shortest_estimate) continue;
@@ -82,15 +86,16 @@ class Tiler {
       if (!estimate) continue;
       tiling.products[k] = estimate->product;
       tiling.estimates[k] = ir::node_of(estimate->value);
-      is_poor = is_poor || estimate->is_poor;
+      estimates.emplace(direct[k], *estimate);
       enclosures_.add_estimated(direct[k], estimate->enclosure, !estimate->is_distance);
     }
     const std::optional<Bool> may_jump = tiling.products == direct ? std::nullopt : find_jumps();
     // In a search, products only propose candidates. Whatever enters the state is evaluated
     // directly.
+    if (!may_jump) return {};
     const std::optional<Bool> doubt =
-        fold_.contests.empty() ? is_poor : may_win(fold_, enclosures_);
-    if (!may_jump || !doubt) return {};
+        fold_.contests.empty() ? is_any_poor(estimates) : may_win(fold_, enclosures_);
+    if (!doubt) return {};
     tiling.doubt = {ir::node_of(*doubt || *may_jump)};
     if (fold_.contests.empty() && job_.graph.is_literal(ir::node_of(*may_jump)))
       simplify_estimated();
@@ -109,6 +114,44 @@ class Tiler {
     tiling.bounds = ir::rewrite(job_.graph, tiling.bounds, estimated);
     if (!tables_.empty()) add_prelude();
     return tiling;
+  }
+
+  /// What exponentials are taken of, apart from any state: so also the term of a logsumexp.
+  std::vector<Real> exponents() const {
+    const ir::Graph& graph = job_.graph;
+    Nodes pending;
+    for (const NodeId id : graph.reachable(pair_roots(job_))) {
+      if (ir::is_one_of(graph[id].op, {"exp", "exp2", "exp10", "expm1", "sinh", "cosh", "normal_exp2"})) {
+        pending.push_back(graph[id].slots[0]);
+      }
+    }
+    std::vector<Real> found;
+    for (std::set<NodeId> seen; !pending.empty();) {
+      const NodeId id = pending.back();
+      pending.pop_back();
+      if (!seen.insert(id).second || !enclosures_.is_estimated(id)) continue;
+      if ((graph.dependence(id) & ir::on_state) == 0) {
+        found.push_back(ir::real(id));
+      } else {
+        std::ranges::copy(graph[id].operands(), std::back_inserter(pending));
+      }
+    }
+    return found;
+  }
+
+  Bool is_any_poor(const std::map<NodeId, Estimate>& estimates) const {
+    const std::vector<Real> all = exponents();
+    Bool any = false;
+    for (const auto& [id, estimate] : estimates) {
+      Real gain = 0;
+      for (const Real slope : ir::push_forward(std::array{ir::Seed{ir::real(id), 1, true}}, all)) {
+        gain = fmax(gain, fabs(slope));
+      }
+      const NodeId simple = ir::simplify(job_.graph, std::array{ir::node_of(gain)}).front();
+      const bool varies = (job_.graph.dependence(simple) & (ir::on_axis(column_axis) | ir::on_feature)) != 0;
+      any = any || estimate.is_poor(varies ? std::nullopt : std::optional(ir::real(simple)));
+    }
+    return any;
   }
 
   std::optional<Bool> find_jumps() {
