@@ -6,6 +6,7 @@ import numpy as np
 from contest import CHECKED_ROWS
 from numpy.typing import NDArray
 from report import Setting
+from scipy.spatial.distance import cdist
 
 KEOPS_GAUSSIAN = "Exp(-SqDist(x,y))*b"
 # Loose enough for a peer that adds floats one by one.
@@ -36,7 +37,7 @@ def keops_routine(
 def squared_distances(x: NDArray[Any], y: NDArray[Any]) -> NDArray[Any]:
     """From the first rows, in f64, of the points as f32 holds them."""
     near, far = (a.astype(np.float32).astype(float) for a in (x[:CHECKED_ROWS], y))
-    return np.array([((point - far) ** 2).sum(axis=1) for point in near])
+    return np.asarray(cdist(near, far, "sqeuclidean"))
 
 
 def squared_distance(xi: Any, xj: Any) -> Any:

@@ -181,7 +181,10 @@ def nearest(records: Records, device: str, setting: Setting, k: int = NEIGHBOURS
     routine = keops_routine(
         setting, "SqDist(x,y)", records.features, reduction_op="KMin_ArgKMin", opt_arg=k
     )
-    peers = {"PyTorch, not exact": by_topk, "KeOps": lambda: routine(x, y)[0]}
+    peers: Peers = {"PyTorch, not exact": by_topk}
+    # KeOps 2.3 fails to compile a search for 100.
+    if k <= NEIGHBOURS:
+        peers["KeOps"] = lambda: routine(x, y)[0]
     title, exact = f"{k} nearest, {records}", np.sort(squared_distances(*host))[:, :k]
     limit = records.limit(setting, device, records.features, is_choice=True)
     return Contest(title, device, ours, peers, exact, 1e-3, tries_fast=False, limit=limit)

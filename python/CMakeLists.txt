@@ -43,7 +43,7 @@ if(INLACE_BUILD_TESTS)
   set(launcher ${PROJECT_BINARY_DIR}/bin/emulated-cuda)
   inlace_add_pytest(emulated_wide_records python/tests/test_wide_records.py
     python/tests/test_large_k.py
-    -k "cuda and (over_distances or neighbours_are or ragged or pile_up or fit_together or a_square or 3e+38-16)")
+    -k "cuda and (over_distances or neighbours_are or ragged or pile_up or fit_together or a_square or 3e+38-16 or product-20)")
 endif()
 
 if(SKBUILD)

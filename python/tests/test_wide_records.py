@@ -266,7 +266,12 @@ def test_a_search_among_columns_that_come_ever_closer(any_device, width, k, dtyp
 
 def test_a_search_among_records_of_very_different_lengths(any_device, rng):
     x, y = (rng.normal(size=(n, 150)) * np.exp(3 * rng.normal(size=(n, 1))) for n in (64, 4000))
-    job = pairs(squared_distance, rows(np.tile(x, (80, 1)) if any_device == "cuda" else x), cols(y), device=any_device)
+    job = pairs(
+        squared_distance,
+        rows(np.tile(x, (80, 1)) if any_device == "cuda" else x),
+        cols(y),
+        device=any_device,
+    )
     assert_array_equal(job.argmin()[:64], [((a - y) ** 2).sum(1).argmin() for a in x])
 
 
@@ -285,13 +290,29 @@ def test_an_exponential_does_not_magnify_a_bias(any_device, kind, exponent, rng)
     assert_as_good_as_direct(got, lambda x, y: kernel(x[:, None], y, rate), x, y)
 
 
+def test_a_factor_near_the_smallest_normal_float_keeps_its_digits(any_device, rng):
+    x, y = (side[:3] for side in points(rng, 64))
+    weights, scale = rng.random((3, 64), np.float32) * np.float32(1e6), np.float32(3e-38)
+    job = pairs(
+        lambda a, b, v, s: np.maximum(s * (2 + a @ b), s) * v,
+        rows(np.tile(x, (3, 1))),
+        cols(y, weights),
+        scale,
+        device=any_device,
+    )
+    assert_allclose(job.sum()[:3], float(scale) * (2 + x.astype(float) @ y.T) @ weights, 2e-6)
+
+
 def test_factors_of_a_row_and_a_column_that_cancel_stay_in_range(any_device, rng):
     x, y = points(rng, 64)
     for size, shift in [(1e28, 25), (1e-16, -70)]:
         units, weights = (np.full((len(side), 64), size, np.float32) for side in (x, y))
         job = pairs(
             lambda a, unit, b, v, scale: scale * (2 + a @ b) * (v / unit),
-            rows(x, units), cols(y, weights), np.float32(np.exp(shift)), device=any_device,
+            rows(x, units),
+            cols(y, weights),
+            np.float32(np.exp(shift)),
+            device=any_device,
         )
         want = np.exp(shift) * (2 + x.astype(float) @ y.T).sum(1)
         assert_allclose(job.sum()[:, 0], want, 2e-6)

@@ -23,8 +23,7 @@ constexpr std::int64_t reserved_local_bytes = 1024;
 std::int64_t total_bytes(const Job& job) {
   std::int64_t bytes = 0;
   for (const OuterTerm& term : job.tiling->terms) {
-    bytes +=
-        round_up(job.wide_results[term.result].length, 16) * (term.takes_doubles ? 8 : 4);
+    bytes += round_up(job.wide_results[term.result].length, 16) * (term.takes_doubles ? 8 : 4);
   }
   return bytes;
 }

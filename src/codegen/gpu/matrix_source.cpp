@@ -68,7 +68,8 @@ class MatrixWriter {
     if (has_doubles || std::ranges::any_of(tiling_.terms, &OuterTerm::takes_doubles)) {
       text_.add(skeleton_text::double_matrices);
     }
-    if (!std::ranges::all_of(tiling_.terms, &OuterTerm::takes_doubles)) text_.add(skeleton_text::split_floats);
+    if (!std::ranges::all_of(tiling_.terms, &OuterTerm::takes_doubles))
+      text_.add(skeleton_text::split_floats);
     if (packing_.pieces == 0) return;
     text_.add(has_doubles ? skeleton_text::double_products : skeleton_text::half_products);
   }

@@ -62,8 +62,7 @@ class Expansion {
     factors.pair.clear();
     if (const std::optional<Difference> difference = as_difference(rest)) {
       factors.sign *= difference->sign;
-      return factors.column.empty() &&
-             keep(factors, difference->column, {difference->row}, counts);
+      return factors.column.empty() && keep(factors, difference->column, {difference->row}, counts);
     }
     const ir::Node node = graph_[rest];
     const auto [a, b, c] = node.slots;
@@ -116,7 +115,8 @@ std::optional<OuterTerms> outer_terms(const Job& job, bool has_wider_type) {
                        {ir::node_of(pair)},
                        checked(row),
                        checked(column),
-                       minuend.empty() ? minuend : checked(minuend.front()), is_double || needs_wider});
+                       minuend.empty() ? minuend : checked(minuend.front()),
+                       is_double || needs_wider});
     }
   }
   if (terms.empty() || terms.size() > most_terms) return {};

@@ -20,9 +20,9 @@ struct OuterTerms {
   math::Bool is_too_large;
 };
 
-/// A job's wide results as a few matrix products, if all of them are. Some take a wider type than the
-/// job's: a sum of differences cancels as a difference of sums, and a sum may leave the range of
-/// floats before the row's factor brings it back. It works in a recording of the job's graph.
+/// A job's wide results as a few matrix products, if all of them are. Some take a wider type than
+/// the job's: a sum of differences cancels as a difference of sums, and a sum may leave the range
+/// of floats before the row's factor brings it back. It works in a recording of the job's graph.
 std::optional<OuterTerms> outer_terms(const Job& job, bool has_wider_type);
 
 }  // namespace inlace::codegen

@@ -121,7 +121,8 @@ class Tiler {
     const ir::Graph& graph = job_.graph;
     Nodes pending;
     for (const NodeId id : graph.reachable(pair_roots(job_))) {
-      if (ir::is_one_of(graph[id].op, {"exp", "exp2", "exp10", "expm1", "sinh", "cosh", "normal_exp2"})) {
+      if (ir::is_one_of(graph[id].op,
+                        {"exp", "exp2", "exp10", "expm1", "sinh", "cosh", "normal_exp2"})) {
         pending.push_back(graph[id].slots[0]);
       }
     }
@@ -148,7 +149,8 @@ class Tiler {
         gain = fmax(gain, fabs(slope));
       }
       const NodeId simple = ir::simplify(job_.graph, std::array{ir::node_of(gain)}).front();
-      const bool varies = (job_.graph.dependence(simple) & (ir::on_axis(column_axis) | ir::on_feature)) != 0;
+      const bool varies =
+          (job_.graph.dependence(simple) & (ir::on_axis(column_axis) | ir::on_feature)) != 0;
       any = any || estimate.is_poor(varies ? std::nullopt : std::optional(ir::real(simple)));
     }
     return any;

@@ -19,7 +19,7 @@
 #define MOST_DOUBTS 3
 // So many columns are 256 roundings in a thread's sum, and in a total of an outer product.
 #define BLOCK_COLUMNS 1024
-#define DEPOSIT_COLUMNS 4096
+#define DEPOSIT_COLUMNS 2048
 
 // One thread's way through its group's columns.
 struct Sweep {

@@ -8,8 +8,7 @@ FUNCTION void multiply_chunk(const Quad* rows, const Quad* columns, bool adds, P
   if (!adds) {
     FOR_EACH_ROW (r) FOR_EACH_COLUMN(c) sums[r][c] = 0;
   }
-  const double* own_rows =
-      (const double*)&rows[MEMBER / 2 * ROW_PITCH + OWN_ROW(0)] + MEMBER % 2;
+  const double* own_rows = (const double*)&rows[MEMBER / 2 * ROW_PITCH + OWN_ROW(0)] + MEMBER % 2;
   const double* own_columns =
       (const double*)&columns[MEMBER / 2 * COLUMN_PITCH + TEAM_IN_WARP] + MEMBER % 2;
   UNROLL(PIECES / 2)

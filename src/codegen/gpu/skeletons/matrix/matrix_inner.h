@@ -23,8 +23,8 @@ FUNCTION void OWN(pack_column)(const Arguments* in, integer j, const Column* col
 }
 
 // Truncation over a whole record would cost split floats digits, so their chunks are added here.
-// Whether the units add is never a condition at run time: ptxas 13.0 folds that into the instruction
-// for doubles, and then gives it the wrong sums.
+// Whether the units add is never a condition at run time: ptxas 13.0 folds that into the
+// instruction for doubles, and then gives it the wrong sums.
 FUNCTION void OWN(multiply)(Pipeline* pipeline, Block block) {
   constexpr bool is_unrolled = CHUNKS <= 2;
   Products sums;
@@ -35,8 +35,8 @@ FUNCTION void OWN(multiply)(Pipeline* pipeline, Block block) {
   for (int chunk = FIRST_CHUNK; chunk < FIRST_CHUNK + CHUNKS; ++chunk) {
     pipeline->take(chunk);
     Products part;
-    multiply_chunk(pipeline->rows(), pipeline->stage(), !SPLITS && (!is_unrolled || chunk > FIRST_CHUNK),
-                   SPLITS ? part : sums);
+    multiply_chunk(pipeline->rows(), pipeline->stage(),
+                   !SPLITS && (!is_unrolled || chunk > FIRST_CHUNK), SPLITS ? part : sums);
     if (SPLITS) {
       FOR_EACH_ROW (r) FOR_EACH_COLUMN(c) sums[r][c] += part[r][c];
     }

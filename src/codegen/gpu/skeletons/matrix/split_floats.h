@@ -1,10 +1,13 @@
 // Outer products of floats. A pair's factor can have any size, so its two parts are TF32, which has
-// the digits of a half and the range of a float.
+// the digits of a half and the range of a float. The lower part is kept LIFT times too large, or it
+// would be subnormal long before the whole is.
+
+#define LIFT 2048.0f
 
 struct SplitFloat {
   static FUNCTION SplitFloat of(float value) {
     const unsigned upper = (__float_as_uint(value) + 0x1000U) & ~0x1fffU;
-    return {upper, __float_as_uint(value - __uint_as_float(upper))};
+    return {upper, __float_as_uint((value - __uint_as_float(upper)) * LIFT)};
   }
 
   // A chunk has the upper parts of its 32 features before the lower ones.
@@ -29,7 +32,7 @@ struct SplitFloat {
 };
 
 // Four of a thread's columns from `from` on, which are sixteen of the tile's, and so many features
-// of a chunk. The units truncate as they add, so they start from zero, and with the small products.
+// of a chunk. The units truncate as they add, so they start from zero.
 // Four sums take turns, since an instruction waits for the last one on the same sums.
 FUNCTION void multiply_columns(const float (*of_pairs)[4], const Quad* stage, int from,
                                int features, float (*totals)[8]) {
@@ -58,9 +61,13 @@ FUNCTION void multiply_columns(const float (*of_pairs)[4], const Quad* stage, in
             : "r"(of_a(a[r][c])), "r"(of_a(a[r + 2][c])), "r"(of_a(a[r][c + 1])),
               "r"(of_a(a[r + 2][c + 1])), "r"(of_b(b[k][c])), "r"(of_b(b[k][c + 1])));
       }
-    }
-    FOR_EACH_OF_FOUR(n) FOR_EACH_OF_FOUR(m) {
-      totals[n % 2 + m / 2 * 2][4 * half + n / 2 * 2 + m % 2] += parts[n][m];
+      // The small products end with step 3.
+      if (step != 3 && step != 5) continue;
+      FOR_EACH_OF_FOUR(n) FOR_EACH_OF_FOUR(m) {
+        float& total = totals[n % 2 + m / 2 * 2][4 * half + n / 2 * 2 + m % 2];
+        total = fma(parts[n][m], step == 3 ? 1 / LIFT : 1.0f, total);
+        parts[n][m] = 0;
+      }
     }
   }
 }
