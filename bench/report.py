@@ -1,6 +1,7 @@
 """What a benchmark is given, and what it gives back."""
 
 import importlib
+import importlib.metadata
 import importlib.util
 import os
 import subprocess
@@ -70,7 +71,8 @@ class Setting:
         package = name.partition(".")[0]
         if not importlib.util.find_spec(package):
             raise Missing(f"{package} is not installed")
-        self.versions[package] = importlib.import_module(package).__version__
+        stated = getattr(importlib.import_module(package), "__version__", None)
+        self.versions[package] = stated or importlib.metadata.version(package)
         return importlib.import_module(name)
 
     def package(self) -> Any:

@@ -53,7 +53,7 @@ bool NearestSearch::pays(std::int64_t rows, std::int64_t columns) const {
   const auto n = static_cast<double>(rows);
   const auto m = static_cast<double>(columns);
   const backend::Target& target = setting_.backend.target();
-  // As measured on an H200, where some 200 short launches take over a millisecond.
+  // As measured on an H100, where some 200 short launches take over a millisecond.
   if (target.is_gpu) {
     return std::clamp(static_cast<double>(definition_.k) / 4, 1.0, 3.0) * n * m >
            8192 * (n + m) + 0x1p31;

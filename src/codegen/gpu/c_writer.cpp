@@ -22,7 +22,7 @@ using ir::Type;
 
 /// Of a function's body, loops and branches together. A warp has 12 registers to reconverge by, and
 /// a skeleton and the math functions need some. Beyond them ptxas 13.0 moves those registers to
-/// ordinary ones, and such kernels have read wild addresses on an H200.
+/// ordinary ones, and such kernels have read wild addresses on Hopper.
 constexpr int deepest_nesting = 8;
 
 /// Of the copies of a loop's body together. Left to itself the compiler unrolls a short loop whole,

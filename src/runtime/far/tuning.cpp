@@ -19,7 +19,7 @@ double proxies_of(const Accuracy& accuracy, std::size_t dimensions) {
 }
 
 /// The larger a GPU, the more pairs it sums while the host works or waits. The costs that grow with
-/// this are fitted to an H200, where a far field takes 4 ms to start.
+/// this are fitted to an H100, where a far field takes 4 ms to start.
 double gpu_units_of(const backend::Target& target) {
   return target.is_gpu ? target.compute_units : 0;
 }
