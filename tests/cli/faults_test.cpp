@@ -135,10 +135,11 @@ TEST_F(Faults, AFullDeviceIsAFailureThatSaysSo) {
   EXPECT_FALSE(exists(folder.path() / "o.csv"));
 }
 
-TEST_F(Faults, ACutoffIsRefusedWhereGroupsAreTooSmall) {
+TEST_F(Faults, ACutoffRunsWhereGroupsAreSmallerThanATile) {
   use_modest_gpu();
-  expect_refusal("pairs t.csv r --cutoff 2 --precision f32 --device opencl",
-                 "needs groups of 32 threads, and opencl:0 (modest) allows 16");
+  const Outcome outcome = run("pairs t.csv r --cutoff 2 --precision f32 --device opencl");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.err, HasSubstr("pairs on opencl:0 (modest)"));
 }
 
 TEST_F(Faults, ANumberBeyondTheRangeOfFloatIsNotLostSilently) {
