@@ -146,6 +146,7 @@ class TreeOf final : public Tree {
       lay_out_halves(offsets);
     } else {
       std::vector<Node> roots;
+      roots.reserve(in_.roots);
       for (std::int64_t g = 0; g < in_.roots; ++g) {
         roots.push_back({static_cast<int>(offsets[g]), static_cast<int>(offsets[g + 1])});
       }

@@ -174,9 +174,8 @@ class Tiler {
       const auto [first, second, unused] = job_.graph[original].slots;
       const bool hoists = node.op == ir::Op::div &&
                           (job_.graph.dependence(first) & ~job_.graph.dependence(second)) != 0;
-      if (!(hoists || (node.op == ir::Op::exp && has_exp2)) || !enclosures_.is_estimated(first)) {
-        return job_.graph.add(node);
-      }
+      const bool is_costly = hoists || (node.op == ir::Op::exp && has_exp2);
+      if (!is_costly || !enclosures_.is_estimated(first)) return job_.graph.add(node);
       const Real x = ir::real(node.slots[0]);
       if (hoists) return ir::node_of(x * (1 / ir::real(node.slots[1])));
       const Real root(math::detail::apply("normal_exp2", {x * (std::numbers::log2e / 2)}));
