@@ -328,7 +328,7 @@ def test_a_search_for_the_largest_of_several_terms(any_device, rng):
     assert_array_equal(found, np.argmax(scores(x[:, None], y), -1))
 
 
-def test_records_at_any_address(cuda, torch, rng):
+def test_cuda_records_at_any_address(cuda, torch, rng):
     x, y = points(rng, 64)
     for offset in (0, 1, 2, 0):
         room = torch.zeros(x.size + offset, device="cuda")
