@@ -15,7 +15,7 @@ add_link_options(${sanitizers})
 add_compile_definitions(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION _GLIBCXX_ASSERTIONS)
 
 file(GLOB_RECURSE parsers CONFIGURE_DEPENDS ${root}/src/frontend/*.cpp ${root}/src/io/*.cpp
-  ${root}/src/ir/bounds/*.cpp)
+  ${root}/src/ir/bounds/*.cpp ${root}/src/ir/special/*.cpp)
 add_executable(fuzz_parsers parsers.cpp splice.cpp ${parsers})
 foreach(name expansions graph interpreted interpreter loop missing operations recording simplify)
   target_sources(fuzz_parsers PRIVATE ${root}/src/ir/${name}.cpp)
