@@ -20,7 +20,8 @@ using math::Int;
 using math::Real;
 
 constexpr std::size_t most_tile_products = 30;
-/// Chunks are reduced by one kernel for all models, so a small fit compiles only a map.
+/// The kernel that reduces a chunk does not depend on the model, so a small fit compiles only a
+/// map.
 constexpr std::size_t fewest_fused_points = 1 << 14;
 /// The instructions that all tiles together may spend on evaluating the model again, per product.
 constexpr std::size_t most_repeated_cost = 24;
@@ -28,7 +29,7 @@ constexpr std::size_t most_repeated_cost = 24;
 constexpr std::size_t fused_groups_per_unit = 16;
 /// It fits the second-level cache of a large GPU.
 constexpr std::size_t chunk_bytes = 32 << 20;
-/// The tiles of a chunk are squares of this many columns.
+/// The tiles of a wide chunk are squares of this many columns.
 constexpr std::size_t block_width = 5;
 
 Argument positions(Role role, std::size_t count) {
@@ -142,6 +143,12 @@ Gram GramReducer::fused(std::vector<Argument> arguments) {
   std::vector<Wide> sums;
   fused_->add_to(sums, arguments);
 
+  return of_ring_tiles(sums);
+}
+
+Gram GramReducer::of_ring_tiles(std::span<const Wide> sums) const {
+  const std::size_t columns = matrix_.columns;
+  const RingTiles tiles(columns);
   Gram gram = empty();
   auto next = sums.begin();
   for (std::size_t first = 0; first < tiles.count * tiles.height; first += tiles.height) {
@@ -157,11 +164,32 @@ Gram GramReducer::fused(std::vector<Argument> arguments) {
   return gram;
 }
 
+Gram GramReducer::of_square_tiles(std::span<const Wide> sums, std::size_t blocks) const {
+  Gram gram = empty();
+  auto next = sums.begin();
+  for (std::size_t tile = 0; tile < blocks * reach_in_ring(blocks); ++tile) {
+    const std::size_t left = tile % blocks * block_width;
+    const std::size_t right = (tile + tile / blocks) % blocks * block_width;
+    for (std::size_t i = left; i < left + block_width; ++i) {
+      for (std::size_t j = right; j < right + block_width; ++j) {
+        set_product(gram, matrix_.columns, i, j, *next++);
+      }
+    }
+    for (std::size_t i = left; i < left + block_width; ++i, ++next) {
+      if (i < gram.magnitudes.size()) gram.magnitudes[i] = *next;
+    }
+  }
+  return gram;
+}
+
 Gram GramReducer::in_chunks(std::vector<Argument> arguments, std::size_t points) {
-  const std::size_t blocks = pieces_of(matrix_.columns + matrix_.extras, block_width);
+  // Squares would take ten times as many products as a fit of three parameters has.
+  const bool is_narrow = RingTiles(matrix_.columns).count == 1;
+  const std::size_t width = is_narrow ? matrix_.columns + matrix_.extras : block_width;
+  const std::size_t blocks = pieces_of(matrix_.columns + matrix_.extras, width);
   const std::size_t tiles = blocks * reach_in_ring(blocks);
   const dynamic::Element element = codegen::element_of(ir::Type::real, arithmetic_.precision);
-  const std::size_t point_bytes = blocks * block_width * dynamic::bytes_of(element);
+  const std::size_t point_bytes = blocks * width * dynamic::bytes_of(element);
   const std::size_t chunk_points = std::min(chunk_bytes / point_bytes, points);
   const void* chunk = chunk_.reserve(device_.backend(), chunk_points * point_bytes);
 
@@ -181,8 +209,13 @@ Gram GramReducer::in_chunks(std::vector<Argument> arguments, std::size_t points)
       values[k] = dynamic::look_up(k, point, arguments[k].array.element, arguments[k].array.width);
     }
     std::vector<Real> row = matrix_.row(values);
-    row.resize(blocks * block_width);
+    row.resize(blocks * width);
     return std::vector<Values>{{row.begin(), row.end()}};
+  };
+  const auto tile = [&](std::span<const Values> values) {
+    if (!is_narrow) return square_tile(values, element);
+    const Values row = dynamic::look_up(0, Int(values[3][0]), element, width);
+    return ring_tile({row.begin(), row.end()}, matrix_.columns, 0);
   };
 
   std::vector<Wide> sums;
@@ -190,35 +223,20 @@ Gram GramReducer::in_chunks(std::vector<Argument> arguments, std::size_t points)
     const std::size_t count = std::min(chunk_points, points - first);
     arguments[own] = {.number = static_cast<std::int64_t>(first)};
     arguments[own + 1] = positions(Role::row, count);
-    const dynamic::ArrayRef filled{chunk, element, count * blocks, block_width, &device_};
+    const dynamic::ArrayRef filled{chunk, element, count * blocks, width, &device_};
     const std::array tile_arguments{Argument{Role::lookup, filled},
                                     Argument{.number = static_cast<std::int64_t>(blocks)},
                                     positions(Role::row, tiles), positions(Role::column, count)};
     if (!reduce_chunk_) {
       fill_chunk_.emplace(dynamic::Definition{padded_row}, arguments,
                           Options{device_, arithmetic_.precision, arithmetic_.fast, {.unroll = 1}});
-      reduce_chunk_.emplace([&](auto values) { return square_tile(values, element); },
-                            tile_arguments, device_, arithmetic_, Tuning{});
+      reduce_chunk_.emplace(tile, tile_arguments, device_, arithmetic_, Tuning{});
     }
     if (fill_chunk_) fill_chunk_->run(arguments, {&filled, 1});
     reduce_chunk_->add_to(sums, tile_arguments);
   }
 
-  Gram gram = empty();
-  auto next = sums.begin();
-  for (std::size_t tile = 0; tile < tiles; ++tile) {
-    const std::size_t left = tile % blocks * block_width;
-    const std::size_t right = (tile + tile / blocks) % blocks * block_width;
-    for (std::size_t i = left; i < left + block_width; ++i) {
-      for (std::size_t j = right; j < right + block_width; ++j) {
-        set_product(gram, matrix_.columns, i, j, *next++);
-      }
-    }
-    for (std::size_t i = left; i < left + block_width; ++i, ++next) {
-      if (i < gram.magnitudes.size()) gram.magnitudes[i] = *next;
-    }
-  }
-  return gram;
+  return is_narrow ? of_ring_tiles(sums) : of_square_tiles(sums, blocks);
 }
 
 }  // namespace inlace::fitting

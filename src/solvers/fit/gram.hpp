@@ -42,6 +42,8 @@ class GramReducer {
   Gram fused(std::vector<dynamic::Argument> arguments);
   Gram in_chunks(std::vector<dynamic::Argument> arguments, std::size_t points);
   Gram empty() const;
+  Gram of_ring_tiles(std::span<const Wide> sums) const;
+  Gram of_square_tiles(std::span<const Wide> sums, std::size_t blocks) const;
 
   ImplicitMatrix matrix_;
   Device device_;
