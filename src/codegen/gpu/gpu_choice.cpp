@@ -184,6 +184,13 @@ class GpuChooser : Division {
     // Columns within one tile cannot be split, so only fewer rows per thread give more groups.
     const std::int64_t room = rows * problems / (group_size_ * fewest_groups_);
     if (columns <= tile && room > 0) most_rows = std::min(most_rows, room);
+    // A team would compute costly columns again for every few rows. One row per thread is better,
+    // if that alone gives enough groups.
+    const std::int64_t blocks = ceil_div(rows, group_size_);
+    if (!is_many() && 2 * stages.column_cost >= stages.cost && 2 * blocks >= fewest_groups_ &&
+        ceil_div(blocks, most_rows) * ceil_div(columns, tile) < fewest_groups_) {
+      most_rows = 1;
+    }
     Shape shape = shape_of(Skeleton::by_rows, fold, most_rows);
     shape.tile = tile;
     const Layout layout = split(group_size_ * shape.unroll, full_, tile);
