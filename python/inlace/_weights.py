@@ -9,6 +9,9 @@ import numpy as np
 from ._errors import InputError
 from ._program import Function
 
+_STEEPEST = 1000
+"""Under a higher power of u, the first samples would miss all of the function but its end."""
+
 
 def weighted(
     func: Function, a: float, b: float, settings: Mapping[str, Any]
@@ -28,18 +31,28 @@ def weighted(
     low, high = min(a, b), max(a, b)
 
     if weight in ("alg", "alg-loga", "alg-logb", "alg-log"):
+        half = (high - low) / 2 or 1
 
-        def term(x: Any, above: Any, below: Any, args: Any) -> Any:
-            value = func(x, *args) * above ** wvar[0] * below ** wvar[1]
-            value = value * np.log(above) if weight in ("alg-loga", "alg-log") else value
-            return value * np.log(below) if weight in ("alg-logb", "alg-log") else value
+        def beside(end: int, u: Any, args: Any) -> Any:
+            """The distance from that end, which x - a would round away, is the power of u that
+            cancels the weight's. Where it underflows, the function still stays off the end."""
+            own, other = wvar[end], wvar[1 - end]
+            power = min(1 / (1 + own), _STEEPEST) if -1 < own < 0 else 1
+            rest = own if power == 1 else min(_STEEPEST * (1 + own) - 1, 0)
+            near = half * (u**power + 1e-290)
+            far = (high - low) - near
+            value = func(high - near if end else low + near, *args) * far**other
+            value = value * (power * half ** (1 + own) * u**rest)
+            if weight in (("alg-loga", "alg-logb")[end], "alg-log"):
+                value = value * (np.log(half) + power * np.log(u))
+            if weight in (("alg-logb", "alg-loga")[end], "alg-log"):
+                value = value * np.log(far)
+            return value
 
-        # t is the distance from the nearer end, which x - a would round away.
-        def folded(t: Any, *args: Any) -> Any:
-            rest = (high - low) - t
-            return np.sign(b - a) * (term(low + t, t, rest, args) + term(high - t, rest, t, args))
+        def folded(u: Any, *args: Any) -> Any:
+            return np.sign(b - a) * (beside(0, u, args) + beside(1, u, args))
 
-        return folded, 0, (high - low) / 2
+        return folded, 0, float(a != b)
 
     if weight != "cauchy":
         raise InputError(f"there is no weight {weight!r}")
