@@ -82,6 +82,11 @@ def _symmetric(logpdf: Function, cdf: Function, ppf: Function | None = None) -> 
     return Formulas(logpdf, cdf, lambda x, *shapes: cdf(-x, *shapes), ppf)
 
 
+def _log_student(x: Traced, df: Any) -> Any:
+    df = np.minimum(df, 1e24)  # It may be infinite.
+    return -_betaln(df / 2, 0.5) - np.log(df) / 2 - (df + 1) / 2 * np.log1p(x * x / df)
+
+
 def _log_exponnorm(x: Traced, k: Traced) -> Any:
     """Each form keeps its digits on one side."""
     shifted = x - 1 / k
@@ -107,7 +112,7 @@ _CONTINUOUS = {
         lambda x: -np.logaddexp(0, x) - np.logaddexp(0, -x), _expit, FUNCTIONS["logit"]
     ),
     "t": _symmetric(
-        lambda x, df: -_betaln(df / 2, 0.5) - np.log(df) / 2 - (df + 1) / 2 * np.log1p(x * x / df),
+        _log_student,
         lambda x, df: _stdtr(df, x),
     ),
     "uniform": Formulas(np.zeros_like, lambda x: x, lambda x: 1 - x, lambda p: p, low=0, high=1),

@@ -127,6 +127,12 @@ def _conjugate(z: Traced) -> Traced:
     return z.converted(max(z.kind, INT)).copy()
 
 
+def _sign(x: Traced) -> Traced:
+    if x.kind == COMPLEX:
+        return where(x == 0, 0, x / abs(x))
+    return where(x > 0, 1, where(x < 0, -1, where(x == 0, 0, x)))
+
+
 def _fmod(a: Traced, b: Traced) -> Traced:
     if REAL in (a.kind, b.kind):
         return apply("fmod", (a, b), REAL)
@@ -254,17 +260,16 @@ def _on_segment(x: Traced, x0: Any, x1: Any, y0: Any, y1: Any) -> Any:
         return from_left
     # Beside an infinity NumPy tries the other end, and then whether the segment is flat.
     from_right = y1 + (x - x1) / (x1 - x0) * (y1 - y0)
-    otherwise = where(_is_nan(from_right) & (y0 == y1), y0, from_right)
-    return where(_is_nan(from_left), where(x == x0, y0, otherwise), from_left)
-
-
-def _is_nan(z: Traced) -> Any:
-    return np.isnan(z.real) | np.isnan(z.imag)
+    otherwise = where(np.isnan(from_right) & (y0 == y1), y0, from_right)
+    return where(np.isnan(from_left), where(x == x0, y0, otherwise), from_left)
 
 
 def _nan_to_num(x: Traced, *, nan: Any = 0.0, posinf: Any = None, neginf: Any = None) -> Traced:
     if x.kind < REAL:
         return x.copy()
+    if x.kind == COMPLEX:
+        parts = [_nan_to_num(p, nan=nan, posinf=posinf, neginf=neginf) for p in (x.real, x.imag)]
+        return broadcast("complex", parts, COMPLEX)
     largest = apply("nextafter", (x.tape.lift(math.inf), 0.0), REAL)  # In the job's precision.
     above, below = (largest if posinf is None else posinf, -largest if neginf is None else neginf)
     return where(np.isnan(x), nan, where(_isinf(x), where(x > 0, above, below), x))
@@ -334,7 +339,7 @@ define(
         "real": lambda z: z.real,
         "imag": lambda z: z.imag,
         "angle": lambda z: apply("atan2", (z.imag, z.real), REAL),
-        "sign": lambda x: where(x > 0, 1, where(x < 0, -1, where(x == 0, 0, x))),
+        "sign": _sign,
         "heaviside": on_traced(
             lambda x, at: where(x > 0, 1.0, where(x < 0, 0, where(x == 0, at, x)))
         ),

@@ -11,6 +11,9 @@ class Error(Exception):
 class InputError(Error, ValueError):
     """The caller can put it right: mismatched lengths, a bad file, no such device."""
 
+    fit_status: int | None = None
+    """The value of a FitStatus, if a fit could not start."""
+
 
 class TraceError(InputError, TypeError):
     """A function did something with a traced value that cannot be recorded."""

@@ -4,7 +4,7 @@ import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Unpack
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
@@ -33,7 +33,7 @@ from ._tape import Tape
 from ._traced import Traced
 from ._tracing import program_of
 
-_MOST_PLANS = 16
+MOST_PLANS = 16
 _STATES = ("free", "fixed", "at_lower_bound", "at_upper_bound", "undetermined")
 
 FitStatus = _native.FitStatus
@@ -83,56 +83,61 @@ def fit_of(names: tuple[str, ...], fields: tuple[Any, ...]) -> Fit:
     return Fit(names, np.array(params), np.array(sd), named, matrix, *statistics)
 
 
-class Fitter:
+class Fitter(NamedTuple):
     """A model and its data, with a plan for them."""
 
-    def __init__(
-        self,
-        problem: Problem,
-        function: Function,
-        start: Any,
-        bounds: Any,
-        options: FitOptions,
-        count: int | None = None,
-    ) -> None:
-        constants = len(problem.constants.slots)
-        if start is not None:
-            start = reals_on_host(in_order(start, function, constants))
-            count = start.size
-        self.names = names = parameter_names(function, count, constants)
-        self.start = () if start is None else per_parameter(start, len(names), "the start")
-        limits = () if bounds is None else limits_of(bounds)
-        pairs = tuple(zip(*[per_parameter(limit, len(names), "a bound") for limit in limits]))
-
-        self.place = problem.place()
-        model = problem.trace(
-            function, names, self.start or [0.0] * len(names), self.place, options, "f64"
-        )
-        self.precision = model.target.precision
-        self.problem, self.data = problem, problem.data(self.place)
-        kinds = (*[array.element for array in problem.points], *problem.records)
-        is_large = self.place.leaves_large_copies(model.target)
-        self._kept = [] if is_large else _room_for(model, pairs, kinds, bool(self.start))
-        if not self._kept:
-            native = model.native_options()
-            native.start = self.start
-            for lower, upper in pairs:
-                native.bound(lower, upper)
-            self._kept.append(_native.FitPlan(model.replay, names, self.data, native))
+    model: Model
+    plan: _native.FitPlan
+    start: tuple[float, ...]
+    data: _native.FitData
+    owner: Any
+    """Of the memory that `data` points into."""
 
     def run(self) -> Fit:
-        return fit_of(self.names, self._kept[0].run(self.data, self.start))
+        return fit_of(self.model.names, self.plan.run(self.data, self.start))
 
     def fitted_values(self, params: Sequence[float]) -> Any:
         """Read-only."""
-        return np.frombuffer(self._kept[0].fitted_values(self.data, params))
+        return np.frombuffer(self.plan.fitted_values(self.data, params))
 
     def design_matrix(self, params: Sequence[float]) -> Any:
-        matrix = np.frombuffer(self._kept[0].design_matrix(self.data, params))
-        return matrix.reshape(-1, len(self.names)).copy()
+        matrix = np.frombuffer(self.plan.design_matrix(self.data, params))
+        return matrix.reshape(-1, len(self.model.names)).copy()
 
 
-@functools.lru_cache(_MOST_PLANS)
+def fitter_for(
+    problem: Problem,
+    function: Function,
+    start: Any,
+    bounds: Any,
+    options: FitOptions,
+    count: int | None = None,
+) -> Fitter:
+    constants = len(problem.constants.slots)
+    if start is not None:
+        start = reals_on_host(in_order(start, function, constants))
+        count = start.size
+    names = parameter_names(function, count, constants)
+    start = () if start is None else per_parameter(start, len(names), "the start")
+    limits = () if bounds is None else limits_of(bounds)
+    pairs = tuple(zip(*[per_parameter(limit, len(names), "a bound") for limit in limits]))
+
+    place = problem.place()
+    model = problem.trace(function, names, start or [0.0] * len(names), place, options, "f64")
+    data = problem.data(place)
+    kinds = (*[array.element for array in problem.points], *problem.records)
+    is_large = place.leaves_large_copies(model.target)
+    kept = [] if is_large else _room_for(model, pairs, kinds, bool(start))
+    if not kept:
+        native = model.native_options()
+        native.start = start
+        for lower, upper in pairs:
+            native.bound(lower, upper)
+        kept.append(_native.FitPlan(model.replay, names, data, native))
+    return Fitter(model, kept[0], start, data, problem)
+
+
+@functools.lru_cache(MOST_PLANS)
 def _room_for(*key: Any) -> list[_native.FitPlan]:
     """Holds the plan for a key once there is one. The data that make it are no part of the key."""
     return []
@@ -167,7 +172,9 @@ def fit(
     >>> fit(lambda t, a, tau: a * np.exp(-t / tau), [0, 1, 2], [4, 2, 1], start=[1, 1]).params
     array([4.        , 1.44269504])
     """
-    return _warned(Fitter(Problem(x, y, sigma, args, False), model, start, bounds, options).run())
+    return _warned(
+        fitter_for(Problem(x, y, sigma, args, False), model, start, bounds, options).run()
+    )
 
 
 def _linear_fitter(basis: Function, problem: Problem, options: Any) -> Fitter:
@@ -179,7 +186,7 @@ def _linear_fitter(basis: Function, problem: Problem, options: Any) -> Fitter:
         row = x.tape.lift(basis(x)) if type(x) is Traced else np.array(basis(x))
         return row.ravel() @ np.stack(parameters)
 
-    return Fitter(problem, model, None, None, options, terms)
+    return fitter_for(problem, model, None, None, options, terms)
 
 
 @collective
@@ -199,8 +206,9 @@ def design_matrix(basis: Function, x: Any, sigma: Any = None, **options: Unpack[
     """A row `basis(x[i]) / sigma[i]` for each point, in float64."""
     first = Array(predictors_of(x)[0])
     zeros = np.zeros(first.shape[:1], "f")  # The matrix does not depend on y.
-    fitter = _linear_fitter(basis, Problem(x, zeros, sigma, (), False), options)
-    return fitter.place.library.from_host(fitter.design_matrix(()), fitter.place)
+    problem = Problem(x, zeros, sigma, (), False)
+    matrix, place = _linear_fitter(basis, problem, options).design_matrix(()), problem.place()
+    return place.library.from_host(matrix, place)
 
 
 @dataclass(frozen=True, repr=False)
@@ -230,7 +238,7 @@ class Fits(Record):
         return f"{super().__repr__()}  # {int(self.converged.sum())} of {len(self.rss)} converged"
 
 
-@functools.lru_cache(_MOST_PLANS)
+@functools.lru_cache(MOST_PLANS)
 def _batch_plan(model: Model) -> _native.BatchPlan:
     return _native.BatchPlan(model.replay, model.names, model.native_options())
 

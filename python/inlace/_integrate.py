@@ -1,6 +1,7 @@
 """Integration to a tolerance."""
 
 import functools
+import itertools
 import math
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from ._arrays import Place
 from ._check import check_integrand
 from ._devices import Options, Target, choose_target
 from ._errors import InputError, IntegrationWarning, TraceError, warn
+from ._gaps import blame_gaps, refuse_hidden_gaps
 from ._libraries import NUMPY
 from ._literals import loosened
 from ._program import REAL, Function, Nodes, Program
@@ -51,24 +53,34 @@ def _argument_at(position: int, variables: int, slots: tuple[Slot, ...]) -> Prog
     return _trace(lambda *x: x[variables + position], variables, slots, len(slots))
 
 
+def given_to(args: Sequence[Any], limits: Sequence[Any]) -> list[Any]:
+    return [*args, *itertools.filterfalse(callable, limits)]
+
+
 class Integrand:
     """The arguments of an integral, for tracing its function and its limits.
 
     A limit that is a number or an array is a further argument, so that it changes for free.
     """
 
-    def __init__(self, args: Sequence[Any], limits: Sequence[Any] = ()) -> None:
-        self.arguments = Arguments(args, ROW)
-        self._own = len(self.arguments.slots)
-        self._limits: list[Any] = []
-        for limit in limits:
-            if callable(limit):
-                self._limits.append(limit)
-            else:
-                self._limits.append(len(self.arguments.slots))
-                self.arguments.add(limit, ROW, may_be_number=True)
-        _frameworks.refuse(self.arguments.arrays, "an integral")
-        self.slots = tuple(self.arguments.slots)
+    def __init__(
+        self, args: Sequence[Any], limits: Sequence[Any] = (), slots: tuple[Slot, ...] | None = None
+    ) -> None:
+        """With the `slots` of an earlier call, the arguments are not looked at until needed."""
+        self._given = given_to(args, limits)
+        self._arguments: Arguments | None = None
+        self.slots = tuple(self.arguments.slots) if slots is None else slots
+        self._own = len(self.slots) - (len(self._given) - len(args))
+        positions = itertools.count(self._own)
+        self._limits = [x if callable(x) else next(positions) for x in limits]
+
+    @property
+    def arguments(self) -> Arguments:
+        if self._arguments is None:
+            arguments = Arguments(self._given, ROW)
+            _frameworks.refuse(arguments.arrays, "an integral")
+            self._arguments = arguments
+        return self._arguments
 
     def recalled(self, seal: Seal, key: Hashable, make: Callable[[], T]) -> T:
         """What `make` gives, which traces the function of this seal, and the limits."""
@@ -193,25 +205,32 @@ def evaluate(
     options: Options,
     loosens: bool = False,
     seal: Seal | None = None,
+    has_host: bool = False,
 ) -> Integral:
     """If it `loosens` literals, the last bits of a result may depend on earlier calls. If the
-    function is a wrapper of ours, `seal` may be that of all that it is made of."""
+    function is a wrapper of ours, `seal` may be that of all that it is made of. If the caller
+    `has_host` to turn to, the gaps of special functions raise TraceError."""
     integrand = Integrand(args, [limit for each in ranges for limit in each])
     place, slots = Place(integrand.arguments.arrays), integrand.slots
 
     def traced() -> tuple[Program, tuple[Program, ...], list[float], str, bool]:
         programs = (integrand.trace(function, len(ranges)), *integrand.limits())
+        for each in programs if has_host else ():
+            refuse_hidden_gaps(each, 1 + len(slots))
         compiled, loose = loosened(programs) if loosens else (programs, [])
         return programs[0], compiled, loose, precision_of(slots), any(x[0] == ROW for x in slots)
 
     program, programs, loose, precision, is_sweep = integrand.recalled(
-        seal or Seal(function), ("to a tolerance", loosens), traced
+        seal or Seal(function), ("to a tolerance", loosens, has_host), traced
     )
     plan = _plan(programs, slots, len(loose), choose_target(options, place.device, precision))
     given = integrand.arguments.read(place) + loose
     if is_sweep:
         return _swept(plan.sweep(given, native), program, place)
     values, errors, reason, evaluations, method, edges = plan.run(given, native)
+    if has_host and reason and any(map(math.isnan, values)):
+        for each in programs:
+            blame_gaps(each, "the compiled function is NaN somewhere")
     value, error = _of_one(values, program), _of_one(errors, program)
     return Integral(value, error, not reason, reason, evaluations, _METHODS[method], edges)
 

@@ -73,7 +73,11 @@ class ModelCheck:
                         f"the model's value at point {k} depends on the others or on its place "
                         "among them, as through x.mean(), len(x), x[0] or x[:50]"
                     )
-        if is_result and self._fitter.precision == "f64" and np.mean(gaps > 1e-3 * size) > 0.1:
+        if (
+            is_result
+            and self._fitter.model.target.precision == "f64"
+            and np.mean(gaps > 1e-3 * size) > 0.1
+        ):
             k = np.argmax(gaps)
             raise TraceError(
                 f"at point {k} the model gives {whole[k]:.9g} on arrays and {traced[k]:.9g} when "

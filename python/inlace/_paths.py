@@ -11,7 +11,7 @@ import numpy as np
 
 from ._errors import TraceError
 from ._handlers import is_raised_by_user
-from ._program import REAL, Instruction, Reference
+from ._program import REAL, Instruction, Reference, places_of_references
 from ._traced import FUNCTIONS, NoValue, Traced
 
 MOST_PATHS = 256
@@ -19,9 +19,6 @@ _MOST_REPEATS = 4096
 """Of one condition on one path. Its answer stays, so a while loop on it would never end."""
 
 Results = Traced | tuple[Traced, ...]
-
-_VALUES = {"literal": (), "constant": (), "gather": (1,), "fold": (2,), "subscript": (2,)}
-"""The places of references in those instructions that also hold other integers."""
 
 
 class Numbering:
@@ -37,7 +34,7 @@ class Numbering:
     def __call__(self, value: Reference) -> Reference:
         first, numbers = self.first, self._numbers
         for each in self._recorded[len(numbers) - first :]:
-            places = _VALUES.get(each[0], range(1, len(each)))
+            places = places_of_references(each)
             each = tuple(self._of(x) if k in places else x for k, x in enumerate(each))
             # A variable of a derivative is there to differ from its equals.
             if each[0] == "variable" or each not in self._known:

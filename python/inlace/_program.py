@@ -46,6 +46,13 @@ stand for the `loose` values of a replay.
 Instruction = tuple[Any, ...]
 """The name of a method of _Replay and its arguments, or of a graph operation and its operands."""
 
+_REFERENCES = {"literal": (), "constant": (), "gather": (1,), "fold": (2,), "subscript": (2,)}
+"""Their places in those instructions that also hold other integers."""
+
+
+def places_of_references(instruction: Instruction) -> Sequence[int]:
+    return _REFERENCES.get(instruction[0], range(1, len(instruction)))
+
 
 class Output(NamedTuple):
     value: Reference

@@ -7,14 +7,15 @@ from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, Unpack
 
 from . import _native
-from ._arguments import Slot, native_kinds
+from ._arguments import ROW, Slot, native_kinds
 from ._devices import Options, Target
 from ._errors import InputError
-from ._integrate import Integrand, replay_of
+from ._integrate import Integrand, given_to, replay_of
 from ._job import Job, Rule
 from ._libraries import to_host
 from ._program import Function, Program
 from ._ranks import collective
+from ._routine import look_up, remember
 from ._seals import Seal
 
 
@@ -60,9 +61,27 @@ class _QuadratureJob(Job):
         return native.plan(native_kinds(self.slots), target.native())
 
 
-def _run(integrand: Integrand, program: Program, scheme: _Scheme, options: Options) -> Any:
+class _Call(Integrand):
+    """It takes the short cut of a plain job."""
+
+    def __init__(self, args: Sequence[Any], limits: Sequence[Any], options: Options) -> None:
+        self._options = options
+        self._routine, self._form, self._values = look_up(given_to(args, limits), ROW, 0, options)
+        super().__init__(args, limits, self._routine.slots if self._routine else None)
+
+    def run(self, job: Job) -> list[Any]:
+        results = self._routine.run(job, self._values, None) if self._routine else None
+        if results is None:
+            results = job.run(self.arguments, self._options)
+            if self._form is not None:
+                remember(self._form, self._values, self.arguments, self._options)
+        return results
+
+
+def _run(integrand: _Call, program: Program, scheme: _Scheme) -> Any:
     job = _QuadratureJob(program, integrand.slots, scheme)
-    results, count = job.combined(job.run(integrand.arguments, options)), len(program.outputs)
+    results, count = integrand.run(job), len(program.outputs)
+    results = list(job.combined(results)) if job.has_complex else results
     blocks = [
         tuple(results[k : k + count]) if program.returns_tuple else results[k]
         for k in range(0, len(results), count)
@@ -95,7 +114,7 @@ def quadrature(
     """
     if not axes or any(isinstance(axis, str) or len(axis) != 3 for axis in axes):
         raise InputError("axes is a list of (rule, low, high), such as [('legendre:32', 0, 1)]")
-    integrand = Integrand(args, [limit for axis in axes for limit in axis[1:]])
+    integrand = _Call(args, [limit for axis in axes for limit in axis[1:]], options)
     rules = tuple(
         rule if isinstance(rule, str) else tuple(tuple(to_host(x).tolist()) for x in rule)
         for rule, _, _ in axes
@@ -112,7 +131,7 @@ def quadrature(
         derivatives_by=tuple(derivatives_by),
         derivative_order=derivative_order,
     )
-    return _run(integrand, program, scheme, options)
+    return _run(integrand, program, scheme)
 
 
 def _check_order(function: Function, variables: int, scales: Sequence[str]) -> None:
@@ -156,7 +175,7 @@ def momentum_integral(
     scales = [float(k) if isinstance(k, int) else k] + (
         [] if temperature is None else [float(temperature)]
     )
-    integrand, variables = Integrand([*scales, *args]), 1 + angles + is_thermal
+    integrand, variables = _Call([*scales, *args], (), options), 1 + angles + is_thermal
 
     def traced(function: Function, variables: int) -> Program:
         def make() -> Program:
@@ -172,4 +191,4 @@ def momentum_integral(
         constant=constant and traced(constant, 0),
         estimates_error=with_error,
     )
-    return _run(integrand, program, scheme, options)
+    return _run(integrand, program, scheme)

@@ -18,7 +18,7 @@ from ._libraries import LIBRARY_OF_TYPE, PER_THREAD_STREAM
 from ._program import REAL
 
 _MOST_ROUTINES = 256
-_MOST_ON_HOST = 1 << 16
+MOST_ON_HOST = 1 << 16
 """A call with more elements there gains nothing, and may leave copies that have to be dropped."""
 
 Form = tuple[Any, ...]
@@ -126,7 +126,7 @@ def remember(form: Form, values: list[Any], arguments: Arguments, options: Optio
     if (
         is_unconverted
         and all(x.library is place.library and x.gpu == place.gpu for x in arguments.arrays)
-        and sum(math.prod(x.shape) for x in arguments.arrays if x.gpu is None) <= _MOST_ON_HOST
+        and sum(math.prod(x.shape) for x in arguments.arrays if x.gpu is None) <= MOST_ON_HOST
         and place.stream != PER_THREAD_STREAM
     ):
         if len(_routines) >= _MOST_ROUTINES:

@@ -41,6 +41,10 @@ _CURVATURES: dict[str, Function] = {
 """rho' + 2 z rho'' of each loss rho, where z is the square of a scaled residual."""
 
 
+class _TooFewPoints(InputError, TypeError):
+    """A loop over SciPy's fits catches it as a TypeError."""
+
+
 def _fit_options(keywords: dict[str, Any]) -> Any:
     options: dict[str, Any] = {}
     for name, value in keywords.items():
@@ -113,6 +117,11 @@ def _whole_model(f: Function, xdata: Any) -> Function:
     return model
 
 
+def _is_not_finite(error: Exception) -> bool:
+    """At the start. It may be only an exact derivative, or a gap of a special function."""
+    return isinstance(error, InputError) and error.fit_status == FitStatus.not_finite_at_start.value
+
+
 def _fit(
     f: Function, x: Any, y: Any, sigma: Any, start: Any, limits: Any, options: Any
 ) -> tuple[Fitter, Fit, str]:
@@ -129,16 +138,20 @@ def _fit(
             traced = TracedFitter(f, x, y, sigma, limits)
             return traced, without_keeping(f, lambda: traced.run(start, options), traced.seal), ""
         except Exception as error:
-            if not may_run_on_host(error):
+            if not (may_run_on_host(error) or _is_not_finite(error)):
                 raise
-            refusal, reason = error, f"the model does not trace: {error}"
+            how = "as compiled," if _is_not_finite(error) else "the model does not trace:"
+            refusal, reason = error, f"{how} {error}"
     y, sigma = (a if a is None else reals_on_host(Array(a).data) for a in (y, sigma))
     names = parameter_names(f, len(start), 0)
     try:
         fitter = HostFitter(_whole_model(f, x), y, sigma, names, start, limits)
-    except TraceError as error:  # It takes only traced values, so the first error is its real one.
-        raise refusal or error from None
-    return fitter, fitter.run(start, options), reason
+        return fitter, fitter.run(start, options), reason
+    except (ValueError, ArithmeticError) as error:
+        # It takes only traced values, or is not finite here either. The first error says more.
+        if refusal and (isinstance(error, TraceError) or _is_not_finite(refusal)):
+            raise refusal from None
+        raise
 
 
 def _pivoted_factors(jacobian: Any, residuals: Any) -> dict[str, Any]:
@@ -215,8 +228,15 @@ def curve_fit(
     count = len(parameter_names(f, None, 0)) if p0 is None else p0.size
     limits = [per_parameter(limit, count, "a bound") for limit in limits_of(bounds)]
     start = list(map(_feasible, *limits)) if p0 is None else p0
+    if method == "lm" and np.isfinite(limits).any():
+        raise InputError("method 'lm' takes no bounds: leave the method out")
 
-    fitter, result, reason = _fit(f, xdata, ydata, sigma, start, limits, options)
+    try:
+        fitter, result, reason = _fit(f, xdata, ydata, sigma, start, limits, options)
+    except InputError as error:
+        if error.fit_status == FitStatus.too_few_points.value:
+            raise _TooFewPoints(*error.args) from None
+        raise
     if not result.converged and result.status != FitStatus.singular:
         raise RuntimeError(f"Optimal parameters not found: {_native.describe(result.status)}")
     if not result.converged and result.rank == 0 and np.array_equal(result.params, start):

@@ -58,7 +58,7 @@ def _traced(
     limits = [[with_args(x) if callable(x) else float(x) for x in each] for each in ranges]
     # Ranks must trace the same function, whatever each has integrated before.
     is_alone = options.get("comm") is None
-    result = evaluate(with_args(function), limits, (), native, options, is_alone, seal)
+    result = evaluate(with_args(function), limits, (), native, options, is_alone, seal, True)
     if type(result.value) not in (float, complex):
         raise TraceError("the function must return one number; inlace.integrate takes several")
     found = Estimate(result.value, result.error, result.reason, result.evaluations)

@@ -1,29 +1,38 @@
 """scipy.special on traced values. Most are the library's operations of the same name."""
 
-import math
+import functools
 from typing import Any
 
 import numpy as np
 
 from . import _native
+from ._complex_functions import from_parts
 from ._elementwise import on_traced, operation, where
 from ._errors import TraceError
-from ._program import COMPLEX, REAL, Function
-from ._traced import FUNCTIONS, Traced, apply, broadcast, define, lifted
+from ._program import REAL, Function
+from ._traced import FUNCTIONS, Traced, apply, define, lifted, tape_of
 
 OPERATIONS = {name: operation(name) for name in _native.special_functions()}
+
+_HIGHEST_ORDER = 100_000
+_RECURRING = ("jv", "yv", "jn", "yn", "spherical_jn", "spherical_yn", "spherical_in")
+_LEAST_PARAMETERS: dict[str, list[float]] = {
+    "eval_gegenbauer": [-0.5],
+    "eval_jacobi": [-1, -1],
+    "eval_genlaguerre": [-1],
+}
+POLYNOMIALS = [name for name in OPERATIONS if name.startswith("eval_")]
+_WITHOUT_NEGATIVE_DEGREES = ("eval_gegenbauer", "eval_jacobi", "eval_hermite", "eval_hermitenorm")
+ORDERS = {name: 1 + len(_LEAST_PARAMETERS.get(name, ())) for name in (*_RECURRING, *POLYNOMIALS)}
+"""So many first operands have limits that SciPy's do not. They are checked unless they are traced."""
 
 
 def _of_reals(name: str, *operands: Any) -> Traced:
     return apply(name, operands, REAL)
 
 
-def _complex(real: Traced, imaginary: Any) -> Traced:
-    return broadcast("complex", lifted(real, imaginary), COMPLEX)
-
-
 def _wofz(z: Traced) -> Traced:
-    return _complex(_of_reals("wofz_re", z.real, z.imag), _of_reals("wofz_im", z.real, z.imag))
+    return from_parts(_of_reals("wofz_re", z.real, z.imag), _of_reals("wofz_im", z.real, z.imag))
 
 
 def _lambertw(z: Any, k: Any = 0, tol: Any = None) -> Traced:
@@ -31,7 +40,13 @@ def _lambertw(z: Any, k: Any = 0, tol: Any = None) -> Traced:
     if type(k) is Traced or np.ndim(k) or k not in (0, -1):
         raise TraceError("lambertw traces on its real branches, k = 0 and k = -1")
     w = _of_reals("lambertwm1" if k else "lambertw", z)
-    return _complex(w, where(np.isnan(w), math.nan, 0.0))
+    return from_parts(w, np.minimum(abs(w), 0))  # It passes a NaN on.
+
+
+def _of_order(name: str, order: Any, x: Any) -> Traced:
+    if name in _RECURRING and not tape_of([order]) and np.any(np.abs(order) > _HIGHEST_ORDER):
+        raise TraceError(f"{name} traces for orders up to {_HIGHEST_ORDER}")
+    return _of_reals(name, order, x)
 
 
 def _spherical(name: str, below: int, above: int) -> Function:
@@ -39,28 +54,30 @@ def _spherical(name: str, below: int, above: int) -> Function:
 
     def function(n: Any, z: Any, derivative: bool = False) -> Any:
         if not derivative:
-            return _of_reals(name, n, z)
+            return _of_order(name, n, z)
+        upper = _of_order(name, np.add(n, 1), z)
         n, z = lifted(n, z)
         lower = where(n == 0, 0.0, n * _of_reals(name, np.maximum(n - 1, 0), z))
-        return (below * lower + above * (n + 1) * _of_reals(name, n + 1, z)) / (2 * n + 1)
+        return (below * lower + above * (n + 1) * upper) / (2 * n + 1)
 
     return function
 
 
-def _polynomial(name: str, highest: int = 100_000) -> Function:
+def _polynomial(name: str, highest: int = _HIGHEST_ORDER) -> Function:
     """SciPy goes on to degrees and parameters that give no orthogonal polynomial."""
-    least = {"eval_gegenbauer": -0.5, "eval_jacobi": -1, "eval_genlaguerre": -1}.get(name)
+    lowest = 0 if name in _WITHOUT_NEGATIVE_DEGREES else -highest
 
     def function(*operands: Any) -> Traced:
-        degree, *parameters, _ = (x if type(x) is Traced else np.asarray(x) for x in operands)
+        degree, *parameters = (x if type(x) is Traced else np.asarray(x) for x in operands)
         if name == "lpmv":
-            degree, parameters = parameters[0], []
+            degree = parameters[0]
         if type(degree) is not Traced and np.any(
-            (degree < 0) | (degree > highest) | (degree % 1 != 0)
+            (degree < lowest) | (degree > highest) | (degree % 1 != 0)
         ):
-            raise TraceError(f"{name} traces for whole degrees from 0 to {highest}")
-        if any(type(x) is not Traced and np.any(x <= least) for x in parameters):
-            raise TraceError(f"{name} traces for parameters above {least}")
+            raise TraceError(f"{name} traces for whole degrees from {lowest} to {highest}")
+        for x, least in zip(parameters, _LEAST_PARAMETERS.get(name, ())):
+            if type(x) is not Traced and np.any(x <= least):
+                raise TraceError(f"{name} traces for parameters above {least}")
         return _of_reals(name, *operands)
 
     return function
@@ -71,7 +88,8 @@ def _xlog1py(x: Traced, y: Traced) -> Any:
 
 
 define(OPERATIONS)
-define({name: _polynomial(name) for name in OPERATIONS if name.startswith("eval_")})
+define({name: _polynomial(name) for name in POLYNOMIALS})
+define({name: functools.partial(_of_order, name) for name in ("jv", "yv", "jn", "yn")})
 define(
     {
         "lpmv": _polynomial("lpmv", 128),

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {}
 """NumPy's functions on traced values, by name. _elementwise.py and _vectors.py define() them."""
+OF_COMPLEX: dict[str, Callable[..., Any]] = {}
+"""What takes the place of an operation of the graph if its operands are complex."""
 
 
 class NoValue(TraceError):
@@ -47,7 +49,11 @@ def apply(name: str, operands: Sequence[Any], least: Kind, result: Kind | None =
     """An elementwise operation of the graph, on operands of one kind that is at least `least`."""
     values = lifted(*operands)
     kind = max(least, *[x.kind for x in values])
-    return broadcast(name, [x.converted(kind) for x in values], kind if result is None else result)
+    values = [x.converted(kind) for x in values]
+    if kind == COMPLEX and name in OF_COMPLEX:
+        found: Traced = OF_COMPLEX[name](*values)
+        return found
+    return broadcast(name, values, kind if result is None else result)
 
 
 def broadcast(name: str, operands: Sequence[Traced], kind: Kind) -> Traced:

@@ -6,13 +6,19 @@ from typing import Any
 
 import numpy as np
 
+from . import _native
 from ._arrays import Array
 from ._errors import TraceError
-from ._fit import Fit, Fitter
-from ._fit_problem import Problem, holds_tensors, reals_on_host
+from ._fit import MOST_PLANS, Fit, FitStatus, Fitter, fitter_for
+from ._fit_problem import Model, Problem, holds_tensors, reals_on_host
+from ._gaps import blame_gaps, refuse_hidden_gaps
 from ._model_check import ModelCheck
 from ._program import FLOATS, Function, Shape
+from ._routine import MOST_ON_HOST
 from ._seals import Seal
+from ._special import POLYNOMIALS
+
+_DOUBLE = np.dtype(float)
 
 
 class Points:
@@ -86,31 +92,92 @@ def is_frame(xdata: Any) -> bool:
     return hasattr(xdata, "iloc") and xdata.ndim == 2
 
 
+def _is_plain(x: Any) -> bool:
+    """Whether it is read as it is, and so short that taking arguments is a part of the time."""
+    return (
+        type(x) is np.ndarray
+        and x.dtype is _DOUBLE
+        and x.ndim == 1
+        and 0 < len(x) <= MOST_ON_HOST
+        and x.flags.c_contiguous
+        and x.flags.aligned
+    )
+
+
+@functools.lru_cache(MOST_PLANS)
+def _room_for(*form: Any) -> list[tuple[Model, _native.FitPlan]]:
+    """Holds what a call of this form has found out, once there has been one."""
+    return []
+
+
 class TracedFitter:
     """It has the methods of a HostFitter."""
 
     def __init__(self, f: Function, xdata: Any, y: Any, sigma: Any, limits: Any) -> None:
         self._f = _taking_frames(f, list(xdata.columns)) if is_frame(xdata) else f
         self.seal = Seal(self._f)
-        self._points, self._limits = points_of(xdata, len(y)), limits
-        self._rows = self._points.table()
-        self._problem = Problem(self._rows, y, sigma, (), False)
-        self._problem.x_shape = self._points.shape_for(1)
+        self._x, self._y, self._sigma, self._limits = xdata, y, sigma, limits
 
     def run(self, start: Any, options: Any, is_bounded: bool = True) -> Fit:
         if not is_bounded:
-            return Fitter(self._problem, self._f, start, None, options).run()
+            return self._prepared(start, None, options)[0].run()
+        kept = self._room(options)
+        if kept:
+            self._fitter = self._like(*kept[0], start)
+            return self._vetted(self._fitter.run())
         limits = self._limits if any(map(math.isfinite, sum(self._limits, ()))) else None
-        self._fitter = Fitter(self._problem, self._f, start, limits, options)
-        if self.seal.is_elementwise:
-            return self._fitter.run()
-        check = ModelCheck(self._f, self._rows, self._points.arranged, self._fitter)
-        return check.run(*self._limits)
+        self._fitter, points = self._prepared(start, limits, options)
+        refuse_hidden_gaps(self._fitter.model.program, 2)
+        if not self.seal.is_elementwise:
+            check = ModelCheck(self._f, points.table(), points.arranged, self._fitter)
+            return self._vetted(check.run(*self._limits))
+        # Another thread may have assigned to a global meanwhile.
+        if kept is not None and Seal(self._f).parts == self.seal.parts:
+            kept.append((self._fitter.model, self._fitter.plan))
+        return self._vetted(self._fitter.run())
+
+    def _prepared(self, start: Any, limits: Any, options: Any) -> tuple[Fitter, Points]:
+        points = points_of(self._x, len(self._y))
+        problem = Problem(points.table(), self._y, self._sigma, (), False)
+        problem.x_shape = points.shape_for(1)
+        return fitter_for(problem, self._f, start, limits, options), points
+
+    def _room(self, options: Any) -> list[tuple[Model, _native.FitPlan]] | None:
+        """For the usual call, which would otherwise spend half of its time on its arguments."""
+        x, y, sigma = self._x, self._y, self._sigma
+        if not (
+            self.seal.is_elementwise
+            and _is_plain(x)
+            and _is_plain(y)
+            and len(x) == len(y)
+            and (sigma is None or (_is_plain(sigma) and len(sigma) == len(y)))
+            and options.keys().isdisjoint(("comm", "precision"))
+        ):
+            return None
+        device = options.get("device") or _native.preferred_device(False)
+        return _room_for(self.seal.parts, sigma is None, *self._limits, device, *options.items())
+
+    def _like(self, model: Model, plan: _native.FitPlan, start: Any) -> Fitter:
+        x, y = _native.read_from(self._x, None), _native.read_from(self._y, None)
+        sigma = None if self._sigma is None else _native.read_from(self._sigma, None)
+        data = _native.FitData([(x, 1)], y, sigma, [], [])
+        return Fitter(model, plan, tuple(reals_on_host(start).tolist()), data, (x, y, sigma))
+
+    def _vetted(self, result: Fit) -> Fit:
+        """A step into a gap only fails, and so the way to the minimum may be barred."""
+        program = self._fitter.model.program
+        if result.status == FitStatus.singular:  # A whole degree has no slope.
+            blame_gaps(program, "the compiled fit is singular", (*POLYNOMIALS, "lpmv"))
+        elif not result.converged:
+            blame_gaps(program, "the compiled fit has not converged")
+        return result
 
     def residuals(self, params: Any) -> Any:
-        y, sigma = self._problem.y, self._problem.sigma
-        differences = self._fitter.fitted_values(params.tolist()) - reals_on_host(y.data)
-        return differences if sigma is None else differences / reals_on_host(sigma.data)
+        y, sigma = (
+            a if a is None else reals_on_host(Array(a).data) for a in (self._y, self._sigma)
+        )
+        differences = self._fitter.fitted_values(params.tolist()) - y
+        return differences if sigma is None else differences / sigma
 
     def jacobian(self, params: Any) -> Any:
         return self._fitter.design_matrix(params.tolist())

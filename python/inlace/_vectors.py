@@ -197,6 +197,7 @@ define(
         "vector_norm": _vector_norm,
         "matmul": _matmul,
         "dot": _dot,
+        "vdot": lambda a, b: _dot(a.ravel().conj(), a.tape.lift(b).ravel()),
         "inner": lambda a, b: _dot(a, lifted(a, b)[1].T),
         "outer": _outer,
         "cross": _cross,

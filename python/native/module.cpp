@@ -2,19 +2,24 @@
 
 #include "bindings.hpp"
 #include "inlace/error.hpp"
+#include "inlace/fit_model.hpp"
 
 namespace inlace::python {
 namespace {
 
-void set_error(const char* type, const Error& error) {
+void set_error(const char* type, const Error& error, std::optional<FitStatus> status = {}) {
   // A message may quote a file that is not UTF-8.
   const nb::object message = nb::bytes(error.what()).attr("decode")("utf-8", "replace");
-  PyErr_SetObject(nb::module_::import_("inlace._errors").attr(type).ptr(), message.ptr());
+  const nb::object raised = nb::module_::import_("inlace._errors").attr(type)(message);
+  if (status) raised.attr("fit_status") = static_cast<int>(*status);
+  PyErr_SetObject(raised.type().ptr(), raised.ptr());
 }
 
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
+  } catch (const FitError& error) {
+    set_error("InputError", error, error.status());
   } catch (const InputError& error) {
     set_error("InputError", error);
   } catch (const DeviceError& error) {

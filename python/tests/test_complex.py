@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from inlace import InputError, cols, lookup, rows
 from numpy.testing import assert_allclose
+from scipy import special
 
 
 @pytest.fixture
@@ -68,3 +69,21 @@ def test_jax_differentiates_them(jax, z):
 
     a = jax.numpy.asarray(z[0])
     assert_allclose(jax.jit(jax.grad(ours))(a), jax.grad(lambda a: abs(a * a + 1j).sum())(a), 1e-4)
+
+
+def test_functions_agree_with_numpy_on_cuts_and_near_zero(z):
+    names = "arcsin arccos arctan arcsinh arccosh arctanh log2 log10 exp2 expm1 sign rint"
+    functions = [*map(np.__dict__.get, names.split()), special.log1p]
+    functions += [special.erf, special.erfc, special.erfcx, lambda x: np.vdot(x, 2 * x)]
+    on_cuts = [complex(x, zero) for x in (-2.5, 0.4, 1.5) for zero in (0.0, -0.0)]
+    points = np.array([*z[0], *1e-9 * z[1], *on_cuts, *[complex(x.imag, x.real) for x in on_cuts]])
+    found = inlace.map(lambda x: [f(x) for f in functions], points)
+    assert_allclose(found, [[f(x) for f in functions] for x in points], 1e-13)
+
+
+def test_they_can_be_tested():
+    def tests(x):
+        return [x == 1j, x != 0, np.isnan(x), np.isinf(x), np.isfinite(x), np.nan_to_num(x) == 2]
+
+    points = np.array([0, 1j, 1 + 1j, complex(2, np.nan), complex(0, np.inf)])
+    assert np.array_equal(inlace.map(tests, points), np.transpose(tests(points)))

@@ -174,3 +174,52 @@ def test_too_few_values_shorten_the_step():
         return values[values < 2]
 
     assert_allclose(inlace.curve_fit(model, T, decay(T, 2, 0.2), [0.5, 2])[0], [2, 0.2], 1e-6)
+
+
+@pytest.mark.parametrize(
+    ("model", "truth", "start", "reason"),
+    [
+        (lambda t, a, b: a * special.lambertw(-b * t).real, (2, 0.5), (1, 0.4), "not finite"),
+        (lambda t, a, b: a + np.sqrt(b) * t, (2, 0.5), (1, 0), "derivative by b"),
+        (lambda t, a, n: a * special.eval_legendre(n, t / 5), (2, 2.4), (1, 2), "singular"),
+        (
+            lambda t, a, b: a * special.eval_jacobi(3, b, 0.5, t / 5),
+            (2, -1.6),
+            (2, -0.9),
+            "converged",
+        ),
+        (lambda t, a, b: a * np.fmax(special.lambertw(-b * t).real, -9), (2, 1), (1, 0.9), "tests"),
+    ],
+)
+def test_what_is_not_finite_only_when_compiled(model, truth, start, reason):
+    assert reason in agrees(model, T, model(T, *truth) + NOISE, start, (1e-5, 1e-3))
+
+
+def test_refusals_are_of_scipys_kinds():
+    with pytest.raises(TypeError, match="fewer points"):
+        inlace.curve_fit(decay, [1], [2])
+    with pytest.raises(ValueError, match="'lm' takes no bounds"):
+        inlace.curve_fit(decay, T, T, bounds=(0, 9), method="lm")
+    with pytest.raises(InputError, match="model is not finite at the start in row 0"):
+        inlace.curve_fit(lambda t, a: np.log(t - a), T, T)
+
+
+def test_a_repeated_fit_sees_all_that_changes():
+    power = 1.0
+
+    def model(t, a, k):
+        return a * np.exp(-k * t**power)
+
+    y = decay(T, 3, 0.7) + NOISE
+    for power in (1.0, 1.0, 1.5):
+        for x, data, keywords in (
+            (T, y, {}),
+            (T[:20] / 2, 2 * y[:20], {}),
+            (T[::2], y[::2], {}),
+            (T, y, {"sigma": T}),
+            (T, y, {"sigma": T + 1, "absolute_sigma": True}),
+            (T, y, {"bounds": (0, 2.5)}),
+        ):
+            assert agrees(model, x, data, [1, 1], **keywords) == ""
+    with pytest.raises(InputError, match="y is NaN in row 9"):
+        inlace.curve_fit(model, T, np.where(T == T[9], np.nan, y), [1, 1])

@@ -3,6 +3,7 @@
 import ctypes
 import ctypes.util
 import math
+import re
 from math import exp, inf, log, pi, sqrt
 
 import inlace
@@ -148,3 +149,30 @@ def test_no_traced_value_stays_in_the_function():
 
     assert_allclose(inlace.quad(watched, 0, 1)[0], integrate.quad(special.kei, 0, 1)[0])
     assert 0.99 < farthest < 1
+
+
+@pytest.mark.parametrize(
+    ("function", "low", "high", "reason"),
+    [
+        (lambda x: special.jv(2e5, x) ** 2, 2e5, 2.001e5, "orders up to"),
+        (lambda x: special.lambertw(x).real, -3, 3, "NaN somewhere.*lambertw"),
+        (lambda n: special.eval_legendre(n, 0.3), 0, 3, "NaN somewhere.*eval_legendre"),
+        (lambda x: special.lpmv(0, 3, x), 0, 3, "NaN somewhere.*lpmv"),
+        (lambda x: max(0, special.lambertw(x).real), -30, -1, "tests a value of lambertw"),
+        (lambda n: np.fmax(special.eval_chebyt(n, 2), 0), 0, 3, "tests a value of eval_chebyt"),
+        (lambda x: max(0, special.jv(2, x)), 0, 6, "^$"),
+    ],
+)
+def test_scipy_fills_the_gaps_of_special_functions(function, low, high, reason):
+    value, _, facts = inlace.quad(function, low, high, full_output=1)
+    assert_allclose(value, integrate.quad(function, low, high, epsabs=1e-12, limit=200)[0], 1e-7)
+    assert re.search(reason, facts["on_host"])
+
+
+@pytest.mark.parametrize("powers", [(-0.5, -0.5), (-0.999, 0.3), (2, -0.9)])
+@pytest.mark.parametrize("function", [np.cos, opaque(math.cos)])
+def test_an_algebraic_weight_may_be_nearly_divergent(function, powers):
+    for weight in ("alg", "alg-loga", "alg-logb"):
+        arguments = {"a": 1, "b": 4, "weight": weight, "wvar": powers}
+        expected = integrate.quad(math.cos, **arguments)[0]
+        assert_allclose(inlace.quad(function, **arguments)[0], expected, 3e-8)

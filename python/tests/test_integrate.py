@@ -1,5 +1,6 @@
 """Integrals against closed forms, and against SciPy where the interface is SciPy's."""
 
+import functools
 import math
 
 import inlace
@@ -223,3 +224,24 @@ def test_nested_integrals_agree_with_scipy(name, arguments):
 def test_bad_integrals(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+@pytest.mark.parametrize("home", ["numpy", "cpu", "cuda"])
+def test_a_repeated_rule_sees_all_that_changes(home, request):
+    array = np.array
+    if home != "numpy":
+        request.getfixturevalue("cuda" if home == "cuda" else "torch")
+        array = functools.partial(request.getfixturevalue("torch").tensor, device=home)
+
+    def moments(powers, high, factor):
+        return inlace.quadrature(
+            lambda x, n, a: a * x**n, [("legendre:4", 0, high)], powers, factor
+        )
+
+    for n, high, factor in (([1.0, 2.0], 1.0, 1.0), ([3.0, 0.0], 2.0, 5.0), ([1.0], 2, 3.0)):
+        expected = [factor * high ** (k + 1) / (k + 1) for k in n]
+        for _ in range(2):
+            assert_allclose(moments(array(n), high, factor).tolist(), expected, 1e-6)
+    if home != "numpy":
+        with pytest.raises(inlace.InputError, match="not differentiable"):
+            moments(array([1.0], requires_grad=True), 2, 3.0)

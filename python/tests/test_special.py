@@ -212,3 +212,18 @@ def test_pytorchs_functions_and_gradients(torch):
     x = torch.tensor([0.5, 3.0], dtype=torch.float64, requires_grad=True)
     results = [function(x, x.detach()), inlace.map(function, x, x.detach())]
     torch.testing.assert_close(*[(y, torch.autograd.grad(y.sum(), x)) for y in results])
+
+
+def test_negative_degrees_and_endless_degrees_of_freedom():
+    polynomials = (special.eval_legendre, special.eval_chebyt, special.eval_chebyu)
+
+    def values(n, x):
+        others = [special.eval_laguerre(n, x), special.lpmv(1, n, x)]
+        return [
+            *[f(n, x) for f in polynomials],
+            *others,
+            stats.t.cdf(x, np.inf) * stats.t.pdf(x, np.inf),
+        ]
+
+    n, x = np.arange(-5, 3), np.linspace(-0.9, 0.8, 8)
+    assert_allclose(inlace.map(values, n, x), np.transpose(values(n, x)), 1e-13)

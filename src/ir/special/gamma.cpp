@@ -219,7 +219,11 @@ Real incomplete_beta(Real a, Real b, Real x, Precision precision) {
   return beta_tails(a, b, x, 1 - x, precision).*Tail;
 }
 
+/// With more degrees of freedom the distribution is the normal one, to the last digit.
+Real capped_degrees(Real degrees, double most) { return select(degrees > most, most, degrees); }
+
 Real student(Real degrees, Real t, Precision precision) {
+  degrees = capped_degrees(degrees, by(precision, 1e12, 1e24));
   // Further out the tail is a power, and t^2 might overflow.
   const Real size = min(fabs(t), 1e9 * sqrt(degrees * (degrees + 1)));
   const Real sum = degrees + size * size;
@@ -230,6 +234,7 @@ Real student(Real degrees, Real t, Precision precision) {
 }
 
 Real density_of_student(Real degrees, Real t) {
+  degrees = capped_degrees(degrees, 1e24);
   return exp(-betaln(degrees / 2, 0.5) - (degrees + 1) / 2 * log1p(t * t / degrees)) /
          sqrt(degrees);
 }

@@ -26,8 +26,16 @@ Real gegenbauer(Real n, Real alpha, Real x) {
   return select(alpha > -0.5, value, NAN);
 }
 
+/// A recurrence in the degree may step below 0, where P(-1 - n) = P(n): DLMF 14.9.5.
+Real unsigned_degree(Real n) { return select(n < 0, -1 - n, n); }
+
 Real chebyshev(Real n, Real x, Real first) {
   return of_degree(n, first, [&](Real, Real p, Real q) { return 2 * x * p - q; });
+}
+
+/// sin((n + 1) t) / sin(t), which is odd in n + 1.
+Real second_chebyshev(Real n, Real x) {
+  return select(n == -1, 0.0, odd_in(n, chebyshev(fabs(n + 1) - 1, x, 2 * x)));
 }
 
 /// The physicists' with a scale of 2, and the probabilists' with 1.
@@ -39,7 +47,7 @@ Real general_laguerre(Real n, Real alpha, Real x) {
   const Real value = of_degree(n, 1 + alpha - x, [&](Real k, Real p, Real q) {
     return ((2 * k + 1 + alpha - x) * p - (k + alpha) * q) * (1 / (k + 1));
   });
-  return select(alpha > -1, value, NAN);
+  return select(alpha > -1, select(n < 0 && n == trunc(n), 0.0, value), NAN);
 }
 
 Real jacobi(Real n, Real a, Real b, Real x) {
@@ -96,16 +104,16 @@ Real spherical_harmonic(Real degree, Real order, Real theta) {
 // clang-format off
 std::vector<Operation> orthogonal_polynomials() {
   return {
-    defined("eval_legendre", [](Real n, Real x) { return gegenbauer(n, 0.5, x); }),
+    defined("eval_legendre", [](Real n, Real x) { return gegenbauer(unsigned_degree(n), 0.5, x); }),
     defined("eval_gegenbauer", [](Real n, Real a, Real x) { return gegenbauer(n, a, x); }),
-    defined("eval_chebyt", [](Real n, Real x) { return chebyshev(n, x, x); }),
-    defined("eval_chebyu", [](Real n, Real x) { return chebyshev(n, x, 2 * x); }),
+    defined("eval_chebyt", [](Real n, Real x) { return chebyshev(fabs(n), x, x); }),
+    defined("eval_chebyu", [](Real n, Real x) { return second_chebyshev(n, x); }),
     defined("eval_hermite", [](Real n, Real x) { return scaled_hermite(n, x, 2); }),
     defined("eval_hermitenorm", [](Real n, Real x) { return scaled_hermite(n, x, 1); }),
     defined("eval_laguerre", [](Real n, Real x) { return general_laguerre(n, 0, x); }),
     defined("eval_genlaguerre", [](Real n, Real a, Real x) { return general_laguerre(n, a, x); }),
     defined("eval_jacobi", [](Real n, Real a, Real b, Real x) { return jacobi(n, a, b, x); }),
-    defined("lpmv", [](Real m, Real l, Real x) { return ferrers(m, l, x); }),
+    defined("lpmv", [](Real m, Real l, Real x) { return ferrers(m, unsigned_degree(l), x); }),
     defined("legendre", [](Real n, Real x) { return eval_legendre(n, x); }),
     defined("hermite", [](Real n, Real x) { return eval_hermite(n, x); }),
     defined("laguerre", [](Real n, Real x) { return eval_laguerre(n, x); }),
