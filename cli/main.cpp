@@ -11,8 +11,9 @@ namespace inlace::cli {
 namespace {
 
 ExitStatus run(int argc, char** argv) {
-  const std::array commands{devices_command(),   map_command(), reduce_command(), pairs_command(),
-                            integrate_command(), fit_command(), gbis_command(),   emit_command()};
+  const std::array commands{devices_command(), map_command(),       reduce_command(),
+                            pairs_command(),   integrate_command(), fit_command(),
+                            gbis_command(),    binding_command(),   emit_command()};
   const Command* command = parse_command_line({argv + 1, argv + argc}, commands);
   const ExitStatus status = command != nullptr ? command->run() : ExitStatus::done;
   if (std::fflush(stdout) != 0) throw DeviceError("cannot write to standard output");

@@ -55,6 +55,7 @@ std::unique_ptr<Command> pairs_command();
 std::unique_ptr<Command> integrate_command();
 std::unique_ptr<Command> fit_command();
 std::unique_ptr<Command> gbis_command();
+std::unique_ptr<Command> binding_command();
 std::unique_ptr<Command> emit_command();
 
 }  // namespace inlace::cli

@@ -6,7 +6,6 @@
 #include "gbis/options.hpp"
 #include "gbis/results.hpp"
 #include "inlace/error.hpp"
-#include "inlace/text.hpp"
 #include "job/options.hpp"
 #include "output/json.hpp"
 
@@ -21,27 +20,27 @@ class Gbis : public Command {
         {"COORDS", &coordinates_,
          "Their positions: .pdb, .coor, .inpcrd or .rst7; default: beside FILE, with its stem"},
         {"--trajectory FILE", &trajectory_,
-         "Give the energy of each frame of a .dcd file instead"}};
-    OptionList job = job_.describe();
-    std::erase_if(job, [](const Option& option) { return option.spelling.starts_with("--set"); });
+         "Give the energy of each frame of a DCD, NetCDF, XTC or TRR file instead"},
+        frames_option(frames_)};
     return {.name = "gbis",
             .operands = "FILE [COORDS]",
             .summary = "Generalized Born radii, solvation energy and forces of a molecule",
             .examples = {"inlace gbis glycine.pqr -o radii_and_forces.csv",
                          "inlace gbis glycine.prmtop glycine.rst7 --model obc2",
                          "inlace gbis glycine.psf --trajectory glycine.dcd -o energies.csv"},
-            .options = {files, model_.describe(), job}};
+            .options = {files, model_.describe(), without_constants(job_.describe())}};
   }
 
   ExitStatus run() const override {
-    if (coordinates_ && io::extension_of(*coordinates_) == ".dcd") {
+    if (coordinates_ && molecule::is_trajectory(*coordinates_)) {
       throw InputError(fmt::format("{0} is a trajectory; write --trajectory {0}", *coordinates_));
     }
+    if (frames_ && !trajectory_) throw InputError("--frames goes with --trajectory only");
     const molecule::Molecule molecule = load();
     Summary summary{.conventions = model_.conventions(molecule)};
     const Device device = job_.open_device();
     std::optional<molecule::Trajectory> trajectory;
-    if (trajectory_) trajectory.emplace(*trajectory_, molecule);
+    if (trajectory_) trajectory.emplace(*trajectory_, molecule, parse_frames(frames_));
     announce(molecule, device, summary);
 
     const GbisJob job{molecule, model_.settings(), job_.on(device)};
@@ -52,6 +51,7 @@ class Gbis : public Command {
     report(results, summary, device.info());
     job_.print_timing(fmt::format("gbis of {} atoms", molecule.atoms.size()), device.info(),
                       elapsed);
+    if (summary.error) throw InputError(*summary.error);
     return ExitStatus::done;
   }
 
@@ -68,9 +68,7 @@ class Gbis : public Command {
                    {{"topology", file_},
                     {"coordinates", trajectory_.value_or(molecule.coordinates.string())},
                     {"atoms", molecule.atoms.size()}});
-    entries.insert(entries.end(), {{"device", device.info().id, "(" + device.info().name + ")"},
-                                   {"precision", job_.code.precision_name},
-                                   {"fast", job_.code.fast}});
+    add_device(job_, device.info(), entries);
     print_named_values(job_.json || trajectory_ ? stderr : stdout, entries);
     for (const molecule::Warning& warning : molecule.warnings) summary.warn(warning.message);
   }
@@ -89,6 +87,7 @@ class Gbis : public Command {
   std::string file_;
   std::optional<std::string> coordinates_;
   std::optional<std::string> trajectory_;
+  std::optional<std::string> frames_;
   GbisOptions model_;
   JobOptions job_;
 };

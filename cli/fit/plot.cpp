@@ -93,14 +93,11 @@ class FitPainter {
 }  // namespace
 
 void check_plot(const std::string& path, std::size_t fits) {
-  if (io::extension_of(path) != ".svg") {
-    throw InputError(fmt::format("cannot write {}: the name of a plot must end in .svg", path));
-  }
   if (fits > plot_colors.size()) {
     throw InputError(
         fmt::format("--plot draws up to {} groups, and there are {}", plot_colors.size(), fits));
   }
-  io::check_writable(path);
+  check_svg_path(path);
 }
 
 void plot_fits(const std::string& path, const BoundModel& bound, const FitPoints& points,

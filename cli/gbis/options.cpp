@@ -1,8 +1,13 @@
 #include "gbis/options.hpp"
 
+#include <fmt/core.h>
+
+#include <charconv>
 #include <map>
 
 #include "command_line/lists.hpp"
+#include "inlace/error.hpp"
+#include "inlace/text.hpp"
 
 namespace inlace::cli {
 namespace {
@@ -37,6 +42,7 @@ OptionList GbisOptions::describe() {
       {"--temperature T", &temperature, "In K, for the salt; default: 300 for namd, else 298.15"},
       {"--solvent-dielectric E", &solvent_dielectric, "The relative permittivity outside"},
       {"--solute-dielectric E", &solute_dielectric, "The relative permittivity inside"},
+      {"--coulomb-constant K", &coulomb_constant, "In kcal Å/mol/e^2; Amber's is 332.0522"},
       {"--surface-term", &surface_term, "Add the nonpolar ACE term to the energy and forces"}};
 }
 
@@ -54,12 +60,14 @@ gbis::Settings GbisOptions::settings() const {
           .solvent_dielectric = parse_real("--solvent-dielectric", solvent_dielectric),
           .solute_dielectric = parse_real("--solute-dielectric", solute_dielectric),
           .switching = !no_switching,
-          .surface_term = surface_term};
+          .surface_term = surface_term || surface == "ace",
+          .coulomb_constant = parse_real("--coulomb-constant", coulomb_constant)};
 }
 
 NamedValues GbisOptions::conventions(const molecule::Topology& topology) const {
   const gbis::Conventions used = gbis::conventions(settings());
-  const bool has_amber_radii = topology.atoms.front().amber.has_value();
+  const bool has_amber_radii =
+      used.model != Model::namd && topology.atoms.front().amber.has_value();
   NamedValues entries{{"model", model},
                       {"radii", radii_name.value_or(has_amber_radii ? "file" : "element")}};
   const auto add = [&](const NamedValues& more) {
@@ -86,6 +94,40 @@ NamedValues GbisOptions::conventions(const molecule::Topology& topology) const {
          {"probe_radius", used.probe_radius, "Å"}});
   }
   return entries;
+}
+
+OptionList without_constants(OptionList options) {
+  std::erase_if(options, [](const Option& option) { return option.spelling.starts_with("--set"); });
+  return options;
+}
+
+void add_device(const JobOptions& job, const DeviceInfo& device, NamedValues& conventions) {
+  conventions.insert(conventions.end(), {{"device", device.id, "(" + device.name + ")"},
+                                         {"precision", job.code.precision_name},
+                                         {"fast", job.code.fast}});
+}
+
+Option frames_option(std::optional<std::string>& text) {
+  return {"--frames START:STOP:STEP", &text,
+          "Only these, as a slice in Python: from 0, and without STOP"};
+}
+
+molecule::FrameRange parse_frames(const std::optional<std::string>& text) {
+  molecule::FrameRange range;
+  if (!text) return range;
+  const char* at = text->data();
+  const char* const end = at + text->size();
+  // A field that is empty keeps its default.
+  for (std::size_t* field : {&range.start, &range.stop, &range.step}) {
+    at = std::from_chars(at, end, *field).ptr;
+    if (at == end || *at != ':' || field == &range.step) break;
+    ++at;
+  }
+  if (at != end || text->find(':') == std::string::npos) {
+    throw InputError(
+        fmt::format("--frames: {} is not like 100:, 0:500 or ::10", io::excerpt(*text)));
+  }
+  return range;
 }
 
 }  // namespace inlace::cli

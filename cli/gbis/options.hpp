@@ -6,6 +6,7 @@
 #include "command_line/command.hpp"
 #include "inlace/gbis.hpp"
 #include "inlace/molecule.hpp"
+#include "job/options.hpp"
 #include "output/summary.hpp"
 
 namespace inlace::cli {
@@ -20,8 +21,11 @@ struct GbisOptions {
   std::optional<std::string> temperature;
   std::string solvent_dielectric = "78.5";
   std::string solute_dielectric = "1";
+  std::string coulomb_constant = "332.0636";
   bool no_switching = false;
   bool surface_term = false;
+  /// `binding` names the surface term, in place of that flag.
+  std::string surface = "none";
 
   OptionList describe();
   molecule::Radii radii() const;
@@ -30,5 +34,15 @@ struct GbisOptions {
   /// Every choice and constant behind a result. Throws InputError for settings that make no sense.
   NamedValues conventions(const molecule::Topology& topology) const;
 };
+
+/// A job's options, less --set.
+OptionList without_constants(OptionList options);
+/// The last of the conventions.
+void add_device(const JobOptions& job, const DeviceInfo& device, NamedValues& conventions);
+
+/// The option --frames.
+Option frames_option(std::optional<std::string>& text);
+/// Throws InputError.
+molecule::FrameRange parse_frames(const std::optional<std::string>& text);
 
 }  // namespace inlace::cli

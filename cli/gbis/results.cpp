@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 #include "output/progress.hpp"
@@ -55,24 +54,8 @@ std::vector<io::OutputColumn> force_columns(const std::vector<math::Vec<T, 3>>& 
   return columns;
 }
 
-template <class T>
-std::vector<gbis::Energy> energy_per_frame(gbis::Plan<T>& plan, molecule::Trajectory& trajectory,
-                                           bool quiet) {
-  Progress progress("frames", trajectory.expected_frames(), quiet);
-  std::vector<gbis::Energy> energies;
-  while (const auto positions = trajectory.next()) {
-    plan.set_positions(*positions);
-    plan.compute_born_radii();
-    plan.compute_energy();
-    energies.push_back(plan.energy());
-    progress.show(energies.size());
-  }
-  return energies;
-}
-
-Results label_frames(const std::vector<gbis::Energy>& energies, Summary& summary) {
-  std::vector<std::int64_t> frames(energies.size());
-  std::iota(frames.begin(), frames.end(), 0);
+Results label_frames(const gbis::FrameEnergies& found, Summary& summary) {
+  const std::vector<gbis::Energy>& energies = found.energies;
   std::vector<double> totals;
   std::size_t positive = 0;
   for (const gbis::Energy& energy : energies) {
@@ -84,7 +67,7 @@ Results label_frames(const std::vector<gbis::Energy>& energies, Summary& summary
                              energies.size(), positive_energy_advice));
   }
   Results results;
-  results.add("frames", Shape::list, {"frame", std::move(frames)});
+  results.add("frames", Shape::list, account_for_frames(found, summary));
   results.add("energies", Shape::list, {"energy", std::move(totals)});
   return results;
 }
@@ -106,11 +89,21 @@ Results evaluate_structure(const GbisJob& job, std::span<const math::Vec<double,
 
 Results evaluate_trajectory(const GbisJob& job, molecule::Trajectory& trajectory, bool quiet,
                             Summary& summary) {
-  return with_plan(job, [&](auto plan) {
-    const std::vector<gbis::Energy> energies = energy_per_frame(plan, trajectory, quiet);
-    if (const auto warning = trajectory.warning()) summary.warn(*warning);
-    return label_frames(energies, summary);
-  });
+  const auto compute = [&] {
+    Progress progress("frames", trajectory.expected_frames(), quiet);
+    return gbis::energies(trajectory, job.settings, job.options,
+                          [&](std::size_t done) { progress.show(done); });
+  };
+  return label_frames(compute(), summary);
+}
+
+io::OutputColumn account_for_frames(const gbis::FrameReport& report, Summary& summary) {
+  if (report.warning) summary.warn(*report.warning);
+  if (report.error) {
+    summary.error = fmt::format("{}. The results are those of the frames before it, {} in all",
+                                *report.error, report.frames.size());
+  }
+  return {"frame", std::vector<std::int64_t>(report.frames.begin(), report.frames.end())};
 }
 
 }  // namespace inlace::cli

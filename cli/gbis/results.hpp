@@ -2,8 +2,7 @@
 
 // The two calculations of `inlace gbis`. Each gives its columns, and adds the rest to `summary`.
 
-#include "inlace/gbis.hpp"
-#include "inlace/molecule.hpp"
+#include "inlace/gbis_frames.hpp"
 #include "output/results.hpp"
 #include "output/summary.hpp"
 
@@ -19,8 +18,11 @@ struct GbisJob {
 Results evaluate_structure(const GbisJob& job, std::span<const math::Vec<double, 3>> positions,
                            Summary& summary);
 
-/// The energy of each frame, made whole, all from one plan.
+/// The energy of each frame, made whole.
 Results evaluate_trajectory(const GbisJob& job, molecule::Trajectory& trajectory, bool quiet,
                             Summary& summary);
+
+/// Notes in `summary` why a trajectory has ended early, and returns the column of its frames.
+io::OutputColumn account_for_frames(const gbis::FrameReport& report, Summary& summary);
 
 }  // namespace inlace::cli

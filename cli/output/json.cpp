@@ -46,11 +46,11 @@ Json heading(const DeviceInfo& device, Precision precision) {
 }
 
 template <class Json>
-void print_with_results(Json object, const Results& results) {
+Json with_results(Json object, const Results& results) {
   for (const Results::Field& field : results.fields()) {
     object[field.key] = field_as_json<Json>(results, field);
   }
-  print(object);
+  return object;
 }
 
 }  // namespace
@@ -69,18 +69,24 @@ void print_object(const Json& object) { print(object); }
 
 void print_json(const Results& results, const DeviceInfo& device, Precision precision) {
   if (precision == Precision::f32) {
-    return print_with_results(heading<JsonOf<float>>(device, precision), results);
+    return print(with_results(heading<JsonOf<float>>(device, precision), results));
   }
-  print_with_results(heading<JsonOf<double>>(device, precision), results);
+  print(with_results(heading<JsonOf<double>>(device, precision), results));
+}
+
+Json as_json(const Summary& summary, const Results& results, const DeviceInfo& device,
+             Precision precision) {
+  auto object = heading<JsonOf<double>>(device, precision);
+  add_named_values(object["conventions"], summary.conventions);
+  object["warnings"] = summary.warnings;
+  if (summary.error) object["error"] = *summary.error;
+  add_named_values(object, summary.results);
+  return with_results(std::move(object), results);
 }
 
 void print_json(const Summary& summary, const Results& results, const DeviceInfo& device,
                 Precision precision) {
-  auto object = heading<JsonOf<double>>(device, precision);
-  add_named_values(object["conventions"], summary.conventions);
-  object["warnings"] = summary.warnings;
-  add_named_values(object, summary.results);
-  print_with_results(std::move(object), results);
+  print(as_json(summary, results, device, precision));
 }
 
 void print_json(std::span<const DeviceInfo> devices) {

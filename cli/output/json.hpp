@@ -14,6 +14,8 @@ using Json = nlohmann::ordered_json;
 /// The members that every job's object starts with.
 Json json_heading(const DeviceInfo& device, Precision precision);
 void add_named_values(Json& object, const NamedValues& entries);
+Json as_json(const Summary& summary, const Results& results, const DeviceInfo& device,
+             Precision precision);
 
 // Each of these prints one object on standard output.
 

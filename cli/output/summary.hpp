@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdio>
+#include <optional>
 #include <span>
 #include <string>
 #include <variant>
@@ -25,6 +26,8 @@ struct Summary {
   NamedValues results;
   NamedValues conventions;
   std::vector<std::string> warnings;
+  /// The bad input at which the results end. The command fails once it has given them.
+  std::optional<std::string> error;
 
   /// Prints it on standard error at once, since a long run may follow, and keeps it.
   void warn(std::string message);

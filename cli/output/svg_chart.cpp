@@ -8,6 +8,9 @@
 #include <string_view>
 #include <utility>
 
+#include "inlace/error.hpp"
+#include "inlace/text.hpp"
+
 namespace inlace::cli {
 namespace {
 
@@ -226,6 +229,13 @@ std::string svg_chart(const std::string& title, const std::string& x_label,
       "font-family=\"sans-serif\" font-size=\"12\">\n"
       "<rect width=\"{0}\" height=\"{1}\" fill=\"white\"/>\n{2}</svg>\n",
       chart_width, bottom + bottom_margin, body);
+}
+
+void check_svg_path(const std::string& path) {
+  if (io::extension_of(path) != ".svg") {
+    throw InputError(fmt::format("cannot write {}: the name of a plot must end in .svg", path));
+  }
+  io::check_writable(path);
 }
 
 }  // namespace inlace::cli

@@ -27,4 +27,7 @@ struct Panel {
 std::string svg_chart(const std::string& title, const std::string& x_label,
                       std::span<const Panel> panels);
 
+/// Throws InputError unless `path` ends in .svg and can be written.
+void check_svg_path(const std::string& path);
+
 }  // namespace inlace::cli

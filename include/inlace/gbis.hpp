@@ -53,6 +53,8 @@ struct Settings {
   /// Adds the nonpolar ACE term of Schaefer, Bartels and Karplus, J. Mol. Biol. 284, 835 (1998).
   bool surface_term = false;
   std::optional<double> skin;  ///< of the neighbour lists, as in inlace::Cutoff
+  /// In kcal Å/mol/e^2. This is NAMD's; Amber's is 332.0522.
+  double coulomb_constant = 332.0636;
 };
 
 /// Every number that a calculation uses, for comparison with another program.

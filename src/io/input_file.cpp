@@ -40,6 +40,10 @@ std::string InputFile::read_up_to(std::size_t count) {
   return bytes;
 }
 
+void InputFile::seek(std::size_t offset) {
+  if (std::fseek(file_.get(), static_cast<long>(offset), SEEK_SET) != 0) fail_to_read(source_);
+}
+
 LineReader::LineReader(const std::filesystem::path& path) : file_(path) {
   read_more();
   if (buffer_.starts_with(byte_order_mark)) start_ = byte_order_mark.size();

@@ -31,6 +31,9 @@ class InputFile {
   /// The same as a string. It grows as bytes arrive, so a damaged header's count costs no memory.
   std::string read_up_to(std::size_t count);
 
+  /// A pipe cannot.
+  void seek(std::size_t offset);
+
  private:
   std::string source_;
   FileHandle file_;

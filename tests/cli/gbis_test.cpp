@@ -125,8 +125,11 @@ TEST_F(GbisCommand, UnwrapsEachFrameOrNamesTheBrokenOne) {
   const std::vector<double> energies = json("gbis two.psf --trajectory run.dcd").at("energies");
   EXPECT_THAT(energies, ElementsAre(clean, clean));
   folder.write("run.dcd", samples::Dcd{}(wrapped));
-  expect_refusal("gbis two.psf --trajectory run.dcd",
-                 "frame 1 (counting from 0): atoms 1 and 2 are bonded");
+  const Outcome broken = run("gbis two.psf --trajectory run.dcd --json");
+  EXPECT_EQ(broken.status, 2);
+  EXPECT_THAT(broken.err, HasSubstr("frame 1 (counting from 0): atoms 1 and 2 are bonded"));
+  const std::vector<double> kept = nlohmann::json::parse(broken.out).at("energies");
+  EXPECT_THAT(kept, ElementsAre(clean));
 }
 
 TEST_F(GbisCommand, WritesRadiiAndForces) {
@@ -171,7 +174,7 @@ TEST_F(GbisCommand, GivesEachFrameTheEnergyThatItHasAlone) {
 }
 
 TEST_F(GbisCommand, ShowsProgressOnATerminal) {
-  folder.write("run.dcd", samples::Dcd{}(frames));
+  folder.write("run.dcd", samples::Dcd{}(std::vector(768, frames[0])));
   const int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK);
   if (terminal < 0 || unlockpt(terminal) != 0) GTEST_SKIP() << "no pseudo-terminal";
   EXPECT_EQ(run(fmt::format("gbis two.psf --trajectory run.dcd 2>{}", ptsname(terminal))).status,
@@ -179,7 +182,7 @@ TEST_F(GbisCommand, ShowsProgressOnATerminal) {
   std::string shown(4096, '\0');
   EXPECT_GT(::read(terminal, shown.data(), shown.size()), 0);
   close(terminal);
-  EXPECT_THAT(shown, HasSubstr("[##########                    ] 1 of 3 frames"));
+  EXPECT_THAT(shown, HasSubstr("[##########                    ] 256 of 768 frames"));
 }
 
 TEST_F(GbisCommand, SaysWhenATrajectoryIsCutShort) {

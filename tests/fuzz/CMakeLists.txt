@@ -16,12 +16,13 @@ add_compile_definitions(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION _GLIBCXX_ASSERT
 
 file(GLOB_RECURSE parsers CONFIGURE_DEPENDS ${root}/src/frontend/*.cpp ${root}/src/io/*.cpp
   ${root}/src/ir/bounds/*.cpp ${root}/src/ir/special/*.cpp)
-add_executable(fuzz_parsers parsers.cpp splice.cpp ${parsers})
+add_executable(fuzz_parsers parsers.cpp splice.cpp ${parsers}
+  ${root}/src/device/shared_library.cpp)
 foreach(name differentiate edges expansions graph growth interpreted interpreter loop missing
     operations recording simplify)
   target_sources(fuzz_parsers PRIVATE ${root}/src/ir/${name}.cpp)
 endforeach()
 find_library(CSV_LIBRARY csv REQUIRED)
 target_include_directories(fuzz_parsers PRIVATE ${root}/include ${root}/src)
-target_link_libraries(fuzz_parsers PRIVATE fmt::fmt ${CSV_LIBRARY})
+target_link_libraries(fuzz_parsers PRIVATE fmt::fmt ${CSV_LIBRARY} ${CMAKE_DL_LIBS})
 inlace_join_sources(fuzz_parsers)

@@ -75,7 +75,7 @@ struct Approach {
 class Clusters {
  public:
   Clusters(std::span<Point> positions, std::span<const std::size_t> molecules,
-           const Lattice& lattice, std::string_view where)
+           const Lattice& lattice, const FramePlace& where)
       : positions_(positions),
         lattice_(lattice),
         where_(where),
@@ -162,7 +162,7 @@ class Clusters {
       throw InputError(fmt::format(
           "{}: atom {} overlaps a periodic image of atom {}, so the unit cell does not belong to "
           "these coordinates. Correct the cell, or remove it if the system is not periodic",
-          where_, pair.own + 1, pair.other + 1));
+          where_.frame, where_.serial(pair.own), where_.serial(pair.other)));
     }
     if (members_[cluster_of_[pair.own]].size() > members_[cluster_of_[pair.other]].size()) {
       std::swap(pair.own, pair.other);
@@ -195,7 +195,7 @@ class Clusters {
 
   std::span<Point> positions_;
   const Lattice& lattice_;
-  std::string_view where_;
+  FramePlace where_;
   std::vector<std::size_t> cluster_of_;
   std::vector<std::vector<std::size_t>> members_;  // empty once it has joined another
   std::size_t count_;
@@ -204,7 +204,7 @@ class Clusters {
 }  // namespace
 
 void gather_molecules(std::span<Point> positions, std::span<const std::size_t> molecules,
-                      const Lattice& lattice, std::string_view where) {
+                      const Lattice& lattice, const FramePlace& where) {
   if (std::ranges::max(molecules) == 0) return;
   Clusters clusters(positions, molecules, lattice, where);
   clusters.join_touching();

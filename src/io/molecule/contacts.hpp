@@ -4,6 +4,7 @@
 #include <span>
 #include <string_view>
 
+#include "inlace/molecule.hpp"
 #include "io/molecule/lattice.hpp"
 
 namespace inlace::molecule {
@@ -11,11 +12,22 @@ namespace inlace::molecule {
 /// In Å. No two atoms come this close.
 inline constexpr double overlap_distance = 0.7;
 
+/// For messages.
+struct FramePlace {
+  std::string_view frame;
+  const Origin* origin = nullptr;
+
+  /// The number of an atom in its file, from 1.
+  std::size_t serial(std::size_t atom) const {
+    return 1 + (origin != nullptr ? origin->atoms[atom] : atom);
+  }
+};
+
 /// Moves whole molecules by lattice vectors until they are together: first those that touch in some
 /// image, then the rest to their nearest images. Molecules that touch already stay as they are.
 /// `molecules` numbers that of each atom, from 0 and without gaps. Throws InputError, starting with
 /// `where`, if images overlap.
 void gather_molecules(std::span<Point> positions, std::span<const std::size_t> molecules,
-                      const Lattice& lattice, std::string_view where);
+                      const Lattice& lattice, const FramePlace& where);
 
 }  // namespace inlace::molecule

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "inlace/error.hpp"
+#include "io/structures/chemfiles.hpp"
+#include "io/structures/dcd.hpp"
 #include "io/structures/inpcrd.hpp"
 #include "io/structures/namd_coor.hpp"
 #include "io/structures/pdb.hpp"
@@ -22,7 +24,6 @@ bool has_extension(const std::filesystem::path& path, const Extensions& extensio
   return std::ranges::count(extensions, io::extension_of(path)) > 0;
 }
 
-/// NetCDF is among them so that the reader can say how to convert it.
 Extensions amber_extensions() { return {".inpcrd", ".rst7", ".crd", ".rst", ".restrt", ".ncrst"}; }
 
 io::Frame read_pqr_frame(const std::filesystem::path& path, std::optional<std::size_t> atoms) {
@@ -40,7 +41,26 @@ io::Frame read_namd_frame(const std::filesystem::path& path) {
   return frame;
 }
 
+io::Frame read_netcdf_restart(const std::filesystem::path& path) {
+  const auto file = io::open_with_chemfiles(path, io::BinaryFormat::netcdf_restart);
+  if (const io::Frame* frame = file->next()) return *frame;
+  throw InputError(fmt::format("{} is truncated", path.string()));
+}
+
 }  // namespace
+
+bool is_trajectory(const std::filesystem::path& path) {
+  const io::BinaryFormat format = io::binary_format(path);
+  return format != io::BinaryFormat::unknown && format != io::BinaryFormat::netcdf_restart;
+}
+
+std::unique_ptr<io::FrameReader> open_trajectory(const std::filesystem::path& path) {
+  const io::BinaryFormat format = io::binary_format(path);
+  if (format == io::BinaryFormat::unknown || format == io::BinaryFormat::dcd) {
+    return std::make_unique<io::DcdReader>(path);
+  }
+  return io::open_with_chemfiles(path, format);
+}
 
 TopologyFormat topology_format(const std::filesystem::path& path) {
   if (has_extension(path, {".pqr"})) return TopologyFormat::pqr;
@@ -72,6 +92,10 @@ io::Frame read_positions(const std::filesystem::path& path, std::optional<std::s
   if (has_extension(path, {".pdb", ".ent"})) return io::read_pdb(path, atoms);
   if (has_extension(path, {".coor"})) return read_namd_frame(path);
   if (has_extension(path, {".pqr"})) return read_pqr_frame(path, atoms);
+  if (is_trajectory(path)) {
+    throw InputError(fmt::format("{} is a trajectory, and not one structure", path.string()));
+  }
+  if (io::binary_format(path) == io::BinaryFormat::netcdf_restart) return read_netcdf_restart(path);
   if (has_extension(path, amber_extensions())) return io::read_inpcrd(path);
   throw InputError(fmt::format(
       "cannot take coordinates from {}: its name must end in .pdb, .ent, .coor, .pqr, {}",

@@ -1,12 +1,13 @@
 #pragma once
 
-// Which reader a file's extension stands for. Each function throws InputError.
+// Which reader a file's extension or first bytes stand for. Each function throws InputError.
 
 #include <cstddef>
 #include <filesystem>
+#include <memory>
 #include <optional>
 
-#include "io/structures/positions.hpp"
+#include "io/structures/frame_reader.hpp"
 
 namespace inlace::molecule {
 
@@ -19,5 +20,7 @@ std::filesystem::path default_coordinates(const std::filesystem::path& topology)
 
 /// `atoms` is the number that the topology has.
 io::Frame read_positions(const std::filesystem::path& path, std::optional<std::size_t> atoms = {});
+
+std::unique_ptr<io::FrameReader> open_trajectory(const std::filesystem::path& path);
 
 }  // namespace inlace::molecule

@@ -49,9 +49,10 @@ class TopologyBuilder {
 
   /// Of the atom that is added next. Copies of a molecule may share a residue's number, but a name
   /// occurs only once in each.
-  void set_residue(std::string residue, const std::string& atom_name) {
+  void set_residue(std::string residue, const std::string& name, const std::string& atom_name) {
     if (atoms_.empty() || residue != residue_ || !names_in_residue_.insert(atom_name).second) {
       residue_starts_.push_back(atoms_.size());
+      residue_names_.push_back(name);
       residue_ = std::move(residue);
       names_in_residue_ = {atom_name};
     }
@@ -66,13 +67,19 @@ class TopologyBuilder {
                       atoms_.size(), marked.front() + 1, describe(kind));
       warnings.push_back({kind, std::move(marked), std::move(message)});
     }
-    return {std::move(atoms_), std::move(warnings), std::move(bonds), std::move(residue_starts_)};
+    return {.atoms = std::move(atoms_),
+            .warnings = std::move(warnings),
+            .bonds = std::move(bonds),
+            .residue_starts = std::move(residue_starts_),
+            .residue_names = std::move(residue_names_),
+            .path = source};
   }
 
  private:
   std::vector<gbis::Atom> atoms_;
   std::map<Kind, std::vector<std::size_t>> marked_;
   std::vector<std::size_t> residue_starts_;
+  std::vector<std::string> residue_names_;
   std::string residue_;
   std::set<std::string> names_in_residue_;
 };
@@ -105,7 +112,8 @@ Topology load_pqr(const std::filesystem::path& path, Radii radii) {
   TopologyBuilder builder;
   for (std::size_t k = 0; k < atoms.size(); ++k) {
     const io::PqrAtom& atom = atoms[k];
-    builder.set_residue(atom.residue_name + ' ' + atom.residue_id, atom.atom_name);
+    builder.set_residue(atom.residue_name + ' ' + atom.residue_id, atom.residue_name,
+                        atom.atom_name);
     if (radii == Radii::file) {
       if (!has_tabulated_radius(elements[k])) builder.warn(Kind::unknown_element);
       builder.add_with_radius(atom.q, atom.radius, screening_by_mass(elements[k]));
@@ -127,8 +135,10 @@ Topology build_topology(const io::Structure& file, const std::string& source, Ad
   TopologyBuilder builder;
   for (std::size_t k = 0; k < file.atoms.size(); ++k) {
     const io::AtomRecord& atom = file.atoms[k];
-    // The atoms of a prmtop without names are known only by their place.
-    builder.set_residue(atom.residue_id, atom.name.empty() ? std::to_string(k) : atom.name);
+    // The atoms of a prmtop may lack names, and those of its ligands may repeat them.
+    const bool goes_by_place = atom.name.empty() || file.has_unique_residue_ids;
+    builder.set_residue(atom.residue_id, atom.residue_name,
+                        goes_by_place ? std::to_string(k) : atom.name);
     add(builder, k);
   }
   Topology topology = std::move(builder).finish(source, file.bonds);
@@ -160,8 +170,7 @@ Topology load_psf(const std::filesystem::path& path, Radii radii) {
   return by_element(io::read_psf(path), path.string(), false);
 }
 
-Topology load_prmtop(const std::filesystem::path& path, Radii radii) {
-  const io::Prmtop file = io::read_prmtop(path);
+Topology with_radii(const io::Prmtop& file, const std::filesystem::path& path, Radii radii) {
   // ParmEd writes zeros for a structure that was never given radii.
   const auto is_set = [](double value) { return value != 0; };
   const bool has_radii =
@@ -184,6 +193,13 @@ Topology load_prmtop(const std::filesystem::path& path, Radii radii) {
     atom.amber = {file.radii[k] < radius_floor ? 0 : file.radii[k], file.screening[k], atom.radius,
                   atom.screening};
   }
+  return topology;
+}
+
+Topology load_prmtop(const std::filesystem::path& path, Radii radii) {
+  io::Prmtop file = io::read_prmtop(path);
+  Topology topology = with_radii(file, path, radii);
+  topology.lennard_jones = std::move(file.lennard_jones);
   return topology;
 }
 

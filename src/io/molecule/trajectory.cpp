@@ -1,53 +1,176 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "inlace/error.hpp"
 #include "inlace/molecule.hpp"
+#include "io/molecule/formats.hpp"
 #include "io/molecule/unwrapper.hpp"
-#include "io/structures/dcd.hpp"
 
 namespace inlace::molecule {
+namespace {
 
-struct Trajectory::State {
-  State(const std::filesystem::path& path, const Topology& topology)
-      : file(path), unwrapper(topology) {}
+class GivenFrames : public io::FrameReader {
+ public:
+  GivenFrames(std::string source, std::size_t count, std::function<Frame(std::size_t)> frame_at)
+      : source_(std::move(source)), count_(count), frame_at_(std::move(frame_at)) {}
 
-  io::DcdReader file;
-  Unwrapper unwrapper;
-  std::size_t frames = 0;
+  const std::string& source() const override { return source_; }
+  std::optional<std::size_t> atoms() const override { return std::nullopt; }
+  std::optional<std::size_t> expected_frames() const override { return count_; }
+  bool skip() override { return next_++ < count_; }
+
+  const Frame* next() override {
+    if (!skip()) return nullptr;
+    current_ = frame_at_(next_ - 1);
+    io::require_finite(current_.positions, io::frame_place(source_, next_ - 1));
+    return &current_;
+  }
+
+ private:
+  std::string source_;
+  std::size_t count_;
+  std::function<Frame(std::size_t)> frame_at_;
+  std::size_t next_ = 0;
+  Frame current_;
 };
 
-Trajectory::Trajectory(const std::filesystem::path& path, const Topology& topology)
-    : state_(std::make_unique<State>(path, topology)) {
-  if (state_->file.atoms() == topology.atoms.size()) return;
-  throw InputError(fmt::format("the topology has {} atoms, but {} has {}", topology.atoms.size(),
-                               path.string(), state_->file.atoms()));
+void require_atoms_of(const Topology& topology, std::size_t atoms, std::string_view where) {
+  const std::size_t expected =
+      topology.origin ? topology.origin->atom_count : topology.atoms.size();
+  if (atoms == expected) return;
+  throw InputError(fmt::format(
+      "the topology has {} atoms, but {} has {}{}", expected, where, atoms,
+      atoms == topology.atoms.size() ? ". If it was stripped, strip the topology too" : ""));
 }
 
+Frame without_stripped(const Frame& frame, const Topology& topology) {
+  if (!topology.origin) return frame;
+  Frame kept{.cell = frame.cell};
+  kept.positions.reserve(topology.atoms.size());
+  for (const std::size_t atom : topology.origin->atoms)
+    kept.positions.push_back(frame.positions[atom]);
+  return kept;
+}
+
+}  // namespace
+
+struct Trajectory::State {
+  State(std::unique_ptr<io::FrameReader> reader, const Topology& atoms, FrameRange frames)
+      : file(std::move(reader)),
+        topology(atoms),
+        unwrapper(atoms),
+        range(frames),
+        wanted(frames.start) {
+    if (range.step == 0) throw InputError("the step between frames must be 1 or more");
+    if (const auto count = file->atoms()) require_atoms_of(topology, *count, file->source());
+  }
+
+  /// Goes to the next frame of the range, and has `take` read or skip it.
+  template <class Take>
+  bool advance(const Take& take) {
+    for (; !is_at_end && wanted < range.stop; ++passed) {
+      const bool is_wanted = passed == wanted;
+      is_at_end = !(is_wanted ? take() : file->skip());
+      if (is_at_end) break;
+      if (!is_wanted) continue;
+      ++passed;
+      wanted += std::min(range.step, range.stop - wanted);
+      return true;
+    }
+    if (wanted == range.start) refuse_empty();
+    return false;
+  }
+
+  [[noreturn]] void refuse_empty() const {
+    if (passed == 0 && is_at_end) {
+      throw InputError(fmt::format("{} has no frames{}", file->source(),
+                                   file->is_truncated() ? " but a truncated one" : ""));
+    }
+    if (!is_at_end) throw InputError("the range of frames is empty");
+    throw InputError(fmt::format("{} has {} frames, and so no frame {} (counting from 0)",
+                                 file->source(), passed, range.start));
+  }
+
+  std::unique_ptr<io::FrameReader> file;
+  const Topology& topology;
+  Unwrapper unwrapper;
+  FrameRange range;
+  std::size_t wanted;      // the next frame of the range
+  std::size_t passed = 0;  // whole frames of the file
+  bool is_at_end = false;
+};
+
+Trajectory::Trajectory(std::unique_ptr<State> state) : state_(std::move(state)) {}
+
+Trajectory::Trajectory(const std::filesystem::path& path, const Topology& topology,
+                       FrameRange range)
+    : Trajectory(std::make_unique<State>(open_trajectory(path), topology, range)) {}
+
+Trajectory::Trajectory(std::size_t count, std::function<Frame(std::size_t)> frame_at,
+                       const Topology& topology, FrameRange range)
+    : Trajectory(std::make_unique<State>(
+          std::make_unique<GivenFrames>("the trajectory", count, std::move(frame_at)), topology,
+          range)) {}
+
+Trajectory Trajectory::of_coordinates(const std::filesystem::path& path, const Topology& topology,
+                                      FrameRange range) {
+  const std::filesystem::path file = path.empty() ? default_coordinates(topology.path) : path;
+  if (is_trajectory(file)) return {file, topology, range};
+  const Frame frame =
+      read_positions(file, topology.origin ? topology.origin->atom_count : topology.atoms.size());
+  require_atoms_of(topology, frame.positions.size(), file.string());
+  auto reader =
+      std::make_unique<GivenFrames>(file.string(), 1, [frame](std::size_t) { return frame; });
+  return Trajectory(std::make_unique<State>(std::move(reader), topology, range));
+}
+
+Trajectory::Trajectory(Trajectory&&) noexcept = default;
+Trajectory& Trajectory::operator=(Trajectory&&) noexcept = default;
 Trajectory::~Trajectory() = default;
 
+const Topology& Trajectory::topology() const { return state_->topology; }
+const std::string& Trajectory::source() const { return state_->file->source(); }
+std::size_t Trajectory::position() const { return state_->wanted; }
+
 std::optional<io::Positions> Trajectory::next() {
-  io::DcdReader& file = state_->file;
-  if (const io::Frame* frame = file.next()) {
-    ++state_->frames;
-    return state_->unwrapper.whole(*frame, file.where());
-  }
-  if (state_->frames > 0) return std::nullopt;
-  throw InputError(fmt::format("{} has no frames{}", file.source(),
-                               file.is_truncated() ? " but a truncated one" : ""));
+  const std::string where = io::frame_place(source(), position());
+  const Frame* frame = nullptr;
+  const auto read = [&] {
+    frame = state_->file->next();
+    return frame != nullptr;
+  };
+  if (!state_->advance(read)) return std::nullopt;
+  require_atoms_of(topology(), frame->positions.size(), where);
+  return state_->unwrapper.whole(without_stripped(*frame, topology()), where);
+}
+
+bool Trajectory::skip() {
+  return state_->advance([&] { return state_->file->skip(); });
 }
 
 std::optional<std::size_t> Trajectory::expected_frames() const {
-  return state_->file.expected_frames();
+  const std::optional<std::size_t> all = state_->file->expected_frames();
+  if (!all) return std::nullopt;
+  const auto [start, stop, step] = state_->range;
+  const std::size_t end = std::min(*all, stop);
+  return end > start ? 1 + (end - start - 1) / step : 0;
 }
 
 std::optional<std::string> Trajectory::warning() const {
-  const io::DcdReader& file = state_->file;
+  const io::FrameReader& file = *state_->file;
+  const std::size_t frames = state_->passed;
+  if (!state_->is_at_end) return std::nullopt;
   if (file.is_truncated()) {
-    return fmt::format("{}: the last frame, {} (counting from 0), is truncated and has no energy",
-                       file.source(), state_->frames);
+    const std::size_t announced = file.announced_frames();
+    return fmt::format(
+        "{}: the last frame, {} (counting from 0), is truncated and has no energy{}", source(),
+        frames,
+        announced > frames + 1 ? fmt::format("; the header announces {} frames", announced) : "");
   }
-  if (file.announced_frames() <= state_->frames) return std::nullopt;
-  return fmt::format("{} has {} frames, but its header announces {}", file.source(), state_->frames,
+  if (file.announced_frames() <= frames) return std::nullopt;
+  return fmt::format("{} has {} frames, but its header announces {}", source(), frames,
                      file.announced_frames());
 }
 

@@ -49,14 +49,15 @@ std::optional<Gap> gap_in_residue(std::span<const Point> positions, std::size_t 
   return std::nullopt;
 }
 
-[[noreturn]] void refuse_broken(std::string_view where, std::span<const Point> positions, Gap gap,
+[[noreturn]] void refuse_broken(const FramePlace& where, std::span<const Point> positions, Gap gap,
                                 std::string_view relation, bool has_cell) {
   throw InputError(fmt::format(
       "{}: atoms {} and {} are {}, but {:.1f} Å apart{}. If the molecule is wrapped, {}make it "
       "whole "
       "with cpptraj's autoimage or VMD's pbc join. Otherwise check that the coordinates have the "
       "topology's order, and that no residues are missing",
-      where, gap.from + 1, gap.to + 1, relation, norm(positions[gap.from] - positions[gap.to]),
+      where.frame, where.serial(gap.from), where.serial(gap.to), relation,
+      norm(positions[gap.from] - positions[gap.to]),
       has_cell ? " even after unwrapping by the unit cell" : "",
       has_cell ? "correct the cell, or "
                : "save it with its unit cell (for a .coor file, the .xsc beside it), or "));
@@ -90,7 +91,8 @@ Unwrapper::Unwrapper(const Topology& topology) : topology_(topology) {
   }
 }
 
-io::Positions Unwrapper::whole(io::Frame frame, std::string_view where) const {
+io::Positions Unwrapper::whole(io::Frame frame, std::string_view source) const {
+  const FramePlace where{source, topology_.origin ? &*topology_.origin : nullptr};
   io::Positions& x = frame.positions;
   const bool has_bonds = !topology_.bonds.empty();
   const auto lattice = frame.cell ? Lattice::holding(*frame.cell, x.size()) : std::nullopt;
@@ -106,7 +108,7 @@ io::Positions Unwrapper::whole(io::Frame frame, std::string_view where) const {
     refuse_broken(where, x, {a, b}, "bonded", lattice.has_value());
   }
   for (std::size_t k = 0; k < topology_.residue_starts.size() && !has_bonds; ++k) {
-    if (const auto gap = gap_in_residue(x, topology_.residue_starts[k], residue_end(k))) {
+    if (const auto gap = gap_in_residue(x, topology_.residue_starts[k], topology_.residue_end(k))) {
       refuse_broken(where, x, *gap, "in one residue", lattice.has_value());
     }
   }
@@ -126,7 +128,7 @@ Unwrapper::Forest Unwrapper::guess_bonds(std::span<const Point> positions,
   std::size_t molecules = 0;
   for (std::size_t residue = 0; residue < starts.size(); ++residue) {
     const std::size_t earliest = starts[residue == 0 ? 0 : residue - 1];
-    for (std::size_t atom = starts[residue]; atom < residue_end(residue); ++atom) {
+    for (std::size_t atom = starts[residue]; atom < topology_.residue_end(residue); ++atom) {
       std::size_t after = atom;
       while (after > earliest && !are_bonded(atom, after - 1)) --after;
       if (after > earliest) forest.bonds.push_back({after - 1, atom});
@@ -134,11 +136,6 @@ Unwrapper::Forest Unwrapper::guess_bonds(std::span<const Point> positions,
     }
   }
   return forest;
-}
-
-std::size_t Unwrapper::residue_end(std::size_t residue) const {
-  const std::vector<std::size_t>& starts = topology_.residue_starts;
-  return residue + 1 < starts.size() ? starts[residue + 1] : topology_.atoms.size();
 }
 
 }  // namespace inlace::molecule

@@ -19,9 +19,9 @@ class Unwrapper {
   explicit Unwrapper(const Topology& topology);
 
   /// The frame's positions with each molecule whole and all of them together. Positions that are
-  /// so already come back unchanged. Throws InputError, starting with `where`, for a molecule that
+  /// so already come back unchanged. Throws InputError, starting with `source`, for a molecule that
   /// stays broken.
-  io::Positions whole(io::Frame frame, std::string_view where) const;
+  io::Positions whole(io::Frame frame, std::string_view source) const;
 
  private:
   /// Bonds that reach every atom once.
@@ -31,7 +31,6 @@ class Unwrapper {
   };
 
   Forest guess_bonds(std::span<const Point> positions, const Lattice& lattice) const;
-  std::size_t residue_end(std::size_t residue) const;
 
   const Topology& topology_;
   Forest forest_;  // of the topology's bonds

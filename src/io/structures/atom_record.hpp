@@ -24,6 +24,7 @@ using Bond = std::array<std::size_t, 2>;
 struct Structure {
   std::vector<AtomRecord> atoms;
   std::vector<Bond> bonds;
+  bool has_unique_residue_ids = false;
 };
 
 }  // namespace inlace::io

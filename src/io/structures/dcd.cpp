@@ -48,7 +48,9 @@ void DcdReader::read_control_record() {
   std::string bytes = file_.read_up_to(control_bytes + 2 * word_bytes);
   marker_bytes_ = bytes.find("CORD");
   if (marker_bytes_ != 4 && marker_bytes_ != 8) {
-    fail("this is not a DCD file of coordinates: it does not start with CORD");
+    fail(
+        "this is not a DCD file of coordinates: it does not start with CORD. Amber's NetCDF, XTC "
+        "and TRR are read too, though not from a pipe; cpptraj converts other trajectories");
   }
   header_bytes_ = bytes.size();
   bytes += read_header_bytes(control_bytes + 2 * marker_bytes_ - bytes.size());
@@ -111,17 +113,26 @@ std::optional<std::size_t> DcdReader::expected_frames() const {
   return 1 + (size - end_of_first) / frame_bytes(atoms_ - fixed_atoms_);
 }
 
-const Frame* DcdReader::next() {
+std::optional<std::string> DcdReader::read_frame(std::size_t atoms) {
   frame_ = frame_ ? *frame_ + 1 : 0;
-  const bool has_all_atoms = frame_ == 0 || fixed_atoms_ == 0;
-  const std::size_t count = has_all_atoms ? atoms_ : moving_atoms_.size();
-  const std::string bytes = file_.read_up_to(frame_bytes(count));
-  if (bytes.size() < frame_bytes(count)) {
-    is_truncated_ |= !bytes.empty();
-    return nullptr;
-  }
+  std::string bytes = file_.read_up_to(frame_bytes(atoms));
+  if (bytes.size() == frame_bytes(atoms)) return bytes;
+  is_truncated_ |= !bytes.empty();
+  return std::nullopt;
+}
 
-  std::string_view rest = bytes;
+bool DcdReader::skip() {
+  // Later frames take their fixed atoms from the first.
+  return frame_ ? read_frame(atoms_ - fixed_atoms_).has_value() : next() != nullptr;
+}
+
+const Frame* DcdReader::next() {
+  const bool has_all_atoms = !frame_ || fixed_atoms_ == 0;
+  const std::size_t count = has_all_atoms ? atoms_ : moving_atoms_.size();
+  const std::optional<std::string> bytes = read_frame(count);
+  if (!bytes) return nullptr;
+
+  std::string_view rest = *bytes;
   if (has_unit_cell_) current_.cell = parse_cell(take_record(rest, unit_cell_bytes));
   current_.positions.resize(atoms_);
   for (std::size_t axis = 0; axis < 3; ++axis) {
@@ -173,10 +184,7 @@ std::size_t DcdReader::marker_at(std::string_view bytes) const {
                             : element_at<std::uint64_t>(bytes, 0, is_swapped_);
 }
 
-std::string DcdReader::where() const {
-  if (!frame_) return file_.source();
-  return fmt::format("{}, frame {} (counting from 0)", file_.source(), *frame_);
-}
+std::string DcdReader::where() const { return frame_ ? frame_place(source(), *frame_) : source(); }
 
 void DcdReader::fail(std::string_view complaint) const {
   throw InputError(fmt::format("{}: {}", where(), complaint));

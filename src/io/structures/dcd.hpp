@@ -8,35 +8,26 @@
 #include <vector>
 
 #include "io/input_file.hpp"
-#include "io/structures/positions.hpp"
+#include "io/structures/frame_reader.hpp"
 
 namespace inlace::io {
 
-/// A CHARMM, NAMD or X-PLOR trajectory in either byte order, read a frame at a time.
-/// Throws InputError.
-class DcdReader {
+/// A CHARMM, NAMD or X-PLOR trajectory in either byte order.
+class DcdReader : public FrameReader {
  public:
   explicit DcdReader(const std::filesystem::path& path);
 
-  const std::string& source() const { return file_.source(); }
-  std::size_t atoms() const { return atoms_; }
-
-  /// By the header, which a run that is going on or was killed leaves stale or zero.
-  std::size_t announced_frames() const { return announced_frames_; }
-
-  /// The whole frames that the file's size leaves room for. A pipe has no size.
-  std::optional<std::size_t> expected_frames() const;
-
-  /// The next whole frame, valid until the next call, or null at the end of the file.
-  const Frame* next();
-
-  /// The file and the frame that was read last, to start a message.
-  std::string where() const;
-
-  /// After the last frame: whether the file ends inside a further one.
-  bool is_truncated() const { return is_truncated_; }
+  const std::string& source() const override { return file_.source(); }
+  std::optional<std::size_t> atoms() const override { return atoms_; }
+  std::size_t announced_frames() const override { return announced_frames_; }
+  std::optional<std::size_t> expected_frames() const override;
+  const Frame* next() override;
+  bool skip() override;
+  bool is_truncated() const override { return is_truncated_; }
 
  private:
+  std::optional<std::string> read_frame(std::size_t atoms);
+  std::string where() const;
   void read_control_record();
   void skip_title();
   void read_moving_atoms();

@@ -17,16 +17,6 @@ namespace {
 constexpr std::size_t atoms_per_line = 2;
 constexpr std::size_t width = 12;
 
-/// Amber writes its restarts as NetCDF by default, under the same names as text.
-void refuse_netcdf(const std::filesystem::path& path) {
-  const std::string magic = InputFile(path).read_up_to(4);
-  if (magic != "CDF\x01" && magic != "CDF\x02" && magic != "CDF\x05" && magic != "\x89HDF") return;
-  throw InputError(
-      fmt::format("{0} is a NetCDF file, and only restarts in text are read. Convert it: cpptraj "
-                  "-p PRMTOP -y {0} -x text.rst7",
-                  path.string()));
-}
-
 std::size_t read_atom_count(LineReader& reader) {
   const bool is_title_starred = reader.next().value_or("").starts_with('*');
   const std::string_view line = reader.next().value_or("");
@@ -96,7 +86,6 @@ std::optional<UnitCell> read_box_after_velocities(LineReader& reader, std::size_
 }  // namespace
 
 Frame read_inpcrd(const std::filesystem::path& path) {
-  refuse_netcdf(path);
   LineReader reader(path);
   const std::size_t count = read_atom_count(reader);
   Frame frame;

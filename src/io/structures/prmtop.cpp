@@ -24,7 +24,14 @@ constexpr std::array number_flags{"POINTERS",
                                   "ATOMIC_NUMBER",
                                   "RESIDUE_POINTER",
                                   "BONDS_INC_HYDROGEN",
-                                  "BONDS_WITHOUT_HYDROGEN"};
+                                  "BONDS_WITHOUT_HYDROGEN",
+                                  "ATOM_TYPE_INDEX",
+                                  "NONBONDED_PARM_INDEX",
+                                  "LENNARD_JONES_ACOEF",
+                                  "LENNARD_JONES_BCOEF",
+                                  "LENNARD_JONES_CCOEF",
+                                  "HBOND_ACOEF",
+                                  "HBOND_BCOEF"};
 constexpr std::array name_flags{"ATOM_NAME", "AMBER_ATOM_TYPE", "RESIDUE_LABEL"};
 
 struct Format {
@@ -109,7 +116,8 @@ class Section {
     }
     const std::size_t count = append_fixed_width(reader_, line, format_->width, numbers_);
     last_line_ = reader_.line_number();
-    const bool is_signed = flag_ == "CHARGE" || flag_ == "SCREEN" || flag_ == "ATOMIC_NUMBER";
+    const bool is_signed = flag_ == "CHARGE" || flag_ == "SCREEN" || flag_ == "ATOMIC_NUMBER" ||
+                           flag_ == "NONBONDED_PARM_INDEX" || flag_.ends_with("COEF");
     if (!is_signed && *std::min_element(numbers_.end() - count, numbers_.end()) < 0) {
       fail(fmt::format("a number in {} is negative", flag_));
     }
@@ -195,6 +203,48 @@ void add_prmtop_bonds(const Section& section, Structure& structure) {
   }
 }
 
+/// NONBONDED_PARM_INDEX has an entry for each two types: a place in the coefficients, counted from
+/// 1, or if negative in those of the 10-12 terms.
+std::optional<molecule::LennardJones> read_lennard_jones(Sections& sections, double atoms) {
+  Section* types = sections.find("ATOM_TYPE_INDEX");
+  const Section* places = sections.find("NONBONDED_PARM_INDEX");
+  const Section* a = sections.find("LENNARD_JONES_ACOEF");
+  const Section* b = sections.find("LENNARD_JONES_BCOEF");
+  if (types == nullptr || places == nullptr || a == nullptr || b == nullptr) return std::nullopt;
+  const auto is_used = [&](const char* flag) {
+    const Section* section = sections.find(flag);
+    return section != nullptr &&
+           std::ranges::any_of(section->numbers(), [](double x) { return x != 0; });
+  };
+  if (!is_used("LENNARD_JONES_ACOEF")) return std::nullopt;
+
+  const std::size_t count = std::lround(std::sqrt(places->numbers().size()));
+  if (count * count != places->numbers().size()) {
+    places->fail("NONBONDED_PARM_INDEX needs a number for each two atom types");
+  }
+  molecule::LennardJones table{.type_count = count, .has_r4_terms = is_used("LENNARD_JONES_CCOEF")};
+  for (const double type : types->take_per_atom(atoms)) {
+    if (!(type >= 1 && type <= count)) {
+      types->fail(fmt::format("ATOM_TYPE_INDEX has {}, but there are {} types", type, count));
+    }
+    table.types.push_back(static_cast<std::size_t>(type) - 1);
+  }
+  // Water's hydrogens often point at 10-12 terms that are zero.
+  const double other_form = is_used("HBOND_ACOEF") || is_used("HBOND_BCOEF") ? std::nan("") : 0;
+  for (const double place : places->numbers()) {
+    if (place < 0) {
+      table.coefficients.push_back({other_form, other_form});
+    } else if (place >= 1 && place <= std::min(a->numbers().size(), b->numbers().size())) {
+      const std::size_t k = static_cast<std::size_t>(place) - 1;
+      table.coefficients.push_back({a->numbers()[k], b->numbers()[k]});
+    } else {
+      places->fail(
+          fmt::format("NONBONDED_PARM_INDEX has {}, which stands for no coefficient", place));
+    }
+  }
+  return table;
+}
+
 }  // namespace
 
 Prmtop read_prmtop(const std::filesystem::path& path) {
@@ -214,7 +264,8 @@ Prmtop read_prmtop(const std::filesystem::path& path) {
   const std::vector<double> charges = take("CHARGE");
   const std::vector<double> masses = take("MASS");
   const std::vector<double> atomic_numbers = take("ATOMIC_NUMBER");
-  Prmtop prmtop{{}, take("RADII"), take("SCREEN")};
+  Prmtop prmtop{{}, take("RADII"), take("SCREEN"), read_lennard_jones(sections, count)};
+  prmtop.has_unique_residue_ids = sections.find("RESIDUE_POINTER") != nullptr;
 
   // Charges are stored times the root of the force field's Coulomb constant.
   const double charge_unit = sections.is_chamber ? std::sqrt(332.0716) : 18.2223;

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <vector>
 
+#include "inlace/molecule.hpp"
 #include "io/structures/atom_record.hpp"
 
 namespace inlace::io {
@@ -10,6 +12,7 @@ namespace inlace::io {
 struct Prmtop : Structure {
   std::vector<double> radii;      // Å, not negative; empty if the file has none
   std::vector<double> screening;  // empty if the file has none
+  std::optional<molecule::LennardJones> lennard_jones;
 };
 
 /// An Amber topology in the format of Amber 7 and later, also from CHAMBER. Throws InputError, with

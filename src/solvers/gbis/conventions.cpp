@@ -44,6 +44,7 @@ void check(const Conventions& used) {
   require_positive("temperature", used.temperature);
   require_positive("solvent dielectric", used.solvent_dielectric);
   require_positive("solute dielectric", used.solute_dielectric);
+  require_positive("Coulomb constant", used.coulomb_constant);
 }
 
 /// Amber scales kappa by 0.73 to make up for the layer around the solute that ions cannot enter.
@@ -72,7 +73,7 @@ Conventions conventions(const Settings& settings) {
       .temperature = settings.temperature.value_or(is_namd ? 300 : 298.15),
       .solvent_dielectric = settings.solvent_dielectric,
       .solute_dielectric = settings.solute_dielectric,
-      .coulomb_constant = 332.0636,
+      .coulomb_constant = settings.coulomb_constant,
       .radius_offset = 0.09,
       .radius_cap = is_namd || settings.model == Model::hct ? 30 : infinity,
       .surface_term = settings.surface_term,

@@ -51,11 +51,8 @@ Atom with_amber_radius(const Atom& atom, std::size_t index) {
   return {atom.charge, atom.amber->radius, atom.amber->screening};
 }
 
-/// The median, because a stray ion does not drag it away from the rest, and it moves no more than
-/// the atoms do, so that neighbour lists last.
 template <class T>
-ExactPosition checked_centre(std::span<const ExactPosition> positions,
-                             std::vector<double>& scratch) {
+void check_positions(std::span<const ExactPosition> positions) {
   // Half the range, since centring can double a coordinate.
   const auto fits = [](double x) { return std::abs(x) < std::numeric_limits<T>::max() / 2; };
   for (std::size_t k = 0; k < positions.size(); ++k) {
@@ -65,6 +62,11 @@ ExactPosition checked_centre(std::span<const ExactPosition> positions,
                                  x[0], x[1], x[2]));
     }
   }
+}
+
+/// The median, because a stray ion does not drag it away from the rest, and it moves no more than
+/// the atoms do, so that neighbour lists last.
+ExactPosition centre_of(std::span<const ExactPosition> positions, std::vector<double>& scratch) {
   ExactPosition centre{};
   for (std::size_t axis = 0; axis < 3 && !positions.empty(); ++axis) {
     std::ranges::transform(positions, scratch.begin(),
@@ -86,12 +88,14 @@ math::Vec<math::Real, 3> finite_or_nan(const math::Vec<math::Real, 3>& position)
 }  // namespace
 
 template <class T>
-Molecule<T>::Molecule(std::span<const Atom> atoms, const Conventions& used, const Options& options)
-    : positions_(*options.device, atoms.size()),
-      charges_(device(), size()),
+Molecule<T>::Molecule(std::span<const Atom> atoms, const Conventions& used, const Options& options,
+                      std::optional<std::size_t> frames)
+    : batch_(frames ? 1 : 0, frames.value_or(1)),
+      positions_(*options.device, this->frames() * atoms.size()),
+      charges_(device(), atoms.size()),
       balls_(device(), size()),
       coordinates_(size()),
-      rounded_positions_(size()),
+      rounded_positions_(positions_.size()),
       copy_positions_(map_plan(options, finite_or_nan, positions_)) {
   std::vector<T> charges(size());
   std::vector<math::Vec<T, 2>> balls(size());
@@ -111,14 +115,21 @@ Molecule<T>::Molecule(std::span<const Atom> atoms, const Conventions& used, cons
 }
 
 template <class T>
-void Molecule<T>::set_positions(std::span<const ExactPosition> positions) {
-  const ExactPosition centre = checked_centre<T>(positions, coordinates_);
+void Molecule<T>::stage(std::size_t frame, std::span<const ExactPosition> positions) {
+  check_positions<T>(positions);
   // Doubles have nothing to gain from a shift, which only rounds them again.
-  const ExactPosition origin = std::is_same_v<T, float> ? centre : ExactPosition{};
-  std::ranges::transform(positions, rounded_positions_.begin(), [&](const ExactPosition& position) {
-    return each(position - origin, [](double x) { return static_cast<T>(x); });
-  });
-  positions_.assign(rounded_positions_);
+  const ExactPosition origin =
+      std::is_same_v<T, float> ? centre_of(positions, coordinates_) : ExactPosition{};
+  std::ranges::transform(
+      positions, rounded_positions_.begin() + frame * size(), [&](const ExactPosition& position) {
+        return each(position - origin, [](double x) { return static_cast<T>(x); });
+      });
+}
+
+template <class T>
+void Molecule<T>::set_positions(std::span<const ExactPosition> positions) {
+  stage(0, positions);
+  upload();
 }
 
 template <class T>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -14,16 +15,28 @@ class Molecule {
  public:
   using Vector = math::Vec<T, 3>;
 
-  /// `options` names the device. Throws InputError for a bad atom.
-  Molecule(std::span<const Atom> atoms, const Conventions& used, const Options& options);
+  /// `options` names the device. With `frames` it holds so many sets of positions, which the phases
+  /// take as one batch. Throws InputError for a bad atom.
+  Molecule(std::span<const Atom> atoms, const Conventions& used, const Options& options,
+           std::optional<std::size_t> frames = {});
 
   /// Both take one position per atom.
   void set_positions(std::span<const math::Vec<double, 3>> positions);
   void set_positions(const View<Vector>& positions);
 
-  std::size_t size() const { return positions_.size(); }
+  /// The two halves of set_positions(), of which the first does not disturb the device.
+  void stage(std::size_t frame, std::span<const math::Vec<double, 3>> positions);
+  void upload() { positions_.assign(rounded_positions_); }
+
+  std::size_t size() const { return charges_.size(); }
+  std::size_t frames() const { return batch_.empty() ? 1 : batch_.front(); }
+  /// As a job's argument: an array that has a record for each atom in each frame.
+  template <class Record>
+  Batched<const View<Record>&> by_frame(const View<Record>& array) const {
+    return {array, batch_};
+  }
   const Device& device() const { return positions_.device(); }
-  const Array<Vector>& positions() const { return positions_; }
+  auto positions() const { return by_frame(positions_); }
   const Array<T>& charges() const { return charges_; }
   /// The p and s of each atom's Ball.
   const Array<math::Vec<T, 2>>& balls() const { return balls_; }
@@ -32,6 +45,7 @@ class Molecule {
   bool has_protruding_ball() const { return has_protruding_ball_; }
 
  private:
+  std::vector<std::size_t> batch_;
   Array<Vector> positions_;
   Array<T> charges_;
   Array<math::Vec<T, 2>> balls_;

@@ -37,33 +37,24 @@ Descreening descreening_of(const System<T>& system, Real reach) {
 }
 
 template <class T, class Pairs>
-auto plan_sum_within(double radius, const System<T>& system, Pairs pairs) {
-  if (std::isinf(radius)) return pairs.plan(Sum());
-  return std::move(pairs)
-      .over(system.pairs)
-      .cutoff({.radius = radius, .skin = system.skin})
-      .plan(Sum());
-}
-
-template <class T, class Pairs>
-auto plan_descreening_sum(const System<T>& system, Pairs pairs) {
+auto plan_descreening_sum(const System<T>& system, const Domain& domain, Pairs pairs) {
   const double radius =
       descreening_cutoff(system.conventions, system.molecule.largest_screening_radius());
   // A ball inside its own atom adds exactly zero, which is cheaper than testing every pair for it.
   const bool skips_self = system.molecule.has_protruding_ball();
-  return plan_sum_within(radius, system,
+  return plan_sum_within(radius, system, domain,
                          skips_self ? std::move(pairs).skip_self() : std::move(pairs));
 }
 
 template <class T>
-auto plan_integrals(const System<T>& system) {
+auto plan_integrals(const System<T>& system, const Domain& domain) {
   const auto integral = [&](Position xi, BallRecord ball_i, Position xj, BallRecord ball_j,
                             Real reach) {
     return descreening_of(system, reach).integral(norm2(xi - xj), ball_of(ball_i), ball_of(ball_j));
   };
   const auto& x = system.molecule.positions();
   const auto& balls = system.molecule.balls();
-  return plan_descreening_sum(system,
+  return plan_descreening_sum(system, domain,
                               pairs(system.options, integral, rows(x, balls), cols(x, balls), 0.0));
 }
 
@@ -77,29 +68,26 @@ auto plan_rescaling(const System<T>& system, const Array<T>& integrals) {
                                 : obc_radius(integral, p, {offset, cap, delta, beta, gamma});
     return std::tuple(born.radius, born.slope);
   };
-  return map_plan(system.options, rescale, integrals, system.molecule.balls(), 0.0, 0.0, 0.0, 0.0,
-                  0.0);
+  return map_plan(system.options, rescale, system.molecule.by_frame(integrals),
+                  system.molecule.balls(), 0.0, 0.0, 0.0, 0.0, 0.0);
 }
 
 /// An atom meets itself here, which gives its self energy.
 template <class T>
 auto plan_interactions(const System<T>& system, const View<T>& radii) {
   const Conventions& used = system.conventions;
-  const bool has_slow_subnormals = !system.molecule.device().info().is_gpu && !system.options.fast;
   const auto interact = [&](Position xi, Real qi, Real ai, Position xj, Real qj, Real aj,
                             Real solute_coulomb, Real solvent_coulomb, Real kappa,
                             Real inverse_cutoff2) {
     const Position offset = xi - xj;
-    const Real r2 = norm2(offset);
-    const Solvent solvent{solute_coulomb, solvent_coulomb, only_if(used.kappa > 0, kappa)};
-    PairEnergy pair = pair_energy(r2, qi * qj, ai, aj, solvent, has_slow_subnormals);
-    if (used.switching) pair = pair.switched(switching(r2, inverse_cutoff2));
+    const PairModel model{solute_coulomb, solvent_coulomb, kappa, inverse_cutoff2};
+    const PairEnergy pair = model.energy(system, norm2(offset), qi * qj, ai, aj);
     return std::tuple(pair.energy, pair.by_radius, -pair.by_distance * offset);
   };
   const auto& x = system.molecule.positions();
   const auto& q = system.molecule.charges();
   return plan_sum_within(
-      used.cutoff, system,
+      used.cutoff, system, system.pairs,
       pairs(system.options, interact, rows(x, q, radii), cols(x, q, radii), 0.0, 0.0, 0.0, 0.0));
 }
 
@@ -127,7 +115,7 @@ auto plan_indirect_forces(const System<T>& system, const View<T>& derivatives,
   };
   const auto& x = system.molecule.positions();
   const auto& balls = system.molecule.balls();
-  return plan_descreening_sum(system,
+  return plan_descreening_sum(system, system.pairs,
                               pairs(system.options, pull, rows(x, balls, derivatives, slopes),
                                     cols(x, balls, derivatives, slopes), 0.0));
 }
@@ -135,29 +123,51 @@ auto plan_indirect_forces(const System<T>& system, const View<T>& derivatives,
 }  // namespace
 
 template <class T>
-RadiiPhase<T>::RadiiPhase(const System<T>& system)
+IntegralSum<T>::IntegralSum(const System<T>& system, const Domain& domain)
     : system_(system),
       integrals_(system.template per_atom<T>()),
+      integrate_(plan_integrals(system, domain)) {}
+
+template <class T>
+void IntegralSum<T>::run() {
+  const auto& x = system_.molecule.positions();
+  const auto& balls = system_.molecule.balls();
+  integrate_.into(integrals_, rows(x, balls), cols(x, balls),
+                  system_.conventions.descreening_reach);
+}
+
+template <class T>
+RadiiMap<T>::RadiiMap(const System<T>& system)
+    : system_(system),
       radii_(system.template per_atom<T>()),
       slopes_(system.template per_atom<T>()),
-      integrate_(plan_integrals(system)),
-      rescale_(plan_rescaling(system, integrals_)),
-      count_equal_(reduce(system.options, std::equal_to(), radii_, 0.0).plan(Sum())) {}
+      rescale_(plan_rescaling(system, radii_)) {}
+
+template <class T>
+void RadiiMap<T>::run(const View<T>& integrals) {
+  const Conventions& used = system_.conventions;
+  rescale_.into(std::tie(radii_, slopes_), system_.molecule.by_frame(integrals),
+                system_.molecule.balls(), used.radius_offset, used.radius_cap, used.delta,
+                used.beta, used.gamma);
+}
+
+template <class T>
+RadiiPhase<T>::RadiiPhase(const System<T>& system)
+    : system_(system),
+      sum_(system, system.pairs),
+      map_(system),
+      count_equal_(reduce(system.options, std::equal_to(), radii(), 0.0).plan(Sum())) {}
 
 template <class T>
 void RadiiPhase<T>::run() {
-  const Conventions& used = system_.conventions;
-  const auto& x = system_.molecule.positions();
-  const auto& balls = system_.molecule.balls();
-  integrate_.into(integrals_, rows(x, balls), cols(x, balls), used.descreening_reach);
-  rescale_.into(std::tie(radii_, slopes_), integrals_, balls, used.radius_offset, used.radius_cap,
-                used.delta, used.beta, used.gamma);
+  sum_.run();
+  map_.run(sum_.integrals());
 }
 
 template <class T>
 std::size_t RadiiPhase<T>::count_capped() const {
   const double cap = system_.conventions.radius_cap;
-  return std::isinf(cap) ? 0 : static_cast<std::size_t>(count_equal_(radii_, cap));
+  return std::isinf(cap) ? 0 : static_cast<std::size_t>(count_equal_(radii(), cap));
 }
 
 template <class T>
@@ -179,10 +189,8 @@ void EnergyPhase<T>::run(const View<T>& radii) {
   const Conventions& used = system_.conventions;
   const auto& x = system_.molecule.positions();
   const auto& q = system_.molecule.charges();
-  interact_.into(std::tie(pair_energies_, derivatives_, forces_), rows(x, q, radii),
-                 cols(x, q, radii), used.coulomb_constant / used.solute_dielectric,
-                 used.coulomb_constant / used.solvent_dielectric, used.kappa,
-                 1 / math::square(used.cutoff));
+  PairModel::run(interact_, used, std::tie(pair_energies_, derivatives_, forces_),
+                 rows(x, q, radii), cols(x, q, radii));
   if (!surface_) return;
   surface_->add.into(std::tie(surface_->energies, surface_->derivatives), derivatives_, radii,
                      system_.molecule.balls(), used.radius_offset, used.surface_tension,
@@ -224,6 +232,10 @@ void ForcePhase<T>::sum_into(Array<Vector>& forces, const View<T>& derivatives) 
              system_.conventions.descreening_reach);
 }
 
+template class IntegralSum<float>;
+template class IntegralSum<double>;
+template class RadiiMap<float>;
+template class RadiiMap<double>;
 template class RadiiPhase<float>;
 template class RadiiPhase<double>;
 template class EnergyPhase<float>;

@@ -6,12 +6,13 @@
 
 #include "inlace/gbis.hpp"
 #include "solvers/gbis/phases.hpp"
+#include "solvers/gbis/sharing.hpp"
 
 namespace inlace::gbis {
 namespace {
 
 template <class T>
-Options resolved(Options options) {
+Options resolved(Options options, std::size_t atoms, const Conventions& used) {
   constexpr Precision precision = std::is_same_v<T, float> ? Precision::f32 : Precision::f64;
   if (options.precision.value_or(precision) != precision) {
     throw InputError(
@@ -20,9 +21,7 @@ Options resolved(Options options) {
   }
   options.precision = precision;
   if (!options.device) options.device = options.communicator.device({}, precision);
-  // Every rank computes the whole: a step is shorter than the exchanges between its phases would
-  // be.
-  options.communicator = {};
+  if (!is_worth_sharing(atoms, used)) options.communicator = {};
   return options;
 }
 
@@ -69,7 +68,7 @@ class Plan<T>::State {
     });
   }
 
-  /// It only passes errors on.
+  /// It passes errors on, also where the phases are not shared.
   Communicator communicator;
   System<T> system;
   RadiiPhase<T> radii;
@@ -82,8 +81,9 @@ class Plan<T>::State {
 template <class T>
 Plan<T>::Plan(std::span<const Atom> atoms, const Settings& settings, const Options& options)
     : state_(options.communicator.together([&] {
-        return std::make_unique<State>(atoms, settings, gbis::conventions(settings),
-                                       resolved<T>(options), options.communicator);
+        const Conventions used = gbis::conventions(settings);
+        return std::make_unique<State>(
+            atoms, settings, used, resolved<T>(options, atoms.size(), used), options.communicator);
       })) {}
 
 template <class T>

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "io/structures/binary_format.hpp"
+#include "io/structures/frame_reader.hpp"
+
+namespace inlace::io {
+
+/// Reads NetCDF, XTC and TRR with the chemfiles library, which is loaded at the first use. Throws
+/// InputError, also if that is missing.
+std::unique_ptr<FrameReader> open_with_chemfiles(const std::filesystem::path& path,
+                                                 BinaryFormat format);
+
+}  // namespace inlace::io
