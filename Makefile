@@ -2,6 +2,7 @@
 #
 #   make              builds build/bin/inlace
 #   make demo         runs it on a protein
+#   make chemfiles    fetches the library for NetCDF, XTC and TRR; demo and test do that too
 #   make test         runs the tests
 #   make python-test  runs only those of the Python package
 #   make wheel        builds a wheel in build/dist that needs no other library
@@ -47,7 +48,7 @@ INLACE = $(BUILD)/bin/inlace
 # The targets share one build folder.
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
-.PHONY: all demo test python python-test wheel install-test lint sanitize bench conformance \
+.PHONY: all demo chemfiles test python python-test wheel install-test lint sanitize bench conformance \
   fuzz race-check packages clean
 
 all:
@@ -58,9 +59,14 @@ all:
 demo:
 	@scripts/packages.sh install $(DATA_PACKAGES)
 	@$(MAKE) all
+	@$(MAKE) chemfiles || echo "Without chemfiles, the only trajectories that inlace reads are DCD."
 	@scripts/demo.sh $(INLACE) $(INLACE_APBS_EXAMPLES)/misc/achbp.pqr
 
-test: python
+chemfiles:
+	@scripts/packages.sh install python3-venv
+	@scripts/chemfiles.sh $(BUILD)/lib/inlace
+
+test: python chemfiles
 	@scripts/packages.sh install $(TEST_PACKAGES)
 	$(CONFIGURE) $(WITH_PYTHON) -DINLACE_BUILD_TESTS=ON
 	$(COMPILE)
@@ -71,7 +77,7 @@ python:
 	@command -v $(PYTHON) >/dev/null || python3 -m venv --system-site-packages $(VENV)
 	@$(PYTHON) -m pip install --quiet --no-compile --requirement python/requirements.txt
 
-python-test: python
+python-test: python chemfiles
 	@scripts/packages.sh install $(TEST_PACKAGES)
 	$(CONFIGURE) $(WITH_PYTHON)
 	$(COMPILE) --target _native
@@ -111,7 +117,7 @@ race-check:
 	rm -rf $(BUILD)/races/kernel-cache
 	INLACE_TEST_REQUIRE=opencl ctest --test-dir $(BUILD)/races --tests-regex threads --verbose
 
-bench: python
+bench: python chemfiles
 	@scripts/packages.sh install $(DATA_PACKAGES)
 	$(CONFIGURE) $(WITH_PYTHON) -DINLACE_BUILD_BENCHMARKS=ON
 	$(COMPILE)

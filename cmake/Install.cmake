@@ -9,6 +9,8 @@ set_target_properties(inlace_cli PROPERTIES INSTALL_RPATH $ORIGIN/${from_command
 install(TARGETS inlace EXPORT inlace INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS inlace_cli)
 install(DIRECTORY include/inlace TYPE INCLUDE)
+# `make chemfiles` fills it.
+install(DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/inlace TYPE LIB OPTIONAL)
 install(FILES LICENSE TYPE DOC)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/inlace)

@@ -37,6 +37,8 @@ OptionList GbisOptions::describe() {
       {"--cutoff R", &cutoff, "Of the pair energy in Å, or inf; only for namd; default: 16"},
       {"--alpha-cutoff R", &alpha_cutoff,
        "Of the Born radii in Å, or inf; only for namd; default: 15"},
+      {"--rgbmax R", &rgbmax,
+       "Where Amber's models end the Born integral, in Å; default: inf; Amber has 25"},
       {"--no-switching", &no_switching, "Do not scale the pair energy to zero at the cutoff"},
       {"--ion-concentration C", &ion_concentration, "In mol/L; default: 0.2 for namd, else 0"},
       {"--temperature T", &temperature, "In K, for the salt; default: 300 for namd, else 298.15"},
@@ -61,7 +63,8 @@ gbis::Settings GbisOptions::settings() const {
           .solute_dielectric = parse_real("--solute-dielectric", solute_dielectric),
           .switching = !no_switching,
           .surface_term = surface_term || surface == "ace",
-          .coulomb_constant = parse_real("--coulomb-constant", coulomb_constant)};
+          .coulomb_constant = parse_real("--coulomb-constant", coulomb_constant),
+          .rgbmax = parse_if_given("--rgbmax", rgbmax)};
 }
 
 NamedValues GbisOptions::conventions(const molecule::Topology& topology) const {

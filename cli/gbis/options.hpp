@@ -17,6 +17,7 @@ struct GbisOptions {
   std::optional<std::string> radii_name;
   std::optional<std::string> cutoff;
   std::optional<std::string> alpha_cutoff;
+  std::optional<std::string> rgbmax;
   std::optional<std::string> ion_concentration;
   std::optional<std::string> temperature;
   std::string solvent_dielectric = "78.5";

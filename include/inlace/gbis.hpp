@@ -55,6 +55,8 @@ struct Settings {
   std::optional<double> skin;  ///< of the neighbour lists, as in inlace::Cutoff
   /// In kcal Å/mol/e^2. This is NAMD's; Amber's is 332.0522.
   double coulomb_constant = 332.0636;
+  /// Where Amber's models end the Born integral. By default nowhere; in Amber at 25.
+  std::optional<double> rgbmax;
 };
 
 /// Every number that a calculation uses, for comparison with another program.
@@ -62,7 +64,7 @@ struct Conventions {
   Model model;
   double cutoff;             ///< infinity if off
   double alpha_cutoff;       ///< infinity if off
-  double descreening_reach;  ///< the Born integral ends here: alpha_cutoff - 1.728
+  double descreening_reach;  ///< the Born integral ends here: alpha_cutoff - 1.728, or rgbmax
   bool switching;            ///< false without a cutoff
   double ion_concentration;
   double temperature;

@@ -217,6 +217,32 @@ def load_molecule(
     path: str, coordinates: str, has_own_radii: bool | None, /
 ) -> tuple[bytes, bytes, list[str]]: ...
 
+_FrameReport = tuple[bytes, list[str], str | None]
+
+def frame_energies(
+    path: str,
+    has_own_radii: bool | None,
+    frames: str | tuple[int, Callable[[int], Any]],
+    range: tuple[int, int, int],
+    settings: GbisSettings,
+    options: Options,
+    progress: Callable[[int], object],
+    /,
+) -> tuple[_FrameReport, bytes]: ...
+def frame_binding(
+    path: str,
+    has_own_radii: bool | None,
+    frames: str | tuple[int, Callable[[int], Any]],
+    range: tuple[int, int, int],
+    settings: GbisSettings,
+    options: Options,
+    progress: Callable[[int], object],
+    selection: tuple[str, str, str],
+    /,
+) -> tuple[
+    _FrameReport, bytes, bytes, bool, tuple[list[int], list[str], list[int]], list[tuple[str, int]]
+]: ...
+
 # fit.cpp
 
 class Loss(enum.Enum):

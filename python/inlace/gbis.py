@@ -1,4 +1,4 @@
-"""Generalized Born implicit solvent: Born radii, solvation energy and forces.
+"""Generalized Born implicit solvent: Born radii, solvation energy, forces and binding energies.
 
 Units are Å, e, kcal/mol, mol/L and K. docs/gbis.md states the models.
 """
@@ -11,15 +11,30 @@ import numpy as np
 
 from . import _frameworks, _native
 from ._arrays import Array, Place
+from ._binding import Binding, Energies, Residues, Terms, binding, energies
 from ._devices import Options, Target, choose_target
 from ._errors import InputError, warn
 from ._job import copy_of
 from ._libraries import to_host
 from ._program import FLOATS
 from ._ranks import collective
-from ._records import Record, member
+from ._records import Record
+from ._solvent import has_own_radii, settings_of
 
-__all__ = ["Energy", "Molecule", "Plan", "Result", "evaluate", "load"]
+__all__ = [
+    "Binding",
+    "Energies",
+    "Energy",
+    "Molecule",
+    "Plan",
+    "Residues",
+    "Result",
+    "Terms",
+    "binding",
+    "energies",
+    "evaluate",
+    "load",
+]
 
 Path = str | os.PathLike[str]
 
@@ -67,10 +82,8 @@ def load(
     whole. Radii come from NAMD's table, or from the file: by default, Amber's models take a
     prmtop's own.
     """
-    if radii not in ("element", "file", None):
-        raise InputError(f"radii is 'element' or 'file', and not {radii!r}")
     *arrays, messages = _native.load_molecule(
-        os.fspath(path), os.fspath(coordinates), None if radii is None else radii == "file"
+        os.fspath(path), os.fspath(coordinates), has_own_radii(radii)
     )
     for message in messages:
         warn(message, UserWarning)
@@ -108,14 +121,13 @@ class Plan:
         switching: bool = True,
         surface_term: bool = False,
         skin: float | None = None,
+        coulomb_constant: float | None = None,
+        rgbmax: float | None = None,
         **options: Unpack[Options],
     ) -> None:
         given = locals()
-        self._settings = _native.GbisSettings()
-        self._settings.model = member(_native.GbisModel, "model", model)
-        for name in given.keys() - {"self", "molecule", "model", "options"}:
-            if given[name] is not None:
-                setattr(self._settings, name, given[name])
+        names = given.keys() - {"self", "molecule", "model", "options"}
+        self._settings = settings_of(model, {name: given[name] for name in names})
         self.conventions: dict[str, float] = self._settings.conventions()
         """Every number that the calculation uses, for comparison with another program."""
 

@@ -1,9 +1,15 @@
 #include "inlace/gbis.hpp"
 
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/variant.h>
+
+#include <algorithm>
+#include <bit>
+#include <variant>
 
 #include "bindings.hpp"
-#include "inlace/molecule.hpp"
+#include "inlace/gbis_frames.hpp"
 
 namespace inlace::python {
 namespace {
@@ -109,17 +115,93 @@ nb::dict conventions_of(const Settings& settings) {
   return fields;
 }
 
+molecule::Radii radii_from(std::optional<bool> has_own_radii) {
+  if (!has_own_radii) return molecule::Radii::by_model;
+  return *has_own_radii ? molecule::Radii::file : molecule::Radii::element;
+}
+
+std::vector<std::string> warnings_of(const molecule::Topology& topology) {
+  std::vector<std::string> warnings;
+  warnings.reserve(topology.warnings.size());
+  for (const molecule::Warning& warning : topology.warnings) warnings.push_back(warning.message);
+  return warnings;
+}
+
 auto load_molecule(const std::string& path, const std::string& coordinates,
                    std::optional<bool> has_own_radii) {
-  auto radii = molecule::Radii::by_model;
-  if (has_own_radii) radii = *has_own_radii ? molecule::Radii::file : molecule::Radii::element;
   const molecule::Molecule loaded = unlocked([&] {
-    return molecule::load(path, {coordinates, radii});
+    return molecule::load(path, {coordinates, radii_from(has_own_radii)});
   });
-  std::vector<std::string> warnings;
-  warnings.reserve(loaded.warnings.size());
-  for (const molecule::Warning& warning : loaded.warnings) warnings.push_back(warning.message);
-  return std::tuple(bytes_from(rows_from(loaded.atoms)), bytes_from(loaded.positions), warnings);
+  return std::tuple(bytes_from(rows_from(loaded.atoms)), bytes_from(loaded.positions),
+                    warnings_of(loaded));
+}
+
+using Points = nb::ndarray<const double, nb::shape<-1, 3>, nb::c_contig, nb::device::cpu>;
+using Edges = std::array<std::array<double, 3>, 3>;
+/// It takes the GIL itself.
+using FrameAt = std::function<std::tuple<Points, std::optional<Edges>>(std::size_t)>;
+/// A file's name, or the number of frames and what gives each.
+using Frames = std::variant<std::string, std::tuple<std::size_t, FrameAt>>;
+using Slice = std::array<std::size_t, 3>;
+
+molecule::Trajectory trajectory_from(const Frames& frames, const molecule::Topology& topology,
+                                     Slice slice) {
+  const molecule::FrameRange range{slice[0], slice[1], slice[2]};
+  if (const auto* path = std::get_if<std::string>(&frames)) {
+    return molecule::Trajectory::of_coordinates(*path, topology, range);
+  }
+  const auto frame_at = [&frames](std::size_t index) {
+    const auto [points, edges] = std::get<FrameAt>(std::get<1>(frames))(index);
+    const auto* first = reinterpret_cast<const math::Vec<double, 3>*>(points.data());
+    molecule::Frame frame{{first, first + points.shape(0)}};
+    if (edges) frame.cell = std::bit_cast<std::array<math::Vec<double, 3>, 3>>(*edges);
+    return frame;
+  };
+  return {std::get<std::size_t>(std::get<1>(frames)), frame_at, topology, range};
+}
+
+auto report_of(const gbis::FrameReport& report, const molecule::Topology& topology) {
+  std::vector<std::string> warnings = warnings_of(topology);
+  if (report.warning) warnings.push_back(*report.warning);
+  return std::tuple(bytes_from(report.frames), warnings, report.error);
+}
+
+auto frame_energies(const std::string& path, std::optional<bool> has_own_radii,
+                    const Frames& frames, Slice slice, const Settings& settings,
+                    const Options& options, const gbis::OnProgress& progress) {
+  molecule::Topology topology;
+  const gbis::FrameEnergies found = unlocked([&] {
+    topology = molecule::load_topology(path, radii_from(has_own_radii));
+    molecule::Trajectory trajectory = trajectory_from(frames, topology, slice);
+    return gbis::energies(trajectory, settings, options, progress);
+  });
+  return std::tuple(report_of(found, topology), bytes_from(found.energies));
+}
+
+auto frame_binding(const std::string& path, std::optional<bool> has_own_radii, const Frames& frames,
+                   Slice slice, const Settings& settings, const Options& options,
+                   const gbis::OnProgress& progress, const std::array<std::string, 3>& selection) {
+  molecule::Complex complex;
+  const gbis::Binding found = unlocked([&] {
+    complex = molecule::select_complex(molecule::load_topology(path, radii_from(has_own_radii)),
+                                       {selection[0], selection[1], selection[2]});
+    molecule::Trajectory trajectory = trajectory_from(frames, complex, slice);
+    return gbis::binding(complex, trajectory, settings, options, progress);
+  });
+  // The whole, then each residue.
+  std::vector<std::array<double, 3>> averages;
+  const auto add = [&](const gbis::Terms<gbis::Average>& of) {
+    for (const gbis::Average& term : {of.total, of.coulomb, of.vdw, of.polar, of.surface}) {
+      averages.push_back({term.mean, term.standard_error, term.standard_deviation});
+    }
+  };
+  add(found.average);
+  std::ranges::for_each(found.residues, add);
+  const std::vector<int> is_ligand(complex.is_ligand.begin(), complex.is_ligand.end());
+  return std::tuple(report_of(found, complex), bytes_from(found.terms), bytes_from(averages),
+                    found.average.total.is_error_reliable,
+                    std::tuple(complex.origin->residues, complex.residue_names, is_ligand),
+                    complex.stripped);
 }
 
 }  // namespace
@@ -142,10 +224,17 @@ void bind_gbis(nb::module_& module) {
       .def_rw("switching", &Settings::switching)
       .def_rw("surface_term", &Settings::surface_term)
       .def_rw("skin", &Settings::skin)
+      .def_rw("coulomb_constant", &Settings::coulomb_constant)
+      .def_rw("rgbmax", &Settings::rgbmax)
       .def("conventions", conventions_of);
   bind_gbis_plan<float>(module, "GbisPlan32");
   bind_gbis_plan<double>(module, "GbisPlan64");
   module.def("load_molecule", load_molecule, nb::arg(), nb::arg(), nb::arg().none());
+  const nb::arg given;
+  module.def("frame_energies", frame_energies, given, nb::arg().none(), given, given, given, given,
+             given);
+  module.def("frame_binding", frame_binding, given, nb::arg().none(), given, given, given, given,
+             given, given);
 }
 
 }  // namespace inlace::python

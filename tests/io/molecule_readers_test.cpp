@@ -255,8 +255,6 @@ TEST_F(MoleculeReader, RefusesBadAmberCoordinates) {
   EXPECT_THAT(refusal(read_inpcrd, "* title\n*\n  3  EXT\n"), HasSubstr("CHARMM's coordinates"));
   EXPECT_THAT(refusal(read_inpcrd, edited(good, "title\n", "")),
               HasSubstr("line 2: Amber coordinates have the atom count here"));
-  EXPECT_THAT(refusal(read_inpcrd, std::string("CDF\x02\0\0\0\0", 8)),
-              HasSubstr("is a NetCDF file"));
 }
 
 class Trajectory : public MoleculeReader {

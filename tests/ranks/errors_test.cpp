@@ -131,7 +131,7 @@ TEST(SharedErrors, BadDataAreNamedByTheirRowInTheWhole) {
   });
 }
 
-TEST(SharedErrors, GeneralizedBornIsNotSharedAndStillStopsAll) {
+TEST(SharedErrors, ASmallMoleculeIsNotSharedAndStillStopsAll) {
   const std::vector<gbis::Atom> atoms{{1, 1.5, 0.8}, {-1, 1.7, 0.8}};
   const auto energy = [&](const Options& options, double x) {
     gbis::Plan<double> plan(atoms, {}, options);

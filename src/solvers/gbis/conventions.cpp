@@ -37,6 +37,16 @@ void check_cutoff(std::string_view name, double value, double lower_bound, Model
       fmt::format("the {} must be above {} Å, or inf for none, not {}", name, lower_bound, value));
 }
 
+/// A close ball ignores the reach, so as in Amber that must lie beyond every close ball.
+void check_rgbmax(double value, Model model) {
+  if (model == Model::namd) {
+    throw InputError("rgbmax is for Amber's models; for namd give an alpha cutoff of 1.728 Å more");
+  }
+  if (value >= 5 * screening_margin) return;
+  throw InputError(fmt::format("rgbmax must be at least {:.2f} Å, or inf for none, not {}",
+                               5 * screening_margin, value));
+}
+
 void check(const Conventions& used) {
   check_cutoff("cutoff", used.cutoff, 0, used.model);
   check_cutoff("alpha cutoff", used.alpha_cutoff, screening_margin, used.model);
@@ -82,8 +92,9 @@ Conventions conventions(const Settings& settings) {
   };
   check(used);
   if (settings.skin) require_not_negative("skin", *settings.skin);
+  if (settings.rgbmax) check_rgbmax(*settings.rgbmax, used.model);
 
-  used.descreening_reach = used.alpha_cutoff - screening_margin;
+  used.descreening_reach = settings.rgbmax.value_or(used.alpha_cutoff - screening_margin);
   used.switching = settings.switching && used.cutoff != infinity;
   used.kappa = inverse_debye_length(used);
   set_rescaling(used);

@@ -59,7 +59,8 @@ FrameReport run_frames(molecule::Trajectory& trajectory, const Settings& setting
     }
 
     FrameSetup setup{settings, options, capacity};
-    if (should_visit_pairs_once(setup, atoms, used)) setup.options.tuning.skeleton = Tuning::Skeleton::symmetric;
+    if (should_visit_pairs_once(setup, atoms, used))
+      setup.options.tuning.skeleton = Tuning::Skeleton::symmetric;
     const auto job = make_job(setup);
     return stream_frames(trajectory, *job, frame_ranks, take, on_progress);
   });
