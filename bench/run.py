@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import batch_fits
+import binding
 import elementwise
 import far_fields
 import fixed_costs
@@ -43,6 +44,7 @@ PARTS: dict[str, Sequence[Trial]] = {
     "far": far_fields.TRIALS,
     "elementwise": elementwise.TRIALS,
     "gbis": gbis.TRIALS,
+    "binding": binding.TRIALS,
     "quadrature": [*product_rules.TRIALS, *hoisted_rule.TRIALS],
     "genz": [*genz.TRIALS, *genz_torchquad.TRIALS],
     "batches": batch_fits.TRIALS,

@@ -1,7 +1,7 @@
 find_package(nlohmann_json REQUIRED)
 
-inlace_add_test(ranks_test domain_test.cpp errors_test.cpp mpirun_test.cpp sharing_test.cpp
-  tables_test.cpp tolerance_test.cpp)
+inlace_add_test(ranks_test domain_test.cpp errors_test.cpp molecules_test.cpp mpirun_test.cpp
+  sharing_test.cpp tables_test.cpp tolerance_test.cpp)
 target_link_libraries(ranks_test PRIVATE nlohmann_json::nlohmann_json)
 target_include_directories(ranks_test PRIVATE ${PROJECT_SOURCE_DIR}/cli)
 target_compile_definitions(ranks_test PRIVATE INLACE_MPIRUN_OPTIONS="${inlace_mpirun_options}")

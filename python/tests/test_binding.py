@@ -1,0 +1,270 @@
+"""Binding energies of examples/data/complex: ACE ARG NME, acetate, two ions and two waters.
+
+data/wrapped.* are its first frames, which cpptraj has wrapped atom by atom into a truncated
+octahedron.
+"""
+
+import os
+import struct
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from inlace import InputError, gbis
+from numpy.testing import assert_allclose, assert_array_equal
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*frames are too few")
+
+EXAMPLES = Path(__file__).parents[2] / "examples" / "data"
+WRAPPED = Path(__file__).with_name("data") / "wrapped"
+PRMTOP, DCD = EXAMPLES / "complex.prmtop", EXAMPLES / "complex.dcd"
+ATOMS, RECEPTOR, LIGAND = 51, np.arange(36), np.arange(36, 43)
+TERMS = ("coulomb", "vdw", "polar", "surface", "total")
+
+# MMPBSA.py of AmberTools 26 with netcdf=1, on the first three frames. It rounds each of the three
+# energies behind a term to 1e-4.
+AMBER = {"solvent_dielectric": 78.3, "coulomb_constant": 332.0522, "rgbmax": 25}
+COULOMB, VDW = [-123.7554, -116.4486, -114.3351], [0.6749, -2.2550, -1.5096]
+POLAR = {
+    ("obc2", 0): [112.8506, 109.0891, 106.9073],
+    ("obc1", 0.15): [113.8363, 110.0562, 107.7010],
+    ("hct", 0): [111.8971, 108.5298, 105.9387],
+}
+
+
+@pytest.fixture(scope="module")
+def positions():
+    """Each axis of a frame is a record between two markers."""
+    words = np.frombuffer(DCD.read_bytes()[-40 * 3 * (ATOMS + 2) * 4 :], np.float32)
+    return words.reshape(40, 3, -1)[:, :, 1:-1].transpose(0, 2, 1).astype(float)
+
+
+@pytest.fixture(scope="module")
+def expected():
+    return binding(DCD)
+
+
+@pytest.fixture
+def chemfiles():
+    try:
+        binding(WRAPPED.with_suffix(".nc"))
+    except InputError as error:
+        is_required = "chemfiles" in os.environ.get("INLACE_TEST_REQUIRE", "")
+        if is_required or "needs the library chemfiles" not in str(error):
+            raise
+        pytest.skip("chemfiles is missing")
+
+
+def binding(trajectory, topology=PRMTOP, **keywords):
+    return gbis.binding(topology, trajectory, **{"ligand": "ACT", "device": "cpu", **keywords})
+
+
+def assert_same(found, expected, frames=slice(None), atol=1e-9):
+    for term in TERMS:
+        assert_allclose(getattr(found, term), getattr(expected, term)[frames], 0, atol)
+
+
+def edited(tmp_path, old, new):
+    text = PRMTOP.read_text()
+    assert old in text
+    (tmp_path / "edited.prmtop").write_text(text.replace(old, new, 1))
+    return tmp_path / "edited.prmtop"
+
+
+@pytest.mark.parametrize(("model", "salt"), POLAR)
+def test_each_term_is_ambers(model, salt):
+    found = binding(DCD, frames=slice(3), model=model, ion_concentration=salt, **AMBER)
+    assert_allclose(found.coulomb, COULOMB, 0, 2e-4)
+    assert_allclose(found.vdw, VDW, 0, 2e-4)
+    # Amber rounds the constant in kappa.
+    assert_allclose(found.polar, POLAR[model, salt], 0, 1e-3 if salt else 2e-4)
+    assert found.stripped == {"Na+": 1, "Cl-": 1, "WAT": 2}
+
+
+def test_residues_have_ambers_shares():
+    """Of its idecomp=1, which runs sander and prints three decimals."""
+    found = binding(DCD, frames=slice(3), **{**AMBER, "solvent_dielectric": 80})
+    residues = found.residues
+    assert_allclose(residues.mean.vdw, [-0.028, -0.030, -0.4563, -0.515], 0, 1e-3)
+    assert_allclose(residues.mean.coulomb, [0.4453, -57.5593, -1.976, -59.09], 0, 1e-3)
+    assert_allclose(residues.mean.polar, [-0.4217, 50.069, 1.544, 58.4547], 0, 1e-3)
+    assert_allclose(residues.mean.total.sum(), found.total.mean(), 1e-12)
+    assert residues.names[residues.is_ligand].tolist() == ["ACT"]
+    assert residues.numbers.tolist() == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(
+    "settings", [{"model": "obc2"}, {"model": "namd", "cutoff": 7, "alpha_cutoff": 9}]
+)
+def test_solvation_is_that_of_three_molecules(positions, settings, tmp_path):
+    """The ligand has the ion after it too, and the receptor a water beyond a stripped one."""
+    x = positions[0]
+    numbers = [f"{value:12.7f}" for value in x.ravel()]
+    lines = ["".join(numbers[k : k + 6]) for k in range(0, len(numbers), 6)]
+    (tmp_path / "x.rst7").write_text("\n".join(["", str(ATOMS), *lines, ""]))
+    whole = gbis.load(PRMTOP, tmp_path / "x.rst7")
+
+    def energy(atoms):
+        part = replace(whole, **{name: array[atoms] for name, array in vars(whole).items()})
+        return gbis.evaluate(part, surface_term=True, device="cpu", **settings).energy
+
+    receptor, ligand = np.r_[RECEPTOR, 48:51], np.r_[LIGAND, 43]
+    both, *apart = map(energy, (np.r_[receptor, ligand], receptor, ligand))
+    found = binding(tmp_path / "x.rst7", ligand="ACT,Na+", keep="8", **settings)
+    assert_allclose(found.polar, both.polar - sum(each.polar for each in apart), 1e-10)
+    assert_allclose(found.surface, both.surface - sum(each.surface for each in apart), 1e-10)
+    r = np.linalg.norm(whole.positions[receptor, None] - whole.positions[ligand], axis=2)
+    switch = np.maximum(0, 1 - (r / settings.get("cutoff", np.inf)) ** 2) ** 2
+    coulomb = 332.0636 * whole.charges[receptor] @ (switch / r) @ whole.charges[ligand]
+    assert_allclose(found.coulomb, coulomb, 1e-10)
+    assert found.residues.numbers.tolist() == [1, 2, 3, 4, 5, 8]
+    assert np.isnan(found.standard_error.total)
+
+    frames = gbis.energies(PRMTOP, positions, surface_term=True, device="cpu", **settings)
+    plan = gbis.Plan(whole, surface_term=True, device="cpu", **settings)
+    assert_allclose(frames.total, [plan.evaluate(x).energy.total for x in positions], 1e-12)
+
+
+@pytest.mark.parametrize(("precision", "atol"), [("f64", 1e-9), ("f32", 1e-3)])
+def test_every_device_agrees(any_device, expected, precision, atol):
+    assert_same(binding(DCD, device=any_device, precision=precision), expected, atol=atol)
+
+
+def test_many_batches_keep_their_order(positions, expected, rng):
+    order, done = rng.integers(40, size=601), []
+    assert_same(binding(positions[order], progress=done.append), expected, order)
+    assert done == [201, 402, 601]
+    some = binding(DCD, frames=slice(3, 30, 4))
+    assert_same(some, expected, slice(3, 30, 4))
+    assert_array_equal(some.frames, range(3, 30, 4))
+
+
+def test_errors_allow_for_correlation(positions, rng):
+    """Frames are drawn anew with a chance of 1 in 8, so 15 are worth one that is independent."""
+    count = 16384
+    drawn = rng.integers(40, size=count)
+    for order, inefficiency in [
+        (drawn[:2048], 1),
+        (drawn[np.cumsum(rng.random(count) < 1 / 8)], 15),
+    ]:
+        found = binding(positions[order])
+        deviation = found.total.std(ddof=1)
+        assert_allclose(found.standard_deviation.total, deviation, 1e-9)
+        # With 64 blocks or more, an error is known to 9%.
+        assert_allclose(
+            found.standard_error.total, deviation * (inefficiency / len(order)) ** 0.5, 0.25
+        )
+    with pytest.warns(UserWarning, match="frames are too few"):
+        binding(positions.repeat(8, axis=0)[:64])
+
+
+def test_an_array_is_made_whole_by_its_cell(positions, expected):
+    assert_same(binding(positions % 30, cell=[30, 30, 30]), expected)
+    with pytest.raises(InputError, match="frame 0 .* are bonded, but"):
+        binding(positions % 30)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "frames", "atol"),
+    # The coordinates are floats, or in XTC rounded to 0.01 Å.
+    [(".nc", 3, 1e-3), (".trr", 3, 1e-3), (".xtc", 3, 0.5), (".ncrst", 1, 1e-3)],
+)
+def test_formats(chemfiles, expected, suffix, frames, atol, tmp_path):
+    path = tmp_path / "any_name.crd"
+    path.write_bytes(WRAPPED.with_suffix(suffix).read_bytes())
+    assert_same(binding(path), expected, slice(frames), atol)
+
+
+@pytest.mark.parametrize("suffix", [".nc", ".trr", ".xtc"])
+def test_a_file_that_is_cut_anywhere_keeps_its_whole_frames(chemfiles, suffix, tmp_path):
+    whole, path = WRAPPED.with_suffix(suffix), tmp_path / "cut"
+    data, expected = whole.read_bytes(), binding(whole)
+    last = len(data) - data.rindex(data[:8]) if suffix != ".nc" else 12 * ATOMS + 52
+    for missing in (1, last // 2, last - 50, last - 2):
+        path.write_bytes(data[:-missing])
+        with pytest.warns(UserWarning, match="the last frame, 2 .* is truncated"):
+            assert_same(binding(path), expected, slice(2))
+    for kept in (40, 200):
+        path.write_bytes(data[:kept])
+        with pytest.raises(InputError, match="no frames but a truncated one|damaged"):
+            binding(path)
+
+
+def test_frames_of_velocities_are_passed_over(chemfiles, tmp_path):
+    data = WRAPPED.with_suffix(".trr").read_bytes()
+    second = len(data) // 3 + 52
+    sizes = struct.pack(">2i", 0, 12 * ATOMS)
+    (tmp_path / "a.trr").write_bytes(data[:second] + sizes + data[second + 8 :])
+    assert_same(binding(tmp_path / "a.trr"), binding(WRAPPED.with_suffix(".trr")), [0, 2])
+
+
+def test_results_end_at_a_bad_frame(chemfiles, positions, expected, tmp_path):
+    broken = np.tile(positions, (10, 1, 1))
+    broken[333, 40, 1] = np.nan
+    with pytest.warns(UserWarning, match="frame 333 .* atom 41: y is nan"):
+        found = binding(broken)
+    assert_same(found, expected, np.arange(333) % 40)
+    assert "frame 333" in found.error
+
+    data = WRAPPED.with_suffix(".xtc").read_bytes()
+    two_atoms = struct.pack(">3i10fi6f", 1995, 2, 0, *[0] * 10, 2, *range(6))
+    for more, message in [
+        (two_atoms * 2, "frame 3 .* has 2"),
+        (b"text" * 50, "frame 3 .* damaged"),
+    ]:
+        (tmp_path / "joined.xtc").write_bytes(data + more)
+        with pytest.warns(UserWarning, match=message):
+            assert len(binding(tmp_path / "joined.xtc").total) == 3
+
+
+def test_mdanalysis(expected):
+    universe = pytest.importorskip("MDAnalysis").Universe(PRMTOP, WRAPPED.with_suffix(".trr"))
+    assert_same(binding(None, universe), expected, slice(3), 1e-3)
+    assert_same(binding(universe.atoms), expected, slice(3), 1e-3)
+    assert_same(binding(universe.trajectory[::2]), expected, [0, 2], 1e-3)
+
+
+def test_mdtraj(chemfiles, expected):
+    mdtraj = pytest.importorskip("mdtraj")
+    frames = mdtraj.load(WRAPPED.with_suffix(".trr"), top=PRMTOP)
+    assert_same(binding(frames), expected, slice(3), 1e-3)
+    xtc = WRAPPED.with_suffix(".xtc")
+    assert_same(binding(mdtraj.load(xtc, top=PRMTOP)), binding(xtc), atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        (
+            {"ligand": "2-3"},
+            "bonded to the receptor: atom 7 of ARG 2 has a bond to atom 5 of ACE 1",
+        ),
+        ({"ligand": " "}, "selection of the ligand is empty"),
+        ({"ligand": "act"}, "'act' in the ligand selects nothing.* rarest names are ACE, ACT"),
+        ({"ligand": "4,9"}, "'9' in the ligand selects nothing.* from 1 to 8"),
+        ({"ligand": "0"}, "from 1 to 8"),
+        ({"ligand": "1-4"}, "leaves no receptor"),
+        ({"strip": "NME"}, "a residue to strip is bonded"),
+        ({"strip": "4"}, "ACT 4 is both"),
+        ({"frames": slice(40, None)}, "has 40 frames, and so no frame 40"),
+        ({"frames": slice(-3, None)}, "without negative numbers"),
+        ({"rgbmax": 3}, "rgbmax must be at least"),
+    ],
+)
+def test_refusals(keywords, message):
+    with pytest.raises(InputError, match=message):
+        binding(DCD, **keywords)
+
+
+def test_files_that_do_not_fit(positions, tmp_path):
+    with pytest.raises(InputError, match="has 51 atoms, but .*glycine.dcd has 10"):
+        binding(EXAMPLES / "glycine.dcd")
+    with pytest.raises(InputError, match="has 43. If it was stripped, strip the topology too"):
+        binding(positions[:, :43])
+    with pytest.raises(InputError, match="has no Lennard-Jones parameters"):
+        binding(DCD, edited(tmp_path, "LENNARD_JONES_ACOEF", "SOMETHING_ELSE"))
+    with pytest.warns(UserWarning, match=r"ions that count as part of the receptor: MG \(1 in all"):
+        assert "MG" in binding(DCD, edited(tmp_path, "ACT Na+", "ACT MG ")).residues.names
+    with pytest.raises(TypeError, match="saltcon"):
+        binding(DCD, saltcon=0.1)
