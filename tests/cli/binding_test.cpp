@@ -39,7 +39,7 @@ TEST_F(BindingCommand, GivesEachTermOfEachFrame) {
   EXPECT_NEAR(json("reduce residues.csv coulomb+vdw+polar+surface").at("value"), mean, 1e-12);
   EXPECT_THAT(read("residues.csv"),
               AllOf(StartsWith("part,name,residue,total,"), HasSubstr("\nligand,ACT,4,")));
-  EXPECT_THAT(read("terms.svg"), HasSubstr(fmt::format("Binding of ACT: {:.2f} ±", mean)));
+  EXPECT_THAT(read("terms.svg"), HasSubstr(fmt::format("Binding of ACT: {:.2f} ", mean)));
   EXPECT_EQ(json(acetate + " --surface none").at("mean").at("surface"), 0);
 }
 

@@ -110,7 +110,7 @@ TEST_F(Unwrapping, TakesEachKindOfCellInADcd) {
     io::DcdReader reader(folder.write("m.dcd", form({scattered(cell), scattered(cell)})));
     for (int k = 0; k < 2; ++k) {
       const io::Frame& frame = *reader.next();
-      expect_clean(Unwrapper(topology).whole(frame, reader.source()), reader.where());
+      expect_clean(Unwrapper(topology).whole(frame, reader.source()), reader.source());
     }
   }
 }

@@ -4,11 +4,11 @@
 namespace inlace {
 namespace {
 
-/// Ions on a cubic lattice, each a residue.
-molecule::Topology salt(std::size_t atoms) {
+/// Ions of one sign, so that no sum cancels. Each is a residue.
+molecule::Topology cations(std::size_t atoms) {
   molecule::Topology topology;
   for (std::size_t k = 0; k < atoms; ++k) {
-    topology.atoms.push_back({k % 2 == 0 ? 0.5 : -0.5, 1.5, 0.8});
+    topology.atoms.push_back({0.1 + 0.01 * (k % 7), 1.5, 0.8});
     topology.residue_starts.push_back(k);
   }
   return topology;
@@ -23,7 +23,7 @@ molecule::Frame lattice_of(std::size_t atoms, double spacing) {
 }
 
 TEST(SharedMolecules, EachFrameIsReadByOneRank) {
-  const molecule::Topology topology = salt(30);
+  const molecule::Topology topology = cations(30);
   const auto run = [&](const Communicator& ranks, std::size_t count, std::size_t bad) {
     std::size_t reads = 0;
     const auto frame_at = [&](std::size_t k) {
@@ -49,7 +49,7 @@ TEST(SharedMolecules, EachFrameIsReadByOneRank) {
 }
 
 TEST(SharedMolecules, RanksShareTheAtomsOfALargeOne) {
-  const molecule::Topology topology = salt(16384);
+  const molecule::Topology topology = cations(16384);
   const molecule::Frame frame = lattice_of(16384, 3);
   const gbis::Settings settings{.model = gbis::Model::hct};
   const auto energy = [&](const Communicator& ranks, double spacing) {
