@@ -11,8 +11,7 @@ from ._program import Program, places_of_references
 from ._special import OPERATIONS, ORDERS
 
 _WITH_GAPS = frozenset((
-    "beta", "betainc", "betaincc", "betaln", "gammainc", "gammaincc", "lambertw", "lambertwm1",
-    "lpmv", "spherical_kn",
+    "beta", "betainc", "betaincc", "betaln", "lambertw", "lambertwm1", "lpmv", "spherical_kn",
 ))  # fmt: skip
 _LOSE_NAN = frozenset((
     "copysign", "equal", "fmax", "fmin", "isfinite", "isinf", "isnan", "less", "less_equal",

@@ -80,7 +80,7 @@ def test_waves_keep_their_phase_far_out():
 def test_what_is_out_of_range_gives_nan_or_an_error():
     beyond = [
         lambda x: special.jv(2e5 * x, 3e5),
-        lambda x: special.gammainc(1e13 * x, 1e13 - 1),
+        lambda x: special.betainc(1e15, 3e15, x / 4),
         lambda x: special.eval_legendre(x / 2, 0.3),
         lambda x: special.lambertw(-x).real,
         lambda x: special.airy(-1e12 * x)[0],
@@ -227,3 +227,11 @@ def test_negative_degrees_and_endless_degrees_of_freedom():
 
     n, x = np.arange(-5, 3), np.linspace(-0.9, 0.8, 8)
     assert_allclose(inlace.map(values, n, x), np.transpose(values(n, x)), 1e-13)
+
+
+@pytest.mark.parametrize("a", [0.9e7, 1.1e7, 1e11])
+def test_the_step_of_a_huge_shape(a):
+    """SciPy's own expansion holds within 4.5 widths. The tolerance is what rounding x changes."""
+    x = a + np.sqrt(a) * np.array([-4, -1, 0, 0.3, 4])
+    found = inlace.map(lambda a, x: [special.gammainc(a, x), special.gammaincc(a, x)], a, x)
+    assert_allclose(found.T, [special.gammainc(a, x), special.gammaincc(a, x)], 1e-15 * np.sqrt(a))

@@ -142,9 +142,21 @@ Real log_of_small_series(Real count, Real a, const std::function<Real(Real k)>& 
   return log1p(a * sum) + log1p(a * rgamma_near(a, precision));
 }
 
+/// Around the step of a huge `a`, for x = a (1 + mu): the uniform expansion, DLMF 8.12.3
+/// to 8.12.12.
+Tails gamma_tails_at_step(Real a, Real mu) {
+  const Real eta = mu * sqrt(power_series(-mu, 7, [](double k) { return (k + 1) / (k + 2); }));
+  const Real z = eta * sqrt(a / 2);
+  const Real series = polynomial(eta, std::array{-1. / 3, 1. / 12, -2. / 135, 1. / 864});
+  const Real rest = exp(-z * z) / sqrt(2 * pi * a) * (series - 1. / 540 / a);
+  return {erfc(-z) / 2 - rest, erfc(z) / 2 + rest};
+}
+
 /// By DLMF 8.7.1, in its two forms, and the even part of the continued fraction 8.9.2.
 Tails gamma_tails(Real a, Real x, Precision precision) {
-  const Bool is_inside = a > 0 && x > 0 && a + x < infinity;
+  // There the loops would turn about 9 sqrt(a) times.
+  const Bool is_at_step = a > 1e7 && fabs(x - a) < 0.01 * a;
+  const Bool is_inside = a > 0 && x > 0 && a + x < infinity && !is_at_step;
   const Bool is_near = x < max(a, 1.5);
   const Bool is_small = a < small_parameter;
   const Real factor = gamma_factor(a, x, 0, precision);
@@ -175,7 +187,8 @@ Tails gamma_tails(Real a, Real x, Precision precision) {
       either(is_near, either(is_small, Tails::of_log_lower(logarithm), Tails::of_lower(lower)),
              Tails::of_lower(upper).swapped());
   const Real limit = select(a >= 0 && x >= 0 && a != x, Real(x > a), NAN);
-  return either(is_inside, inside, Tails::of_lower(limit));
+  return either(is_at_step, gamma_tails_at_step(a, (x - a) / a),
+                either(is_inside, inside, Tails::of_lower(limit)));
 }
 
 /// For y = 1 - x. The continued fraction is the even part of DLMF 8.17.22, arranged so that it
