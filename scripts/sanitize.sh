@@ -18,7 +18,7 @@ export -f check
 export filter
 
 for tool in memcheck racecheck; do
-  for program in runtime gbis pairs ir math frontend fit batch quadrature integrate; do
+  for program in runtime gbis pairs spatial tolerance ir math frontend fit batch quadrature integrate; do
     for ((shard = 0; shard < GTEST_TOTAL_SHARDS; ++shard)); do echo "$tool $program $shard"; done
   done
 done | xargs -L 1 -P "$(nproc)" bash -c 'check "$@"' check "$1"

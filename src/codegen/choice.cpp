@@ -9,8 +9,7 @@ namespace {
 
 // Symmetric tiles have half as many groups to fill a device with, and a second pass over more
 // partial states, so they need this many points.
-constexpr std::int64_t fewest_symmetric_on_gpu = 12000;
-constexpr std::int64_t fewest_symmetric_on_cpu = 4096;
+constexpr std::int64_t fewest_symmetric = 4096;
 /// On the CPU a column's state takes a whole vector on the stack.
 constexpr std::size_t most_symmetric_fields = 64;
 
@@ -41,9 +40,8 @@ bool tiles_fit(const Stages& tiled, const backend::Target& target) {
 }
 
 bool symmetry_may_pay(const backend::Target& target, std::int64_t size) {
-  if (!target.has_work_groups) return size >= fewest_symmetric_on_cpu;
-  // Without a shuffle, every step waits at a barrier.
-  return target.has_shuffle && size >= fewest_symmetric_on_gpu;
+  // Without a shuffle, every step of a group waits at a barrier.
+  return size >= fewest_symmetric && (!target.has_work_groups || target.has_shuffle);
 }
 
 bool symmetry_fits(const Stages& mirrored, const backend::Target& target) {

@@ -20,4 +20,8 @@ bool symmetry_may_pay(const backend::Target& target, std::int64_t size);
 bool symmetry_fits(const Stages& mirrored, const backend::Target& target);
 bool symmetry_pays(const Stages& plain, const Stages& mirrored);
 
+/// How many of a GPU's threads share the neighbours of one row.
+std::int64_t neighbor_splits(const backend::Target& target, std::int64_t rows,
+                             std::int64_t columns);
+
 }  // namespace inlace::codegen

@@ -4,8 +4,11 @@
 // An entry of a row tile's list is a column tile, in the upper 32 bits, and a mask of its columns
 // that are within reach. `starts` has where each tile's entries begin, then their number, and then
 // for how many rows of a tile there are entries of their own: 32, or 1 if all share the tile's, or
-// 0 if the list no longer holds. The rows' own lie side by side, as many words as their tile has
-// entries and one more before them, which says how many of those are in use.
+// 0 if the list no longer holds. Last comes the number of parts.
+//
+// The rows' own entries lie side by side, with room for as many as their tile has. Before them are
+// marks that cut them into parts with equally many columns, for as many threads. A mark has the
+// number of columns from there on in its upper half, and in the lower the bit where it stands.
 
 // A search keeps a tile of rows in registers, and is three times as slow within a limit.
 #ifdef KERNEL
@@ -78,6 +81,7 @@ enum { COMPARED = 4, FOLLOWERS = 8 };
   /* For each tile, the first leaves that counting has found. */                        \
   DO(GLOBAL int*, noted)                                                                \
   DO(integer, puts_nearest_first)                                                       \
+  DO(integer, parts)                                                                    \
   DO(GLOBAL natural*, row_entries)                                                      \
   DO(GLOBAL natural*, entries)                                                          \
   /* The first node of a level, how many neighbours are wanted, or the rows' tiles. */  \
@@ -97,6 +101,13 @@ FUNCTION real squared_distance(Point a, Point b) {
 
 FUNCTION real side_of(const Arguments* in, int axis) { return in->cell->vectors[axis].at[axis]; }
 
+FUNCTION Point moved(const Arguments* in, Point point, int axis, real turns) {
+  for (int each = 0; each <= axis; ++each) {
+    point.at[each] += turns * in->cell->vectors[axis].at[each];
+  }
+  return point;
+}
+
 // Given point k in the cell's frame: the image that is within half a side of `near` on each axis.
 FUNCTION Point image(const Arguments* in, integer k, Point near) {
   const Point given = GIVEN_POINT(in, k);
@@ -110,11 +121,7 @@ FUNCTION Point image(const Arguments* in, integer k, Point near) {
   UNROLL(3)
   for (int axis = 2; axis >= 0; --axis) {
     const real turns = (point.at[axis] - near.at[axis]) * in->cell->inverses.at[axis];
-    if (!(fabs(turns) > (real)0.5f)) continue;
-    const real whole = rint(turns);
-    for (int each = 0; each <= axis; ++each) {
-      point.at[each] -= whole * in->cell->vectors[axis].at[each];
-    }
+    if (fabs(turns) > (real)0.5f) point = moved(in, point, axis, -rint(turns));
   }
   return point;
 }
@@ -409,21 +416,25 @@ FUNCTION unsigned meet_image(const Arguments* in, Box box, real radius, const Ti
 FUNCTION unsigned meet(const Arguments* in, Box box, real radius, const Tile* rows, integer node) {
   const real reach = reach_of(in, larger(radius, in->radii != 0 ? in->widest[node] : in->radius));
   const real reach2 = squared(in, reach);
-  bool may_wrap = false;
+  // Unless the boxes are large, only the image that is nearest on each axis can be within reach.
+  bool has_several = false;
+  Point nearest = point_at(0, 0, 0);
   Box apart;
-  Box shifts;
   UNROLL(3)
-  for (int axis = 0; axis < 3; ++axis) {
-    apart.low.at[axis] = box.low.at[axis] - in->boxes[node].high.at[axis];
-    apart.high.at[axis] = box.high.at[axis] - in->boxes[node].low.at[axis];
-    const real furthest = larger(apart.high.at[axis], -apart.low.at[axis]) + reach;
-    may_wrap |= furthest * in->cell->inverses.at[axis] > (real)0.99f;
+  for (int axis = 2; axis >= 0; --axis) {
+    const real low = apart.low.at[axis] = box.low.at[axis] - in->boxes[node].high.at[axis];
+    const real high = apart.high.at[axis] = box.high.at[axis] - in->boxes[node].low.at[axis];
+    const real inverse = in->cell->inverses.at[axis];
+    has_several |= (high - low + 2 * reach) * inverse > (real)0.99f;
+    const real turns = ((low + high) / 2 - nearest.at[axis]) * inverse;
+    if (fabs(turns) > (real)0.5f) nearest = moved(in, nearest, axis, rint(turns));
   }
-  if (!may_wrap) {
-    const Point none = point_at(0, 0, 0);
-    return gap2(apart, none) > reach2 ? 0 : meet_image(in, box, radius, rows, reach2, node, none);
+  if (!has_several) {
+    if (gap2(apart, nearest) > reach2) return 0;
+    return meet_image(in, box, radius, rows, reach2, node, nearest);
   }
 
+  Box shifts;
   UNROLL(3)
   for (int axis = 0; axis < 3; ++axis) {
     // In a reduced cell the nearest image is less than two sides away, whatever the reach.
@@ -536,6 +547,23 @@ FUNCTION void sift_entry(const Arguments* in, integer entry) {
 }
 
 #ifdef KERNEL
+FUNCTION void mark_parts(const Arguments* in, GLOBAL natural* marks, int columns) {
+  GLOBAL const natural* own = marks + in->parts * 32;
+  int entry = 0;
+  int passed = 0;
+  unsigned mask = columns > 0 ? (unsigned)own[0] : 1;
+  for (int part = 0; part < in->parts; ++part) {
+    const int first = (int)((integer)columns * part / in->parts);
+    while (passed + COUNT_BITS(mask) <= first) {
+      passed += COUNT_BITS(mask);
+      mask = (unsigned)own[(integer)++entry * 32];
+    }
+    for (; passed < first; ++passed) mask &= mask - 1;
+    marks[part * 32] =
+        (natural)(columns - first) << 32 | (entry * 32 + COUNT_BITS(~mask & (mask - 1)));
+  }
+}
+
 // In the place of sifting, gives a row entries of its own. A tile's hold about six times as many
 // columns as any of its rows needs.
 FUNCTION void narrow_row(const Arguments* in, integer row) {
@@ -543,14 +571,18 @@ FUNCTION void narrow_row(const Arguments* in, integer row) {
   const int count = (int)(in->starts[row / 32 + 1] - first);
   const Box box = around(in->row_sorted[row]);
   const real radius = in->row_radii != 0 ? in->row_radii[row] : in->radius;
-  GLOBAL natural* own = in->row_entries + (first + row / 32) * 32 + row % 32;
-  int found = 0;
+  GLOBAL natural* marks = in->row_entries + (first + row / 32 * in->parts) * 32 + row % 32;
+  GLOBAL natural* own = marks + in->parts * 32;
+  int columns = 0;
   for (int entry = 0; entry < count; ++entry) {
     const integer node = (integer)(in->entries[first + entry] >> 32);
     const unsigned mask = meet(in, box, radius, 0, node);
-    if (mask != 0) own[32 * ++found] = (natural)(in->nodes[node].first / 32) << 32 | mask;
+    if (mask == 0) continue;
+    *own = (natural)(in->nodes[node].first / 32) << 32 | mask;
+    own += 32;
+    columns += COUNT_BITS(mask);
   }
-  own[0] = found;
+  mark_parts(in, marks, columns);
 }
 #endif
 

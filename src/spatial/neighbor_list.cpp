@@ -9,6 +9,7 @@
 #include <optional>
 #include <vector>
 
+#include "codegen/choice.hpp"
 #include "inlace/error.hpp"
 #include "spatial/half_list.hpp"
 #include "spatial/steps.hpp"
@@ -26,6 +27,7 @@ constexpr std::int64_t small_list = 1 << 10;
 /// On a GPU each row gets entries of its own while they take at most 2 KB. Longer lists have few
 /// columns that not every row of the tile needs.
 constexpr std::int64_t most_own_entries = 256;
+constexpr std::int64_t most_parts = 64;
 
 std::atomic<std::uint64_t> lists_built = 0;
 
@@ -325,7 +327,7 @@ class ListOf final : public NeighborList {
   std::int64_t count(List& list, double radius) {
     turn_to_both(list, radius);
     const std::int64_t tiles = set(0).tiles();
-    steps_.reserve(in_.starts, list.starts, tiles + 2);
+    steps_.reserve(in_.starts, list.starts, tiles + 3);
     steps_.reserve(in_.noted, noted_, tiles * Steps::MOST_NOTED);
     steps_.run(Steps::COUNT, std::ssize(set(0).tree->nodes()));
     starts_.resize(tiles + 1);
@@ -353,10 +355,13 @@ class ListOf final : public NeighborList {
     const std::int64_t tiles = set(0).tiles();
     const std::int64_t all = tiles * columns_.tiles();
     make_room(in_.entries, list.entries, total, false);
-    const bool has_own =
-        backend_.target().has_work_groups && total <= most_own_entries * tiles &&
-        make_room(in_.row_entries, list.row_entries, (total + tiles) * neighbor_tile, true);
-    starts_.push_back(has_own ? neighbor_tile : 1);
+    const backend::Target& target = backend_.target();
+    in_.parts = std::min(codegen::neighbor_splits(target, set(0).size, columns_.size), most_parts);
+    // A walk reads one entry ahead.
+    const std::int64_t own_words = (total + tiles * in_.parts + 1) * neighbor_tile;
+    const bool has_own = target.has_work_groups && total <= most_own_entries * tiles &&
+                         make_room(in_.row_entries, list.row_entries, own_words, true);
+    starts_.insert(starts_.end(), {has_own ? neighbor_tile : 1, in_.parts});
     list.starts.assign(backend_, starts_);
     steps_.run(Steps::FILL, std::ssize(set(0).tree->nodes()));
     const int narrow = in_.radii != nullptr ? Steps::NARROW_BY_RADII : Steps::NARROW;

@@ -139,9 +139,7 @@ class TreeOf final : public Tree {
     steps_.reserve(in_.tickets, scratch_[4], size_);
     steps_.reserve(in_.surveys, scratch_[5], bins);
     steps_.reserve(in_.splitters, scratch_[6], bins);
-    steps_.reserve(in_.counts, scratch_[7], bins);
-    steps_.reserve(in_.lows, scratch_[8], bins);
-    steps_.reserve(in_.starts, scratch_[9], bins);
+    steps_.reserve(in_.starts, scratch_[7], bins);
     if (halves_ == Halves::points) {
       lay_out_halves(offsets);
     } else {
@@ -204,7 +202,7 @@ class TreeOf final : public Tree {
   backend::Buffer boxes_;
   backend::Buffer order_;
   backend::Buffer sorted_;
-  std::array<backend::Buffer, 10> scratch_;
+  std::array<backend::Buffer, 8> scratch_;
 };
 
 }  // namespace

@@ -29,6 +29,10 @@ typedef struct {
 // Bin b of a node is number `node.first / 2 + b`. Each also surveys a share of the node's points.
 typedef struct {
   Box box;
+  // The points in the bin. Atomics on an array of these alone would queue for few lines of cache.
+  int count;
+  // The surveyed points in the lower half of the node's box.
+  int low;
   Placed sample;
 } Survey;
 
@@ -52,31 +56,29 @@ typedef struct ALIGNED(8) {
   DO(ORDER, order_leaf)
 enum { FOR_EACH_STEP(AS_ENUMERATOR) };
 
-#define FOR_EACH_ARGUMENT(DO)                                                         \
-  FOR_EACH_COMMON_ARGUMENT(DO)                                                        \
-  DO(integer, first)                                                                  \
-  DO(integer, roots)                                                                  \
-  DO(integer, leaf_size)                                                              \
-  DO(integer, halves_space)                                                           \
-  /* The first node of the level, and the one that `nodes` begins with. */            \
-  DO(integer, start)                                                                  \
-  DO(integer, base)                                                                   \
-  DO(GLOBAL const Node*, nodes)                                                       \
-  DO(GLOBAL Box*, boxes)                                                              \
-  DO(GLOBAL int*, order)                                                              \
-  DO(GLOBAL Point*, sorted)                                                           \
-  /* For each node of the level. */                                                   \
-  DO(GLOBAL Cut*, cuts)                                                               \
-  /* For each place. */                                                               \
-  DO(GLOBAL int*, owners)                                                             \
-  DO(GLOBAL Placed*, placed)                                                          \
-  DO(GLOBAL Placed*, moved)                                                           \
-  DO(GLOBAL Ticket*, tickets)                                                         \
-  /* For each bin. `lows` counts the surveyed points in the lower half of the box. */ \
-  DO(GLOBAL Survey*, surveys)                                                         \
-  DO(GLOBAL Key*, splitters)                                                          \
-  DO(GLOBAL int*, counts)                                                             \
-  DO(GLOBAL int*, lows)                                                               \
+#define FOR_EACH_ARGUMENT(DO)                                              \
+  FOR_EACH_COMMON_ARGUMENT(DO)                                             \
+  DO(integer, first)                                                       \
+  DO(integer, roots)                                                       \
+  DO(integer, leaf_size)                                                   \
+  DO(integer, halves_space)                                                \
+  /* The first node of the level, and the one that `nodes` begins with. */ \
+  DO(integer, start)                                                       \
+  DO(integer, base)                                                        \
+  DO(GLOBAL const Node*, nodes)                                            \
+  DO(GLOBAL Box*, boxes)                                                   \
+  DO(GLOBAL int*, order)                                                   \
+  DO(GLOBAL Point*, sorted)                                                \
+  /* For each node of the level. */                                        \
+  DO(GLOBAL Cut*, cuts)                                                    \
+  /* For each place. */                                                    \
+  DO(GLOBAL int*, owners)                                                  \
+  DO(GLOBAL Placed*, placed)                                               \
+  DO(GLOBAL Placed*, moved)                                                \
+  DO(GLOBAL Ticket*, tickets)                                              \
+  /* For each bin. */                                                      \
+  DO(GLOBAL Survey*, surveys)                                              \
+  DO(GLOBAL Key*, splitters)                                               \
   DO(GLOBAL int*, starts)
 
 typedef struct {
@@ -169,8 +171,8 @@ FUNCTION void survey(const Arguments* in, integer k) {
     const Placed other = in->placed[k + turn * bins];
     found.box = joined(found.box, around(other.point));
   }
+  found.count = found.low = 0;
   in->surveys[node.first / 2 + bin] = found;
-  in->counts[node.first / 2 + bin] = 0;
 }
 
 FUNCTION void sort_samples(const Arguments* in, integer k) {
@@ -198,7 +200,7 @@ FUNCTION void sort_samples(const Arguments* in, integer k) {
   for (int turn = 0; turn < turns; ++turn) {
     low += in->placed[k + turn * bins].point.at[axis] < centre ? 1 : 0;
   }
-  in->lows[node.first / 2 + bin] = low;
+  in->surveys[node.first / 2 + bin].low = low;
   if (bin > 0) return;
   cut_at(in, k)->axis = axis;
   cut_at(in, k)->bins = bins;
@@ -212,7 +214,7 @@ FUNCTION void find_bin(const Arguments* in, integer k) {
   for (int step = cut_at(in, k)->bins / 2; step > 0; step /= 2) {
     if (precedes(key, in->splitters[ticket.bin + step]) == 0) ticket.bin += step;
   }
-  ticket.place = ATOMIC_ADD(in->counts + ticket.bin, 1);
+  ticket.place = ATOMIC_ADD(&in->surveys[ticket.bin].count, 1);
   in->tickets[k] = ticket;
 }
 
@@ -221,22 +223,22 @@ FUNCTION void sum_bins(const Arguments* in, integer k) {
   const int bins = bins_if_one_is_at(node, k);
   if (bins == 0) return;
   const int bin = (int)k - node.first;
-  GLOBAL const int* counts = in->counts + node.first / 2;
+  GLOBAL const Survey* surveys = in->surveys + node.first / 2;
   int first = node.first;
   int low = 0;
   UNROLL(8)
   for (int other = 0; other < bins; ++other) {
-    const int count = counts[other];
+    const int count = surveys[other].count;
     first += other < bin ? count : 0;
-    low += in->lows[node.first / 2 + other];
+    low += surveys[other].low;
   }
   in->starts[node.first / 2 + bin] = first;
   const int middle = node.first + size_of_first(node.end - node.first, low, in->leaf_size);
-  if (middle < first || middle >= first + counts[bin]) return;
+  if (middle < first || middle >= first + surveys[bin].count) return;
   GLOBAL Cut* cut = cut_at(in, k);
   cut->middle = middle;
   cut->first = first;
-  cut->end = first + counts[bin];
+  cut->end = first + surveys[bin].count;
 }
 
 FUNCTION void move_to_bin(const Arguments* in, integer k) {

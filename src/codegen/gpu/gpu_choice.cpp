@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "codegen/choice.hpp"
 #include "codegen/division.hpp"
 #include "codegen/gpu/matrix_shape.hpp"
 #include "codegen/gpu/tile_shape.hpp"
@@ -15,7 +16,6 @@ constexpr int usual_group_size = 128;
 constexpr int warp_size = 32;
 /// Enough groups per multiprocessor that the last wave is a small part of the whole.
 constexpr std::int64_t groups_per_unit = 64;
-constexpr std::int64_t neighbor_threads_per_unit = 2560;
 /// For the values that a thread keeps per row; the function itself needs the rest.
 constexpr std::int64_t register_bytes = 64 * 4;
 /// The cost of a thread's rows together, and of the unrolled loop around them.
@@ -38,6 +38,22 @@ int group_size_of(const backend::Target& target) {
 
 std::int64_t local_bytes_of(const backend::Target& target) {
   return std::min<std::int64_t>(target.local_bytes, most_tile_bytes);
+}
+
+int best_group_size(const Division& division) {
+  const Job& job = division.stages.job;
+  if (job.tiling || job.is_listed()) return usual_group_size;
+  if (job.is_mirrored) {
+    // A row meets as many columns as its group has threads. Among few groups the slowest, such as
+    // those of close atoms, would be left to run alone.
+    if (!division.target.has_shuffle || division.rows >= 100'000) return usual_group_size;
+    return division.rows < 11'000 ? warp_size : 2 * warp_size;
+  }
+  // Small problems fill groups of one warp with more rows per thread.
+  const bool is_small =
+      division.is_many() && division.typical_rows() < 8 * usual_group_size &&
+      (division.typical_rows() >= warp_size || division.typical_columns() < 8 * usual_group_size);
+  return is_small ? warp_size : usual_group_size;
 }
 
 class GpuChooser : Division {
@@ -241,8 +257,9 @@ class GpuChooser : Division {
                       .group_size = group_size_,
                       .column_unroll = power_of_two(largest_step / stages.cost, 2),
                       .tile = reads_ahead ? 2 : 1};
-    const std::int64_t groups = target.compute_units * neighbor_threads_per_unit / group_size_;
-    Launch launch{shape, split(group_size_, groups, longest_tile)};
+    const std::int64_t groups =
+        ceil_div(rows, group_size_) * neighbor_splits(target, rows, columns);
+    Launch launch{shape, split(group_size_, groups, 1)};
     launch.staging = pass_over(columns, group_size_);
     return launch;
   }
@@ -330,22 +347,21 @@ class GpuChooser : Division {
 
 bool symmetric_tile_fits(const Stages& stages, const Fold& fold, const backend::Target& target) {
   const std::int64_t states = target.has_shuffle ? 1 : 2;
-  const std::int64_t per_thread =
-      2 * struct_bytes(stages, stages.column_values) + states * struct_bytes(stages, fold.state);
+  const std::int64_t per_thread = 2 * (struct_bytes(stages, stages.column_values) | 16) +
+                                  states * struct_bytes(stages, fold.state);
   return (group_size_of(target) + 1) * per_thread <= local_bytes_of(target);
 }
 
+std::int64_t neighbor_splits(const backend::Target& target, std::int64_t rows,
+                             std::int64_t columns) {
+  constexpr std::int64_t threads_per_unit = 3840;
+  return std::min(ceil_div(target.compute_units * threads_per_unit, rows),
+                  ceil_div(columns, longest_tile));
+}
+
 Launch choose_for_gpu(const Division& division) {
-  const Job& job = division.stages.job;
-  if (job.tiling || job.is_listed()) {
-    return GpuChooser(division, group_size_of(division.target)).choose();
-  }
-  // Small problems fill groups of one warp with more rows per thread.
-  const bool is_small =
-      division.is_many() && !job.is_mirrored && division.typical_rows() < 8 * usual_group_size &&
-      (division.typical_rows() >= warp_size || division.typical_columns() < 8 * usual_group_size);
-  const int usual = group_size_of(division.target);
-  return GpuChooser(division, is_small ? std::min(warp_size, usual) : usual).choose();
+  const int size = std::min(best_group_size(division), group_size_of(division.target));
+  return GpuChooser(division, size).choose();
 }
 
 }  // namespace inlace::codegen

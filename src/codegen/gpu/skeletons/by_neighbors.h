@@ -3,17 +3,19 @@
 
 // What is left of a row's list.
 typedef struct {
+  unsigned first_column;
+  unsigned mask;
+  // Nearly every step needs an entry for some thread of the warp, so the next one is read ahead.
+  natural ahead;
   GLOBAL const natural* entry;
   int stride;
-  unsigned tile;
-  unsigned mask;
 } Walk;
 
 FUNCTION void take_entry(Walk* walk) {
-  const natural entry = *walk->entry;
+  walk->first_column = (unsigned)(walk->ahead >> 32) * 32;
+  walk->mask = (unsigned)walk->ahead;
   walk->entry += walk->stride;
-  walk->tile = (unsigned)(entry >> 32);
-  walk->mask = (unsigned)entry;
+  walk->ahead = *walk->entry;
 }
 
 // No entry is empty. After the last column this gives any other, which spares a branch.
@@ -22,38 +24,47 @@ FUNCTION GLOBAL const Column* take_column(const Arguments* in, Walk* walk, bool 
   const unsigned below = walk->mask - 1;
   const unsigned place = (unsigned)COUNT_BITS(below & ~walk->mask) & 31;
   walk->mask &= below;
-  return (GLOBAL const Column*)in->column_table + (walk->tile * 32 + place);
+  return (GLOBAL const Column*)in->column_table + (walk->first_column | place);
 }
 
-// Gives the number of the split's columns, which are an equal share of the row's.
-FUNCTION int start_walk(const Arguments* in, integer i, integer split, Walk* walk) {
+// Gives the number of the split's columns.
+FUNCTION int start_walk(const Arguments* in, GLOBAL const natural* format, integer i, int split,
+                        Walk* walk) {
   const natural first = in->list_starts[i / 32];
-  walk->stride = (int)in->list_starts[(in->rows + 31) / 32 + 1];
-  walk->entry = in->list_entries + first;
-  walk->tile = walk->mask = 0;
-  int entries = walk->stride == 0 ? 0 : (int)(in->list_starts[i / 32 + 1] - first);
-  if (walk->stride == 32) {
-    walk->entry = in->list_entries + (first + i / 32 + 1) * 32 + i % 32;
-    entries = (int)walk->entry[-32];
+  const unsigned splits = (unsigned)in->splits;
+  int count = 0;
+  unsigned place = 0;
+  walk->stride = (int)format[0];
+  if (walk->stride == 1) {
+    const unsigned entries = (unsigned)(in->list_starts[i / 32 + 1] - first);
+    const int share = (int)((entries + splits - 1) / splits);
+    walk->entry = in->list_entries + first + split * share;
+    for (int k = 0; k < min(share, (int)entries - split * share); ++k) {
+      count += COUNT_BITS((unsigned)walk->entry[k]);
+    }
+  } else if (walk->stride == 32) {
+    const unsigned parts = (unsigned)format[1];
+    GLOBAL const natural* marks = in->list_entries + (first + i / 32 * parts) * 32 + i % 32;
+    const natural mark = marks[split * parts / splits * 32];
+    const unsigned end = (split + 1) * parts / splits;
+    count = (int)(mark >> 32) - (end < parts ? (int)(marks[end * 32] >> 32) : 0);
+    walk->entry = marks + (natural)(parts + (unsigned)mark / 32) * 32;
+    place = (unsigned)mark % 32;
   }
-  int columns = 0;
-  UNROLL(4)
-  for (int k = 0; k < entries; ++k) columns += COUNT_BITS((unsigned)walk->entry[k * walk->stride]);
-  if (in->splits == 1) return columns;
-
-  const int share = columns / (int)in->splits + 1;
-  const int count = min(columns - (int)split * share, share);
-  int skipped = count > 0 ? (int)split * share : 0;
-  while (skipped > COUNT_BITS(walk->mask)) {
-    skipped -= COUNT_BITS(walk->mask);
-    take_entry(walk);
-  }
-  for (; skipped > 0; --skipped) walk->mask &= walk->mask - 1;
+  if (count == 0) return 0;
+  walk->ahead = *walk->entry;
+  take_entry(walk);
+  walk->mask &= ~0U << place;
   return count;
 }
 
 KERNEL void by_neighbors(PARAMETERS) {
   TAKE_ARGUMENTS(in)
+  GLOBAL const natural* format = in.list_starts + (in.rows + 31) / 32 + 1;
+#if !HAS_TALLY
+  // The list no longer holds, and this run will be repeated. A merge must still find its states.
+  if (format[0] == 0 && in.splits == 1) return;
+#endif
   OPEN_TALLY()
   const Share share = share_of_group(&in);
 
@@ -65,7 +76,7 @@ KERNEL void by_neighbors(PARAMETERS) {
   State total = start_row(&in, &share, i);
   State block = open_block(&in, total);
   Walk walk;
-  const int count = has_row ? start_walk(&in, i, share.split, &walk) : 0;
+  const int count = has_row ? start_walk(&in, format, i, (int)share.split, &walk) : 0;
 
 #if TILE > 1
   // A column is on its way while the one before it is added.

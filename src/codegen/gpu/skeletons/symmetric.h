@@ -38,9 +38,16 @@ FUNCTION State pass_on(State state, int step, LOCAL State* slots) {
 }
 #endif
 
+// Neighbouring threads read neighbouring columns, 16 bytes at a time. An odd number of those keeps
+// them in different banks of local memory.
+typedef union {
+  Column column;
+  char padded[sizeof(Column) % 32 == 0 ? sizeof(Column) + 16 : 1];
+} Staged;
+
 KERNEL void symmetric(PARAMETERS) {
   // A ring's part of the tile is stored twice over, so that going round it takes no arithmetic.
-  LOCAL_STORAGE Column tile[2 * GROUP_SIZE];
+  LOCAL_STORAGE Staged tile[2 * GROUP_SIZE];
   LOCAL_STORAGE State column_total[GROUP_SIZE];
   LOCAL_STORAGE State slots[HAS_SHUFFLE ? 1 : RING];
   TAKE_ARGUMENTS(in)
@@ -67,9 +74,9 @@ KERNEL void symmetric(PARAMETERS) {
     load_row(&in, min(own + r * GROUP_SIZE, in.rows - 1), &row[r]);
     total[r] = start(&in);
   }
-  LOCAL Column* staged = &tile[2 * THREAD - THREAD % RING];
-  load_column(&in, min(first + THREAD, in.rows - 1), staged);
-  staged[RING] = *staged;
+  LOCAL Staged* staged = &tile[2 * THREAD - THREAD % RING];
+  load_column(&in, min(first + THREAD, in.rows - 1), &staged->column);
+  staged[RING].column = staged->column;
   column_total[THREAD] = start(&in);
   BARRIER();
 
@@ -77,7 +84,7 @@ KERNEL void symmetric(PARAMETERS) {
   UNROLL(1)
   for (int turn = 0; turn < (has_pairs ? GROUP_SIZE / RING : 0); ++turn) {
     const int part = (turn * RING + THREAD - THREAD % RING) % GROUP_SIZE;
-    LOCAL const Column* lap = &tile[2 * part + THREAD % RING];
+    LOCAL const Staged* lap = &tile[2 * part + THREAD % RING];
     State passing = start(&in);
     if (is_guarded || !HAS_UNGUARDED_LOOP) {
       UNROLL(1)
@@ -91,7 +98,7 @@ KERNEL void symmetric(PARAMETERS) {
           if (r * GROUP_SIZE > offset) continue;
           const int place = THREAD + r * GROUP_SIZE;
           const Ends ends = add(&in, total[r], passing, min(own + r * GROUP_SIZE, in.rows - 1),
-                                &row[r], min(first + k, in.rows - 1), &lap[step]);
+                                &row[r], min(first + k, in.rows - 1), &lap[step].column);
           total[r] = either(place < own_end, ends.row, total[r]);
           passing = either(place < end, ends.column, passing);
         }
@@ -102,8 +109,8 @@ KERNEL void symmetric(PARAMETERS) {
       for (int step = 0; step < RING; ++step) {
         const int k = part | ((THREAD + step) & (RING - 1));
         FOR_EACH_ROW (r) {
-          const Ends ends =
-              add(&in, total[r], passing, own + r * GROUP_SIZE, &row[r], first + k, &lap[step]);
+          const Ends ends = add(&in, total[r], passing, own + r * GROUP_SIZE, &row[r], first + k,
+                                &lap[step].column);
           total[r] = ends.row;
           passing = ends.column;
         }
