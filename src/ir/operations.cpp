@@ -213,6 +213,10 @@ std::vector<Operation> powers_and_logarithms() {
     on_reals("rsqrt", [](auto x) { return math::rsqrt(x); }).is(Op::rsqrt).function().cost(8)
         .slopes([](Real, Real y) { return -0.5 * y * (y * y); })
         .gpu_fast("fast_rsqrt").expansion<expansions::rsqrt>().bound(bounds::inverse_square_root),
+    // A subnormal operand may count as 0.
+    on_reals("normal_rsqrt", [](auto x) { return math::rsqrt(x); }).cost(8)
+        .slopes([](Real, Real y) { return -0.5 * y * (y * y); })
+        .expansion<expansions::rsqrt>().bound(bounds::inverse_square_root),
     CMATH(cbrt).cost(30).slopes([](Real, Real y) { return 1 / (3 * (y * y)); }).sleef("_u10")
         .bound(bounds::cube_root),
     CMATH(hypot).cost(30).libm().slopes([](Real a, Real b, Real y) {

@@ -110,8 +110,10 @@ class SourceWriter : SourceText {
     const bool has_tables = !job_.graph.tables().empty();
     // Even unused, it adds to the time that a small kernel takes to compile.
     const bool has_ptx = target_.has_approximations && style().precision == Precision::f32 &&
-                         (style().approximates || uses("normal_exp2"));
+                         (style().approximates || uses("normal_exp2") || uses("normal_rsqrt"));
     add(fmt::format("#define normal_exp2 {}\n", has_ptx ? "fast_exp2" : "exp2"));
+    add(fmt::format("#define normal_rsqrt {}\n",
+                    has_ptx || style().refines_estimates ? "fast_rsqrt" : "rsqrt"));
     if (has_ptx) add(skeleton_text::fast_ptx);
     if (style().approximates) {
       add("#define normal_log(x) (fast_log2(x) * 0.69314718f)\n");

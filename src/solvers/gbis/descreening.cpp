@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "solvers/gbis/normal_range.hpp"
+
 namespace inlace::gbis {
 namespace {
 
@@ -25,7 +27,7 @@ Integral select(Bool condition, const Integral& a, const Integral& b) {
 }
 
 struct Distance {
-  explicit Distance(Real r2) : r2(r2), inverse(rsqrt(r2)), r(r2 * inverse) {}
+  explicit Distance(Real r2) : r2(r2), inverse(normal_rsqrt(r2)), r(r2 * inverse) {}
 
   Real r2;
   Real inverse;
@@ -54,21 +56,37 @@ Integral whole_ball(const Distance& distance, Real s, int terms) {
           leading * square(inverse_r2) * polynomial(x, terms, of_slope)};
 }
 
-/// The distances L and U from the screened atom between which a ball is integrated.
-struct Limits {
-  Real inverse_lower;
-  Real inverse_upper;
-  Real ratio;  ///< U / L
-};
+/// atanh(z) / z - 1, for z up to a quarter.
+Real atanh_excess(Real z2, int terms) {
+  return z2 * polynomial(z2, terms, [](double n) { return 1 / (2 * n + 1); });
+}
 
-/// The closed form, for limits at which a sphere around the screened atom cuts or touches the ball.
-Integral slice(const Distance& distance, Real s, const Limits& limits) {
-  const Real gap = limits.inverse_lower - limits.inverse_upper;
-  const Real squares = gap * (limits.inverse_lower + limits.inverse_upper);
-  const Real logarithm = 2 * log(limits.ratio);
+/// The closed form, between the distances L and U at which a sphere around the screened atom cuts
+/// or touches the ball.
+Integral slice(const Distance& distance, Real s, Real lower, Real upper) {
+  const Real inverse_product = 1 / (lower * upper);
+  const Real inverse_lower = upper * inverse_product;
+  const Real inverse_upper = lower * inverse_product;
+  const Real gap = inverse_lower - inverse_upper;
+  const Real squares = gap * (inverse_lower + inverse_upper);
+  const Real logarithm = 2 * log(upper * inverse_lower);
   const Real scale = 0.125 * distance.inverse;
   return {0.5 * gap - scale * (logarithm + (distance.r2 - square(s)) * squares),
           scale * square(distance.inverse) * (logarithm - (distance.r2 + square(s)) * squares)};
+}
+
+/// slice() of a ball beyond 4s, up to the reach. A third of all pairs have one, so it does without
+/// the logarithm: log(U / L) = 2 atanh(z) for z = (U - L) / (U + L).
+Integral cut_ball(const Distance& distance, Real s, Real reach, int terms) {
+  const Real lower = distance.r - s;
+  const Real inverse_product = 1 / (lower * (reach + lower));
+  const Real z = (reach - lower) * (lower * inverse_product);
+  const Real inverse_mean = 0.5 * ((reach + lower) * inverse_product + 1 / reach);
+  const Real logarithm = 1 + atanh_excess(square(z), terms);
+  const Real scale = 0.5 * z * distance.inverse;
+  return {z * inverse_mean - scale * (logarithm + (distance.r2 - square(s)) * square(inverse_mean)),
+          scale * square(distance.inverse) *
+              (logarithm - (distance.r2 + square(s)) * square(inverse_mean))};
 }
 
 /// The whole spheres from p to `lower`, which a ball holds if it has swallowed the screened atom.
@@ -79,9 +97,7 @@ Real enclosed_spheres(Real p, Real lower) { return (lower - p) / (p * lower); }
 Integral close_ball(const Distance& distance, Real p, Real s) {
   const Real lower = max(p, fabs(distance.r - s));
   const Real upper = distance.r + s;
-  const Real inverse_product = 1 / (lower * upper);
-  const Real inverse_lower = upper * inverse_product;
-  Integral h = slice(distance, s, {inverse_lower, lower * inverse_product, upper * inverse_lower});
+  Integral h = slice(distance, s, lower, upper);
   h.value += math::select(s - distance.r > p, enclosed_spheres(p, lower), 0);
   return select(upper <= lower, {0, 0}, h);
 }
@@ -96,7 +112,7 @@ Integral concentric_ball(Real r2, Real p, Real s, int terms) {
   const Real middle = s + middle_offset;
   const Real z = 0.5 * (distance.r - lower_offset) / middle;
   const Real z2 = square(z);
-  const Real atanh_excess = z2 * polynomial(z2, terms, [](double n) { return 1 / (2 * n + 1); });
+  const Real excess = atanh_excess(z2, terms);
 
   // The harmonic mean of the limits, and 1 - (s / mean)^2.
   const Real mean_offset = middle_offset - middle * z2;
@@ -105,9 +121,9 @@ Integral concentric_ball(Real r2, Real p, Real s, int terms) {
   const Real r2_over_mean2 = distance.r2 * square(inverse_mean);
 
   const Real scale = 0.5 * z * distance.inverse;
-  return {z * inverse_mean - scale * (atanh_excess + shortfall + r2_over_mean2) +
+  return {z * inverse_mean - scale * (excess + shortfall + r2_over_mean2) +
               enclosed_spheres(p, max(p, s - distance.r)),
-          scale * square(distance.inverse) * (atanh_excess + shortfall - r2_over_mean2)};
+          scale * square(distance.inverse) * (excess + shortfall - r2_over_mean2)};
 }
 
 /// A ball beyond 4s: within reach, cut by it, or out of it.
@@ -117,8 +133,7 @@ Integral distant_ball(const Descreening& form, const Distance& distance, Real s)
   if (!form.reach) return whole;
 
   const Real reach = *form.reach;
-  const Real inverse_lower = 1 / (distance.r - s);
-  const Integral cut = slice(distance, s, {inverse_lower, 1 / reach, reach * inverse_lower});
+  const Integral cut = cut_ball(distance, s, reach, terms_for(form.precision));
   return select(fabs(reach - distance.r) <= s, cut, select(distance.r > reach, {0, 0}, whole));
 }
 

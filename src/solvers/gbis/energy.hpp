@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "inlace/math.hpp"
+#include "solvers/gbis/normal_range.hpp"
 
 namespace inlace::gbis {
 
@@ -22,12 +23,13 @@ struct Solvent {
 
   /// The energy that the solvent adds to two unit charges at an effective distance f.
   Radial response(math::Real f2) const {
-    const math::Real inverse_f = rsqrt(f2);
+    const math::Real inverse_f = normal_rsqrt(f2);
     if (!kappa) {
       const math::Real g = (solvent_coulomb - solute_coulomb) * inverse_f;
       return {g, -g * square(inverse_f)};
     }
-    const math::Real screened = solvent_coulomb * exp(-*kappa * (f2 * inverse_f));
+    const math::Real screened =
+        solvent_coulomb * normal_exp2(-std::numbers::log2e * *kappa * (f2 * inverse_f));
     const math::Real g = (screened - solute_coulomb) * inverse_f;
     return {g, -(*kappa * screened + g) * square(inverse_f)};
   }
@@ -55,9 +57,10 @@ struct PairEnergy {
 inline PairEnergy pair_energy(math::Real r2, math::Real charges, math::Real radius_i,
                               math::Real radius_j, const Solvent& solvent, bool avoids_subnormals) {
   const math::Real radii = radius_i * radius_j;
-  const math::Real exponent = -0.25 * (r2 * ((1 / radius_i) * (1 / radius_j)));
+  const math::Real exponent =
+      -0.25 * std::numbers::log2e * (r2 * ((1 / radius_i) * (1 / radius_j)));
   // A damping of 1e-20 is as good as none, and its products are still normal floats.
-  const math::Real damping = exp(avoids_subnormals ? max(exponent, -46) : exponent);
+  const math::Real damping = normal_exp2(avoids_subnormals ? max(exponent, -66) : exponent);
   const Radial g = solvent.response(r2 + radii * damping);
   const math::Real slope = charges * g.slope;
   const math::Real damped_slope = slope * damping;
