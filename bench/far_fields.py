@@ -5,10 +5,10 @@ import itertools
 import os
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import chart
 import numpy as np
@@ -64,8 +64,7 @@ def coulomb(xi: Any, xj: Any, qj: Any) -> Any:
     return qj / np.linalg.norm(xi - xj)
 
 
-@dataclass(frozen=True)
-class Charges:
+class Charges(NamedTuple):
     """Of both signs, which is the harder case. All numbers are exact in f32, and no points equal."""
 
     x: NDArray[Any]
@@ -126,76 +125,66 @@ def fmm3d(setting: Setting, charges: Charges, tolerance: float, exact: NDArray[A
     return Peer("fmm3dpy", time.perf_counter() - start, error_of(4 * np.pi * done.pot, exact))
 
 
-def jaxfmm(
-    engine: str,
-    order: int,
-    setting: Setting,
-    charges: Charges,
-    tolerance: float,
-    exact: NDArray[Any],
-) -> Peer:
-    """With its tree kept. An order takes half a minute to compile, so the lowest that comes near
-    the tolerance is given. `kifmm` needs f64 for its far field, and keeps the near field in f32."""
+JAXFMM = {"kifmm": "jaxFMM's `kifmm`", "uniform": "jaxFMM's Laplace kernel"}
+ORDERS = {("kifmm", 3e-4): 4, ("kifmm", 3e-6): 6, ("uniform", 3e-4): 5}
+"""The lowest that come near a tolerance on uniform points."""
+
+
+@cache
+def jaxfmm_sum(
+    engine: str, shape: str, size: int, tolerance: float, setting: Setting
+) -> Callable[[], Any]:
+    """With its tree kept. `kifmm` needs f64 for its far field, and keeps the near field in f32."""
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     jax, module = setting.module("jax"), setting.module(f"jaxfmm.{engine}")
     if jax.default_backend() != "gpu":
         raise Missing("this JAX has no CUDA")
-    name = {"kifmm": "jaxFMM's `kifmm`", "uniform": "jaxFMM's Laplace kernel"}[engine]
-    with jax.enable_x64(engine == "kifmm"), jax.default_matmul_precision("highest"):
-        x, q = jax.numpy.asarray(charges.x), jax.numpy.asarray(charges.q)
-        evaluate = module.compile_evaluator(module.setup(x, p=order))
-        run = timed(lambda: evaluate(q).block_until_ready())
-    if not (error := error_of(4 * np.pi * np.asarray(run.results), exact)) < 2 * tolerance:
-        raise Missing(f"{name} has an error of {error:.1e} at order {order}")
-    return Peer(f"{name}, tree kept", run.seconds, error)
+
+    @contextmanager
+    def precisely() -> Iterator[None]:
+        with jax.enable_x64(engine == "kifmm"), jax.default_matmul_precision("highest"):
+            yield
+
+    with precisely():
+        x, q = map(jax.numpy.asarray, Charges.of(shape, size))
+        evaluate = module.compile_evaluator(module.setup(x, p=ORDERS[engine, tolerance]))
+    work = precisely()(lambda: evaluate(q).block_until_ready())
+    work()
+    return work
 
 
-Contender = Callable[[Setting, Charges, float, NDArray[Any]], Peer]
+def trial(engine: str, shape: str, size: int, tolerance: float, goal: Goal | None) -> Trial:
+    device = "cuda" if engine in JAXFMM else "cpu"
+    prepared = partial(jaxfmm_sum, engine, shape, size, tolerance)
 
-
-def trial(
-    device: str,
-    shape: str,
-    size: int,
-    tolerance: float,
-    peers: dict[Contender, Goal | None],
-    in_seconds: Goal | None = None,
-) -> Trial:
     def rows(setting: Setting) -> Iterator[Row]:
         charges = Charges.of(shape, size)
         exact = charges.exact(setting)
         ours, kept = inlace_times(setting, device, charges, tolerance)
         error = error_of(ours.results, exact)
         np.testing.assert_array_less(error, tolerance)
+        if engine in JAXFMM:
+            setting.module("jaxfmm")
+            seconds, sums = timed(prepared(setting))
+            theirs = error_of(4 * np.pi * np.asarray(sums), exact)
+            np.testing.assert_array_less(theirs, 10 * tolerance)
+            peer = Peer(f"{JAXFMM[engine]}, tree kept", seconds, theirs)
+        else:
+            peer = fmm3d(setting, charges, tolerance, exact)
         title = f"Coulomb sum at {table.error_text(tolerance)}, {size:,} points, {shape}"
         title += ", f64" if device == "cpu" else ", f32"
-        if in_seconds:
-            yield Row(title, device, ours.seconds, goal=in_seconds, error=error)
-        for contender, goal in peers.items():
-            peer = contender(setting, charges, tolerance, exact)
-            helped = Helped("tree kept", kept, peer.seconds / kept)
-            workload = title if goal else f"{title}, beside a code for 1/r alone"
-            yield Row(workload, device, ours.seconds, peer, goal, error=error, helped=helped)
+        title += "" if goal else ", beside a code for 1/r alone"
+        helped = Helped("tree kept", kept, peer.seconds / kept)
+        yield Row(title, device, ours.seconds, peer, goal, error=error, helped=helped)
 
-    return Trial(device, rows)
+    return Trial(device, rows, prepared if engine in JAXFMM else None)
 
 
-ON_GPU = Goal(6, 30)
-KIFMM = {3e-4: partial(jaxfmm, "kifmm", 4), 3e-6: partial(jaxfmm, "kifmm", 6)}
-KIFMM_SECONDS = {(10**6, 3e-4): 0.164, (10**6, 3e-6): 0.463, (10**7, 3e-4): 1.9}
-"""For uniform points on an H100. Rows without a peer are held to the goals that these give."""
-LAPLACE = partial(jaxfmm, "uniform", 5)
 TRIALS = [
-    trial("cuda", "uniform", 10**6, 3e-4, {KIFMM[3e-4]: ON_GPU}),
-    trial("cuda", "uniform", 10**6, 3e-6, {KIFMM[3e-6]: ON_GPU}),
-    *[
-        trial("cuda", shape, size, eps, {}, Goal(seconds / ON_GPU.floor, seconds / ON_GPU.goal))
-        for shape in SHAPES
-        for (size, eps), seconds in KIFMM_SECONDS.items()
-        if (shape == "uniform") == (size > 10**6)
-    ],
-    trial("cuda", "uniform", 10**6, 3e-4, {LAPLACE: None}),
-    *[trial("cpu", shape, 10**6, 1e-3, {fmm3d: Goal(2, 6)}) for shape in SHAPES],
+    *[trial("kifmm", shape, 10**6, eps, Goal(6, 30)) for shape in SHAPES for eps in (3e-4, 3e-6)],
+    trial("kifmm", "uniform", 10**7, 3e-4, Goal(6, 30)),
+    trial("uniform", "uniform", 10**6, 3e-4, None),
+    *[trial("fmm3dpy", shape, 10**6, 1e-3, Goal(2, 6)) for shape in SHAPES],
 ]
 
 
