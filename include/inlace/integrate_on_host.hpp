@@ -12,6 +12,10 @@ namespace inlace {
 
 /// A function of one variable, of which only the values are known.
 struct HostIntegrand {
+  /// As the atol of a component that is only carried along. It leaves out a tail that converges by
+  /// oscillating, where its own integral may not.
+  static constexpr double any_error = 1e300;
+
   /// It is called on the caller's thread, and never on a limit or a point. It may give NaN at
   /// places that only probe an end.
   std::function<void(double x, std::span<double> values)> function;

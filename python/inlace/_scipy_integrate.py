@@ -23,6 +23,9 @@ from ._weights import weighted
 _REGIONS_PER_INTERVAL = 100
 """Our regions start finer than QUADPACK's intervals, so `limit` is scaled, and only raises ours."""
 
+_ROUGH_REGIONS = 5000
+"""For the integral of an absolute value, whose every kink takes a search."""
+
 _MOST_PHASE = 1e6
 """Of a weight over a finite range. The budget of regions follows no more radians."""
 
@@ -71,6 +74,7 @@ def _traced(
     # No relative tolerance fits an integral of 0, or such a part of a complex one, so it is held to
     # that of its absolute value.
     rough = _native.IntegrationOptions([0.01], [], _native.Method.auto, 0, [], [])
+    rough.max_regions = _ROUGH_REGIONS
     absolute = with_args(lambda *x: abs(function(*x)))
     size = evaluate(absolute, limits, (), rough, options, loosens=is_alone)
     is_zero = size.converged and abs(result.error) <= epsrel * abs(size.value)

@@ -51,12 +51,24 @@ def test_args_a_complex_function_and_a_jump_after_many_periods():
     "function",
     [
         lambda x: 1e-5 + 1 / x,
-        lambda x: np.where(x > 1e6, 2, 1) / x,
+        lambda x: np.where(x > 1e8, 1000, 1) / x,
         opaque(lambda x: (2 if x > 1e6 else 1) / x),
-        lambda x: 1 / x + np.exp(-((x - 1e5) ** 2)),
+        lambda x: 1 / x + np.exp(-((x - 1e8) ** 2)),
         lambda x: 1 / (x - 1e5),
     ],
 )
 def test_a_tail_that_does_not_cancel_is_not_passed_over(function):
     with pytest.warns(IntegrationWarning):
         inlace.quad(function, 0, inf, weight="sin", wvar=1)
+
+
+@pytest.mark.parametrize(
+    ("function", "added"),
+    [
+        (lambda x: np.where(x > 1e6, 2, 1) / x, pi / 2 - special.sici(1e6)[0]),
+        (lambda x: 1 / x + np.exp(-((x - 1e5) ** 2)), math.sin(1e5) * math.sqrt(pi / math.e**0.5)),
+    ],
+)
+def test_the_periods_are_followed_to_a_feature_within_reach(function, added):
+    value, error = inlace.quad(function, 0, inf, weight="sin", wvar=1)
+    assert abs(value - pi / 2 - added) <= error <= 2e-8 * value

@@ -26,6 +26,9 @@ def opaque(function):
         (lambda x: log(x) / sqrt(x), 0, 1, -4),
         (lambda x: log(abs(x - 0.3)), 0, 1, 0.3 * log(0.3) + 0.7 * log(0.7) - 1),
         (lambda x: math.sin(x) / x, -1, 1, 2 * special.sici(1)[0]),
+        (lambda x: math.sin(x) / x, 0, inf, math.pi / 2),
+        (lambda x: (math.sin(3 * x) / x) ** 2, -inf, inf, 3 * math.pi),
+        (special.j0, 0, inf, 1),
         (math.floor, 0, 4.5, 8),
         (lambda x: exp(-(((x - 0.37) / 1e-3) ** 2)), 0, 1, 1e-3 * sqrt(pi)),
         (lambda x: x**3 / math.expm1(x), 0, inf, pi**4 / 15),
@@ -100,7 +103,7 @@ def test_functions_written_in_c():
     ("function", "high", "reason"),
     [
         (lambda x: 1 / x, 1, "diverges"),
-        (lambda x: math.sin(x) / x, inf, "settles too slowly"),
+        (math.sin, inf, "settles too slowly"),
         (lambda x: x * x * exp(-x / 1e-9), inf, "0 at every sample"),
         (lambda x: x + np.random.rand(), 1, "budget"),
     ],

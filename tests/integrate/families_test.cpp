@@ -121,6 +121,15 @@ TEST_P(Families, OnALineConvergeAndAreRight) {
   }
 }
 
+TEST_P(Families, OfWavingTailsConvergeAndAreRight) {
+  for (const Family& family : chosen(families_of_waving_tails)) {
+    Members members(family, 4, Precision::f64);
+    const bool is_promised = family.rtol != unpromised;
+    members.check(briefly(asking(1e-3)), is_promised);
+    members.check(is_promised ? asking(family.rtol) : briefly(asking(1e-8)), is_promised);
+  }
+}
+
 TEST_P(Families, InSpaceConvergeAndAreRight) {
   for (const Family& family : chosen(families_in_space)) {
     Members members(family, 2, Precision::f64);

@@ -12,8 +12,12 @@ Bound opaque_like(const Bound& a);
 Bound within(Bound a, Interval domain);
 /// For a result that changes by its own size whenever `argument` changes by `unit`.
 Bound with_scale(const Bound& result, const Bound& argument, double unit, NodeCounts orders);
+/// As an order: it resolves every wave, and otherwise what any high order does.
+inline constexpr int any_phase = 1000;
 /// The range of a wave's phase that a rule's nodes resolve.
-inline double longest_phase(int order) { return std::min(3 * order, 40); }
+inline double longest_phase(int order) {
+  return order == any_phase ? infinity : std::min(3 * order, 40);
+}
 
 // Each of these serves any function of one real that has its shape.
 

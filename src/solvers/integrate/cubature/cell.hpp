@@ -46,7 +46,11 @@ struct Cell {
   bool skips_records = false;
   /// Nothing would make it more accurate.
   bool is_final = false;
+  /// Its parts are those of a fitted rule.
+  bool is_fitted = false;
   int halvings = 0;
+  /// Where a fitted rule has failed, the next is tried only after this many halvings.
+  int halvings_to_fit = 0;
 };
 
 Orders first_orders(std::size_t dimensions);

@@ -5,6 +5,8 @@
 #include <numeric>
 
 #include "solvers/integrate/black_box.hpp"
+#include "solvers/integrate/cubature/fitted_rule.hpp"
+#include "solvers/integrate/cubature/waving_tail.hpp"
 #include "solvers/integrate/survey/survey.hpp"
 #include "solvers/integrate/survey/switches.hpp"
 
@@ -23,6 +25,14 @@ constexpr std::uint64_t exploration_in_several = 2'000'000;
 constexpr double narrowest_hopeful = 0x1p-50;
 /// Of a black box, only this many towards one end show that it is singular.
 constexpr int halvings_to_singular = 6;
+/// The host takes a hundred times as long over an evaluation as a kernel, so fitted rules get this
+/// share of the budget.
+constexpr double fitted_share = 0.1;
+/// In evaluations. Neither is begun on a smaller budget.
+constexpr double usual_fit = 1e4;
+constexpr std::uint64_t usual_filter = 100'000;
+/// Levels that bend less are flat to rounding.
+constexpr double least_bend = 1e-9;
 
 double error_of(const Part& part) {
   return part.estimate.error + (std::isinf(part.hidden.size) ? 0 : part.hidden.size);
@@ -126,10 +136,13 @@ bool Cubature::add_singular_end(const Cell& cell) {
   Cell beyond = cell;
   beyond.end = SingularEnd::climb(probe_, from, at_high ? high : low, goal_.precision);
   if (beyond.end == nullptr) return false;
+  const bool may_wave = beyond.end->erratic_at > 0 && goal_.options.max_evaluations >= usual_filter;
+  const auto waves = may_wave ? filter_waves(probe_, goal_, from, *beyond.end) : nullptr;
+  if (waves) beyond.end = waves;
   standing_.evaluations += beyond.end->evaluations;
   const Interval rest = between(from, beyond.end->rungs.front().position);
   // No bounds tell what lies between the rungs of a black box, so the first ones get cells.
-  const bool is_blind = probe_.black_box() != nullptr && std::isinf(beyond.end->end);
+  const bool is_blind = probe_.black_box() != nullptr && std::isinf(beyond.end->end) && !waves;
   const std::size_t covered = is_blind ? std::min(probe_.black_box()->first_regions() + 2, 6) : 0;
   const std::size_t rung = std::min(covered, beyond.end->rungs.size() - 1);
   move_to_rung(std::move(beyond), rung);
@@ -277,6 +290,7 @@ void Cubature::refine_worst(std::span<const double> allowances) {
 void Cubature::refine(Cell cell, std::span<const double> targets) {
   if (cell.end) return descend(std::move(cell), targets);
   if (cell.skips_records) return split(cell, {0, halfway(cell.box.front())});
+  if (fit(cell, targets)) return;
   if (is_unexplored(cell)) {
     const int axis = std::ranges::max(cell.parts, {}, [](const Part& part) {
                        return part.hidden.size;
@@ -286,6 +300,15 @@ void Cubature::refine(Cell cell, std::span<const double> targets) {
                  find_switch(probe_, cell.box, axis).value_or(Cut{axis, halfway(cell.box[axis])}));
   }
   const int component = worst_part(cell, targets).component;
+  if (cell.is_fitted) {
+    const int axis = widest_axis(cell, {});
+    const Estimate& estimate = cell.parts[component].estimate;
+    cell.is_final =
+        !can_halve(cell.box[axis], goal_.precision) || (cell.is_blurred && cell.is_singular) ||
+        error_of(cell.parts[component]) <= 64 * epsilon_of(Precision::f64) * estimate.mass;
+    return cell.is_final ? cells_.push_back(std::move(cell))
+                         : split(cell, {axis, halfway(cell.box[axis])});
+  }
   const Refinement refinement =
       choose_refinement(cell, component, targets[component], probe_, goal_);
   if (!refinement.orders.empty()) {
@@ -298,6 +321,60 @@ void Cubature::refine(Cell cell, std::span<const double> targets) {
   cell.is_final ? cells_.push_back(std::move(cell)) : split(cell, *refinement.cut);
 }
 
+/// Gives the cell a fitted rule, or halves it so that one will fit. False if it does neither.
+bool Cubature::fit(Cell& cell, std::span<const double> targets) {
+  const std::size_t dimensions = cell.box.size();
+  const Part& worst = cell.parts[worst_part(cell, targets).component];
+  const double budget = fitted_share * static_cast<double>(goal_.options.max_evaluations);
+  if (dimensions == 1 || dimensions > most_fitted_dimensions || cell.is_fitted ||
+      cell.halvings < cell.halvings_to_fit || static_cast<double>(fitted_) + usual_fit > budget ||
+      (worst.hidden.size == 0 && !is_unexplored(cell))) {
+    return false;
+  }
+  // A fold makes a pole of infinity, which halving serves better. So does a plain cut a switch.
+  if (short_of_infinity(cell.box, probe_) != cell.box ||
+      find_switch(probe_, cell.box, worst.hidden.axis))
+    return false;
+  const auto take = [&](const Fit& found) {
+    fitted_ += found.evaluations;
+    standing_.evaluations += found.evaluations;
+    if (found.has_failed) cell.halvings_to_fit = cell.halvings + 2 + cell.halvings / 2;
+    if (found.parts.empty()) return false;
+    for (std::size_t k = 0; k < found.parts.size(); ++k) {
+      cell.parts[k].estimate = found.parts[k].estimate;
+      cell.parts[k].hidden = found.parts[k].hidden;
+    }
+    cell.is_fitted = true;
+    cells_.push_back(std::move(cell));
+    return true;
+  };
+  const Fit sliced = fit_along_levels(cell, probe_, targets);
+  if (take(sliced)) return true;
+  // Until rounding ends it, halving shows what else there is beside a singular point.
+  if (cell.is_blurred) return take(fit_to_corner(cell, probe_, targets));
+  // The bounds would blame the axis across a surface, and leave cells as curved as they were.
+  if (sliced.bends.empty() || std::ranges::max(sliced.bends) < least_bend) return false;
+  const int axis = widest_axis(cell, sliced.bends);
+  if (!can_halve(cell.box[axis], goal_.precision) ||
+      is_narrower(cell, probe_, axis, narrowest_explored))
+    return false;
+  split(cell, {axis, halfway(cell.box[axis])});
+  return true;
+}
+
+/// As a part of its range. If there are bends, it is among those with about the largest.
+int Cubature::widest_axis(const Cell& cell, std::span<const double> bends) const {
+  const auto part = [&](int axis) {
+    if (!bends.empty() && bends[axis] < std::ranges::max(bends) / 2) return 0.0;
+    return cell.box[axis].width() / probe_.box()[axis].width();
+  };
+  int widest = 0;
+  for (int axis = 1; axis < std::ssize(cell.box); ++axis) {
+    if (part(axis) > part(widest)) widest = axis;
+  }
+  return widest;
+}
+
 void Cubature::split(const Cell& cell, Cut cut) {
   Orders orders = cell.orders;
   orders[cut.axis] = std::max(orders[cut.axis] * 3 / 4, first_orders(orders.size())[cut.axis]);
@@ -305,7 +382,8 @@ void Cubature::split(const Cell& cell, Cut cut) {
     add({.box = std::move(half),
          .orders = orders,
          .parts = cell.parts,
-         .halvings = cell.halvings + 1});
+         .halvings = cell.halvings + 1,
+         .halvings_to_fit = cell.halvings_to_fit});
   }
 }
 

@@ -55,6 +55,8 @@ class Cubature {
   void give_up();
   void refine_worst(std::span<const double> allowances);
   void refine(Cell cell, std::span<const double> targets);
+  bool fit(Cell& cell, std::span<const double> targets);
+  int widest_axis(const Cell& cell, std::span<const double> bends) const;
   void split(const Cell& cell, Cut cut);
   void descend(Cell cell, std::span<const double> targets);
 
@@ -67,6 +69,8 @@ class Cubature {
   double expected_cost_ = infinity;
   /// The evaluations spent only because bounds were infinite.
   std::uint64_t explored_ = 0;
+  /// And those of fitted rules, on the host.
+  std::uint64_t fitted_ = 0;
   bool was_unlucky_ = false;
   Standing standing_;
 };

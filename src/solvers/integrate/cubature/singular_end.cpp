@@ -74,7 +74,8 @@ class Ladder {
     };
     const auto reached = std::ranges::find_if_not(samples_, is_in_reach) - samples_.begin();
     rungs.resize(std::max<std::size_t>(reached, 1));
-    return std::make_shared<SingularEnd>(SingularEnd{end_, std::move(rungs), samples_.size()});
+    return std::make_shared<SingularEnd>(
+        SingularEnd{end_, std::move(rungs), samples_.size(), erratic_at()});
   }
 
  private:
@@ -197,6 +198,25 @@ class Ladder {
   /// The power by which the density falls up to the next rung. It is NaN at a change of sign.
   double power(std::size_t rung, std::size_t k) const {
     return std::log(samples_[rung].densities[k] / samples_[rung + 1].densities[k]) / step(rung);
+  }
+
+  double erratic_at() const {
+    std::vector<int> turns(peaks_.size());
+    for (std::size_t rung = 0; is_infinite_ && rung + 3 < samples_.size(); ++rung) {
+      for (std::size_t k = 0; k < turns.size(); ++k) {
+        const auto fall = [&](std::size_t j) {
+          return std::log(size(j, k) / size(j + 1, k)) / step(j);
+        };
+        const double before = fall(rung + 1) - fall(rung);
+        const double after = fall(rung + 2) - fall(rung + 1);
+        const bool has_turned =
+            before * after < 0 && std::min(std::abs(before), std::abs(after)) > 10 * most_noise;
+        if (has_turned && ++turns[k] == 3) return samples_[rung].distance;
+      }
+    }
+    // A phase that grows fast ends the ladder by its rounding, before it has turned so often.
+    const bool is_cut_short = is_infinite_ && noisy_ > 0 && faded_ == 0 && samples_.size() >= 3;
+    return is_cut_short ? samples_[samples_.size() - 3].distance : 0;
   }
 
   Estimate beyond_last(std::size_t k) const {

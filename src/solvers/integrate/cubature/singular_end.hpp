@@ -31,6 +31,8 @@ struct SingularEnd {
   /// Those up to which a kernel of the precision can integrate.
   std::vector<Rung> rungs;
   std::size_t evaluations;
+  /// A distance by which the power has gone up and down as under a wave, or else 0.
+  double erratic_at = 0;
 };
 
 }  // namespace inlace::integration

@@ -282,6 +282,19 @@ const std::vector<Bound>& Probe::enclose_inside(const Box& box, const Orders& or
   return enclosure_;
 }
 
+const std::vector<Bound>& Probe::enclose_amended(const Box& box, const Orders& orders,
+                                                 const Amend& amend) {
+  sheet_.box = box;
+  sheet_.orders = orders;
+  for (const Step& step : integrand_.steps) {
+    run(sheet_, {&step, 1}, Integrand::all_axes);
+    amend(step, sheet_.bounds);
+  }
+  sheet_.box.clear();
+  collect_enclosure();
+  return enclosure_;
+}
+
 const std::vector<Bound>& Probe::enclose_nodes(std::span<const Step> steps, const Box& box) {
   coarse_sheet_.box = box;
   coarse_sheet_.orders = single_nodes_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <optional>
 #include <span>
@@ -49,6 +50,8 @@ class Probe {
   Point variables_at(const Point& point);
 
   const std::vector<double>& values_at(const Point& point);
+  /// Of a real node that the integrand needs, at the last point.
+  double value_of(ir::NodeId id) const { return interpreter_[id].real(); }
   /// The record that each look-up reads there.
   std::vector<double> records_at(const Point& point);
   std::vector<double> float_values_at(const Point& point);
@@ -59,6 +62,10 @@ class Probe {
   const std::vector<Bound>& enclose(const Box& box, const Orders& orders);
   /// Leaves out a switch on the box's very edge, but not a pole there.
   const std::vector<Bound>& enclose_inside(const Box& box, const Orders& orders);
+  /// After each step, `amend` is given the bounds of all nodes, and may change that step's.
+  using Amend = std::function<void(const Integrand::Step&, std::span<Bound>)>;
+  const std::vector<Bound>& enclose_amended(const Box& box, const Orders& orders,
+                                            const Amend& amend);
 
   /// Of the axes along which some operation may be singular in the box, the one that has been cut
   /// least. The values themselves may be bounded there, if only by an underflow.
