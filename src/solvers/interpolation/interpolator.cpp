@@ -109,7 +109,8 @@ class Interpolator::State : public std::enable_shared_from_this<State> {
       if (axis == point.size()) return interpolation::read(table_, corner + offset);
       T sum = -0.0;
       for (std::int64_t k = 0; k < std::ssize(weights[axis]); ++k) {
-        sum += weights[axis][k] * self(self, axis + 1, offset * count_along(axis) + k);
+        const T inner = self(self, axis + 1, offset * count_along(axis) + k);
+        sum = k == 0 ? weights[axis][k] * inner : math::fma(weights[axis][k], inner, sum);
       }
       return sum;
     };

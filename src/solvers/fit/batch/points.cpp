@@ -90,24 +90,30 @@ Reals Points::evaluate_model(const Reals& x, Int k, const Reals& free, bool mend
   return values;
 }
 
-Sums Points::pass_over(Int count, const Evaluate& evaluate) const {
-  const Sums empty = nothing();
+Sums Points::pass_over(Int count, const Sums& start, const Reals& carried,
+                       const Evaluate& evaluate) const {
+  const auto with_carried = [](const Sums& sums, const Reals& values) {
+    State state = pack(sums);
+    state.insert(state.end(), values.begin(), values.end());
+    return state;
+  };
   const auto add = [&](Int k, const State& state) {
     const Point point = problem_.point(k);
     const Weighting sigma = weighting(point);
-    Reals row = evaluate(point.x, k);
+    const Reals kept(state.end() - std::ssize(carried), state.end());
+    Reals row = evaluate(point.x, k, kept);
     const LossTerms terms =
         loss_terms(options_.loss, row.back(), point.y, sigma.weight, options_.loss_scale);
     for (Real& entry : row) entry = select(sigma.is_used, terms.weight * entry, 0.0);
 
-    Sums sums = unpack(empty, state);
+    Sums sums = unpack(start, state);
     sums.objective += select(sigma.is_used, terms.objective, 0.0);
     sums.signal += square(row.back());
     row.back() = select(sigma.is_used, terms.residual, 0.0);
     sums.linear.add(row);
-    return pack(sums);
+    return with_carried(sums, kept);
   };
-  return unpack(empty, math::detail::repeat(count, pack(empty), add));
+  return unpack(start, math::detail::repeat(count, with_carried(start, carried), add));
 }
 
 /// The loop carries the parameters, since evaluate_model() rewrites all that they come from, and
@@ -133,11 +139,12 @@ Real Points::objective_at(const Reals& parameters) const {
 Sums Points::sums_at(const Reals& parameters) const {
   const bool takes_out_factors = !nothing().linear.rotates;
   Reals factors;
-  Sums quick = pass_over(problem_.points, [&](const Reals& x, Int k) {
-    Reals row = evaluate_model(x, k, parameters, false);
-    if (takes_out_factors) factors = take_out_factors(row, k);
-    return row;
-  });
+  Sums quick =
+      pass_over(problem_.points, nothing(), {}, [&](const Reals& x, Int k, const Reals& /*none*/) {
+        Reals row = evaluate_model(x, k, parameters, false);
+        if (takes_out_factors) factors = take_out_factors(row, k);
+        return row;
+      });
   Bool is_spoilt = false;
   if (takes_out_factors) {
     for (const Real square : quick.linear.diagonal())
@@ -146,10 +153,12 @@ Sums Points::sums_at(const Reals& parameters) const {
   }
   is_spoilt = (is_spoilt || !isfinite(total(quick.linear.diagonal()))) && isfinite(quick.objective);
 
-  const Sums careful = pass_over(select(is_spoilt, problem_.points, 0), [&](const Reals& x, Int k) {
-    return evaluate_model(x, k, parameters, true);
-  });
-  return choose(is_spoilt, careful, quick);
+  // The quick sums go through this loop, since beside it they would be spilled in their own too.
+  // And it carries the parameters, since a product that both passes had would not be fused.
+  return pass_over(select(is_spoilt, problem_.points, 0), choose(is_spoilt, nothing(), quick),
+                   parameters, [&](const Reals& x, Int k, const Reals& carried) {
+                     return evaluate_model(x, k, carried, true);
+                   });
 }
 
 }  // namespace inlace::fitting::batch

@@ -44,11 +44,12 @@ class Points {
 
  private:
   /// The slopes by the free parameters and then the value, at point k with predictors x.
-  using Evaluate = std::function<Reals(const Reals& x, math::Int k)>;
+  using Evaluate = std::function<Reals(const Reals& x, math::Int k, const Reals& carried)>;
 
   Weighting weighting(const Point& point) const;
   Reals evaluate_model(const Reals& x, math::Int k, const Reals& free, bool mends) const;
-  Sums pass_over(math::Int count, const Evaluate& evaluate) const;
+  Sums pass_over(math::Int count, const Sums& start, const Reals& carried,
+                 const Evaluate& evaluate) const;
 
   const Problem& problem_;
   const FitOptions& options_;
