@@ -176,6 +176,23 @@ def test_formats(chemfiles, expected, suffix, frames, atol, tmp_path):
     assert_same(binding(path), expected, slice(frames), atol)
 
 
+def test_a_netcdf_restart_is_a_structure(chemfiles, positions):
+    x = gbis.load(PRMTOP, WRAPPED.with_suffix(".ncrst")).positions[RECEPTOR]
+    assert_allclose(x - x[0], positions[0, RECEPTOR] - positions[0, 0], 0, 1e-4)
+    with pytest.raises(InputError, match="is a trajectory, and not one structure"):
+        gbis.load(PRMTOP, WRAPPED.with_suffix(".nc"))
+
+
+def test_a_long_netcdf_file(chemfiles, tmp_path):
+    """It is opened anew on the way."""
+    data = WRAPPED.with_suffix(".nc").read_bytes()
+    start = len(data) - 3 * (12 * ATOMS + 52)
+    path = tmp_path / "long.nc"
+    path.write_bytes(data[:4] + struct.pack(">i", 10500) + data[8:start] + data[start:] * 3500)
+    total = gbis.energies(PRMTOP, path, model="obc2", device="cpu").total
+    assert_array_equal(total, np.tile(total[:3], 3500))
+
+
 @pytest.mark.parametrize("suffix", [".nc", ".trr", ".xtc"])
 def test_a_file_that_is_cut_anywhere_keeps_its_whole_frames(chemfiles, suffix, tmp_path):
     whole, path = WRAPPED.with_suffix(suffix), tmp_path / "cut"

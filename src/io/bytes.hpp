@@ -13,7 +13,9 @@ namespace inlace::io {
 template <class T>
 T element_at(std::string_view bytes, std::size_t index, bool is_swapped) {
   std::array<char, sizeof(T)> value{};
-  bytes.copy(value.data(), sizeof(T), index * sizeof(T));
+  // With a constant length the copy is one load.
+  if ((index + 1) * sizeof(T) <= bytes.size())
+    std::copy_n(&bytes[index * sizeof(T)], sizeof(T), value.begin());
   if (is_swapped) std::reverse(value.begin(), value.end());
   return std::bit_cast<T>(value);
 }

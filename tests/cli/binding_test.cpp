@@ -56,7 +56,8 @@ TEST_F(BindingCommand, KeepsTheFramesBeforeAFault) {
   std::string bytes = read("complex.dcd");
   folder.write("complex.dcd", bytes.substr(0, bytes.size() - 9));
   const auto cut = json(acetate);
-  EXPECT_EQ(cut.at("total"), std::vector(totals.begin(), totals.end() - 1));
+  const std::vector<double> kept = cut.at("total");
+  EXPECT_EQ(kept, std::vector(totals.begin(), totals.end() - 1));
   EXPECT_THAT(cut.at("warnings").dump(), HasSubstr("39 (counting from 0), is truncated"));
 
   bytes.back() = 1;
@@ -64,13 +65,14 @@ TEST_F(BindingCommand, KeepsTheFramesBeforeAFault) {
   const Outcome damaged = run(acetate + " -o frames.csv");
   EXPECT_EQ(damaged.status, 2);
   EXPECT_THAT(damaged.err, HasSubstr("frame 39 (counting from 0): the file is damaged"));
-  EXPECT_EQ(values("map frames.csv total"), cut.at("total"));
+  EXPECT_EQ(values("map frames.csv total"), kept);
 }
 
 TEST_F(BindingCommand, RefusesBadInputBeforeItComputes) {
   expect_refusal("binding complex.prmtop complex.dcd", "--ligand is required");
   expect_refusal("binding complex.prmtop --ligand ACT", "has no coordinates");
   expect_refusal("binding complex.prmtop complex.dcd --ligand ARG", "bonded to the receptor");
+  expect_refusal("binding complex.prmtop absent.nc --ligand ACT", "cannot read absent.nc");
   expect_refusal(acetate + " complex.dcd", "both trajectories");
   for (const std::string frames : {"7", "1:2:3:4", "a:", "-1:"}) {
     expect_refusal(acetate + " --frames=" + frames, "is not like 100:");

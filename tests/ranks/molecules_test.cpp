@@ -35,6 +35,7 @@ TEST(SharedMolecules, EachFrameIsReadByOneRank) {
         gbis::energies(trajectory, {.model = gbis::Model::obc2}, shared_by(ranks));
     EXPECT_LE(reads, count / ranks.size() + 2);
     std::vector<double> polar;
+    polar.reserve(count);
     for (const gbis::Energy& energy : found.energies) polar.push_back(energy.polar);
     return std::tuple(found.frames, polar, found.error);
   };

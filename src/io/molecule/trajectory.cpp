@@ -117,12 +117,15 @@ Trajectory::Trajectory(std::size_t count, std::function<Frame(std::size_t)> fram
 Trajectory Trajectory::of_coordinates(const std::filesystem::path& path, const Topology& topology,
                                       FrameRange range) {
   const std::filesystem::path file = path.empty() ? default_coordinates(topology.path) : path;
-  if (is_trajectory(file)) return {file, topology, range};
-  const Frame frame =
+  std::error_code ignored;
+  // Whatever its name, a file that is absent is reported as that.
+  if (is_trajectory(file) || !std::filesystem::exists(file, ignored))
+    return {file, topology, range};
+  Frame frame =
       read_positions(file, topology.origin ? topology.origin->atom_count : topology.atoms.size());
   require_atoms_of(topology, frame.positions.size(), file.string());
-  auto reader =
-      std::make_unique<GivenFrames>(file.string(), 1, [frame](std::size_t) { return frame; });
+  auto reader = std::make_unique<GivenFrames>(
+      file.string(), 1, [frame = std::move(frame)](std::size_t) { return frame; });
   return Trajectory(std::make_unique<State>(std::move(reader), topology, range));
 }
 

@@ -76,11 +76,11 @@ const char* name_in_chemfiles(BinaryFormat format) {
 class ChemfilesReader : public FrameReader {
  public:
   ChemfilesReader(const std::filesystem::path& path, BinaryFormat format)
-      : api_(chemfiles_for(path)), source_(path.string()) {
+      : api_(chemfiles_for(path)), source_(path.string()), format_(format) {
     const bool is_xdr = format == BinaryFormat::xtc || format == BinaryFormat::trr;
     if (is_xdr) index_ = index_xdr_frames(path, format);
     if (is_xdr && index_.steps.empty()) return;
-    file_ = owned(api_.trajectory_with_format(path.c_str(), 'r', name_in_chemfiles(format)));
+    open();
     frame_ = owned(api_.frame());
     if (!is_xdr) index_netcdf_frames();
     if (!index_.steps.empty()) atoms_ = read(0).positions.size();
@@ -117,6 +117,11 @@ class ChemfilesReader : public FrameReader {
                                  api_.last_error()));
   }
 
+  void open() {
+    file_ = owned(api_.trajectory_with_format(source_.c_str(), 'r', name_in_chemfiles(format_)));
+    atoms_since_opening_ = 0;
+  }
+
   /// Records have one size, so those that the file is too short for come last.
   void index_netcdf_frames() {
     std::uint64_t announced = 0;
@@ -132,11 +137,15 @@ class ChemfilesReader : public FrameReader {
   }
 
   const Frame& read(std::size_t frame) {
+    // chemfiles maps the file, and what it has read counts as our memory until it closes that.
+    // Opening XTC or TRR again would visit every frame.
+    if (format_ == BinaryFormat::netcdf && atoms_since_opening_ > 1 << 19) open();
     const std::string where = frame_place(source_, frame);
     check(api_.trajectory_read_step(file_.get(), index_.steps[frame], frame_.get()), where);
     Chemfiles::Vector* positions = nullptr;
     std::uint64_t atoms = 0;
     check(api_.frame_positions(frame_.get(), &positions, &atoms), where);
+    atoms_since_opening_ += atoms;
     current_.positions.assign(positions, positions + atoms);
     require_finite(current_.positions, where);
     if (atoms > 1 &&
@@ -154,12 +163,14 @@ class ChemfilesReader : public FrameReader {
 
   const Chemfiles& api_;
   std::string source_;
+  BinaryFormat format_;
   Handle file_{nullptr, api_.free};
   Handle frame_{nullptr, api_.free};
   FrameIndex index_;
   std::size_t announced_frames_ = 0;
   std::optional<std::size_t> atoms_;
   std::size_t next_ = 0;
+  std::size_t atoms_since_opening_ = 0;
   Frame current_;
 };
 

@@ -224,7 +224,7 @@ std::optional<molecule::LennardJones> read_lennard_jones(Sections& sections, dou
   }
   molecule::LennardJones table{.type_count = count, .has_r4_terms = is_used("LENNARD_JONES_CCOEF")};
   for (const double type : types->take_per_atom(atoms)) {
-    if (!(type >= 1 && type <= count)) {
+    if (std::isnan(type) || type < 1 || type > count) {
       types->fail(fmt::format("ATOM_TYPE_INDEX has {}, but there are {} types", type, count));
     }
     table.types.push_back(static_cast<std::size_t>(type) - 1);
