@@ -27,7 +27,6 @@ class Binding : public Command {
         {"--keep SELECTION", &keep_, "Water and ions that are part of the receptor"}};
     OptionList model = model_.describe();
     std::erase_if(model, [](const Option& option) { return option.spelling == "--surface-term"; });
-    model.push_back({"--surface S", &model_.surface, "The nonpolar term", {"none", "ace"}});
     const OptionList output{
         {"--per-residue FILE",
          &per_residue_,
@@ -89,6 +88,8 @@ class Binding : public Command {
     add_device(job_, device, entries);
     print_named_values(job_.json ? stderr : stdout, entries);
     for (const molecule::Warning& warning : complex.warnings) summary.warn(warning.message);
+    if (const auto warning = gbis::warning_about(complex.atoms, model_.settings()))
+      summary.warn(*warning);
   }
 
   gbis::Binding compute(const molecule::Complex& complex, molecule::Trajectory& trajectory,

@@ -71,6 +71,8 @@ class Gbis : public Command {
     add_device(job_, device.info(), entries);
     print_named_values(job_.json || trajectory_ ? stderr : stdout, entries);
     for (const molecule::Warning& warning : molecule.warnings) summary.warn(warning.message);
+    if (const auto warning = gbis::warning_about(molecule.atoms, model_.settings()))
+      summary.warn(*warning);
   }
 
   void report(const Results& results, const Summary& summary, const DeviceInfo& device) const {

@@ -14,8 +14,13 @@ namespace {
 
 using gbis::Model;
 
-const std::map<std::string, Model> models{
-    {"namd", Model::namd}, {"obc2", Model::obc2}, {"obc1", Model::obc1}, {"hct", Model::hct}};
+const std::map<std::string, Model> models{{"namd", Model::namd},
+                                          {"obc2", Model::obc2},
+                                          {"obc1", Model::obc1},
+                                          {"hct", Model::hct},
+                                          {"gbn2", Model::gbn2}};
+const std::map<std::string, gbis::Surface> surfaces{
+    {"none", gbis::Surface::none}, {"ace", gbis::Surface::ace}, {"lcpo", gbis::Surface::lcpo}};
 
 std::optional<double> parse_if_given(const char* option, const std::optional<std::string>& text) {
   return text ? std::optional(parse_real(option, *text)) : std::nullopt;
@@ -27,8 +32,8 @@ OptionList GbisOptions::describe() {
   return {
       {"--model M",
        &model,
-       "NAMD's GBIS, or Amber's igb = 5, 2 or 1",
-       {"namd", "obc2", "obc1", "hct"}},
+       "NAMD's GBIS, or Amber's igb = 5, 2, 1 or 8",
+       {"namd", "obc2", "obc1", "hct", "gbn2"}},
       {"--radii R",
        &radii_name,
        "From NAMD's table of elements, or from FILE; default: a prmtop's own in Amber's models, "
@@ -45,7 +50,13 @@ OptionList GbisOptions::describe() {
       {"--solvent-dielectric E", &solvent_dielectric, "The relative permittivity outside"},
       {"--solute-dielectric E", &solute_dielectric, "The relative permittivity inside"},
       {"--coulomb-constant K", &coulomb_constant, "In kcal Å/mol/e^2; Amber's is 332.0522"},
-      {"--surface-term", &surface_term, "Add the nonpolar ACE term to the energy and forces"}};
+      {"--surface S",
+       &surface,
+       "The nonpolar term; lcpo is NAMD's SASA and Amber's gbsa = 1",
+       {"none", "ace", "lcpo"}},
+      {"--surface-tension T", &surface_tension,
+       "In kcal/mol/Å^2; default: 0.0054 for ace, 0.005 for lcpo"},
+      {"--surface-term", &surface_term, "Short for --surface ace"}};
 }
 
 molecule::Radii GbisOptions::radii() const {
@@ -62,9 +73,11 @@ gbis::Settings GbisOptions::settings() const {
           .solvent_dielectric = parse_real("--solvent-dielectric", solvent_dielectric),
           .solute_dielectric = parse_real("--solute-dielectric", solute_dielectric),
           .switching = !no_switching,
-          .surface_term = surface_term || surface == "ace",
+          .surface_term = surface_term,
           .coulomb_constant = parse_real("--coulomb-constant", coulomb_constant),
-          .rgbmax = parse_if_given("--rgbmax", rgbmax)};
+          .rgbmax = parse_if_given("--rgbmax", rgbmax),
+          .surface = surfaces.at(surface),
+          .surface_tension = parse_if_given("--surface-tension", surface_tension)};
 }
 
 NamedValues GbisOptions::conventions(const molecule::Topology& topology) const {
@@ -89,11 +102,12 @@ NamedValues GbisOptions::conventions(const molecule::Topology& topology) const {
        {"coulomb_constant", used.coulomb_constant, "kcal Å/mol/e^2"},
        {"radius_offset", used.radius_offset, "Å"},
        {"radius_cap", used.radius_cap, "Å"}});
-  if (used.model != Model::hct)
+  if (used.model != Model::hct && used.model != Model::gbn2)
     add({{"delta", used.delta}, {"beta", used.beta}, {"gamma", used.gamma}});
   add({{"surface_term", used.surface_term}});
   if (used.surface_term) {
-    add({{"surface_tension", used.surface_tension, "kcal/mol/Å^2"},
+    add({{"surface", std::string(used.surface == gbis::Surface::ace ? "ace" : "lcpo")},
+         {"surface_tension", used.surface_tension, "kcal/mol/Å^2"},
          {"probe_radius", used.probe_radius, "Å"}});
   }
   return entries;

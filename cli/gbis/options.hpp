@@ -25,8 +25,8 @@ struct GbisOptions {
   std::string coulomb_constant = "332.0636";
   bool no_switching = false;
   bool surface_term = false;
-  /// `binding` names the surface term, in place of that flag.
   std::string surface = "none";
+  std::optional<std::string> surface_tension;
 
   OptionList describe();
   molecule::Radii radii() const;

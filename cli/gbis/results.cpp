@@ -25,7 +25,7 @@ Results with_plan(const GbisJob& job, Action action) {
 }
 
 void add_energy(const gbis::Energy& energy, const gbis::Settings& settings, Summary& summary) {
-  if (settings.surface_term) {
+  if (gbis::conventions(settings).surface_term) {
     summary.results.push_back({"polar_energy", energy.polar, "kcal/mol"});
     summary.results.push_back({"surface_energy", energy.surface, "kcal/mol"});
   }

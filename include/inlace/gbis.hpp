@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 
 #include "inlace/array.hpp"
 #include "inlace/math/vec.hpp"
@@ -19,6 +20,26 @@ enum class Model {
   obc2,  ///< Onufriev, Bashford and Case, Proteins 55, 383 (2004), model II; Amber's igb = 5
   obc1,  ///< their model I; igb = 2
   hct,   ///< Hawkins, Cramer and Truhlar, Chem. Phys. Lett. 246, 122 (1995); igb = 1
+  gbn2,  ///< Nguyen, Roe and Simmerling, J. Chem. Theory Comput. 9, 2020 (2013); igb = 8
+};
+
+/// The nonpolar term.
+enum class Surface {
+  none,
+  ace,   ///< Schaefer, Bartels and Karplus, J. Mol. Biol. 284, 835 (1998)
+  lcpo,  ///< Weiser, Shenkin and Still, J. Comput. Chem. 20, 217 (1999); Amber's gbsa = 1
+};
+
+/// Of a carbon, a nitrogen or an oxygen.
+enum class Bonding { sp3, sp2, carboxylate };
+
+/// What `gbn2` and `lcpo` take an atom's parameters from.
+struct AtomType {
+  int atomic_number = 0;  ///< zero if unknown
+  bool is_nucleic = false;
+  // Only `lcpo` needs these two.
+  Bonding bonding = Bonding::sp3;
+  std::optional<int> heavy_neighbors = std::nullopt;  ///< the bonded atoms other than hydrogens
 };
 
 /// A prmtop's own radius and screening factor, which molecule::load keeps beside NAMD's.
@@ -36,6 +57,8 @@ struct Atom {
   /// Amber's models take this instead, unless the caller has changed the radius or the screening
   /// factor of any atom that has it.
   std::optional<AmberRadius> amber = std::nullopt;
+  /// molecule::load sets it. `gbn2` has its own screening factor for each.
+  std::optional<AtomType> type = std::nullopt;
 };
 
 /// An option that is unset takes the model's default. Infinity turns a cutoff off, and only `namd`
@@ -50,13 +73,15 @@ struct Settings {
   double solute_dielectric = 1;
   /// Scales a pair's energy by (1 - r^2 / cutoff^2)^2, so that it reaches zero at the cutoff.
   bool switching = true;
-  /// Adds the nonpolar ACE term of Schaefer, Bartels and Karplus, J. Mol. Biol. 284, 835 (1998).
+  /// Short for Surface::ace, where `surface` is none.
   bool surface_term = false;
   std::optional<double> skin;  ///< of the neighbour lists, as in inlace::Cutoff
   /// In kcal Å/mol/e^2. This is NAMD's; Amber's is 332.0522.
   double coulomb_constant = 332.0636;
   /// Where Amber's models end the Born integral. By default nowhere; in Amber at 25.
   std::optional<double> rgbmax;
+  Surface surface = Surface::none;
+  std::optional<double> surface_tension;  ///< in kcal/mol/Å^2; 0.0054 for `ace`, 0.005 for `lcpo`
 };
 
 /// Every number that a calculation uses, for comparison with another program.
@@ -76,8 +101,11 @@ struct Conventions {
   /// `namd` caps Born radii at this. `hct` gives it to an atom whose radius would not be positive.
   /// Infinity for the other models.
   double radius_cap;
-  double delta, beta, gamma;  ///< in tanh(delta psi - beta psi^2 + gamma psi^3); zero for `hct`
-  bool surface_term;
+  /// In tanh(delta psi - beta psi^2 + gamma psi^3). Zero for `hct`, and for `gbn2`, where they go
+  /// by the atom's type.
+  double delta, beta, gamma;
+  Surface surface;
+  bool surface_term;       ///< whether that is any
   double surface_tension;  ///< kcal/mol/Å^2; zero without the surface term
   double probe_radius;
 };
@@ -85,9 +113,13 @@ struct Conventions {
 /// Throws InputError for settings that make no sense, or that the model does not take.
 Conventions conventions(const Settings& settings);
 
+/// A message if some atoms get parameters that were not made for them. Throws InputError if they
+/// cannot get any.
+std::optional<std::string> warning_about(std::span<const Atom> atoms, const Settings& settings);
+
 struct Energy {
   double polar = 0;    ///< without the Coulomb energy in vacuum
-  double surface = 0;  ///< zero without Settings::surface_term
+  double surface = 0;  ///< zero without a Surface
 
   double total() const { return polar + surface; }
 };

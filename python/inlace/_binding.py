@@ -111,7 +111,7 @@ def binding(
     cell: Any = None,
     frames: slice | None = None,
     model: str = "obc2",
-    surface: Literal["none", "ace"] = "ace",
+    surface: Literal["none", "ace", "lcpo"] = "ace",
     radii: Literal["element", "file"] | None = None,
     progress: Callable[[int], object] | None = None,
     **settings: Any,
@@ -128,10 +128,10 @@ def binding(
 
     A trajectory that is cut short or has a bad frame gives a warning, and the results up to there.
     """
-    if surface not in ("none", "ace") or "surface_term" in settings:
-        raise InputError("the nonpolar term of binding() is surface='none' or surface='ace'")
+    if "surface_term" in settings:
+        raise InputError("the nonpolar term of binding() is surface='none', 'ace' or 'lcpo'")
     options = _take_options(settings)
-    used = settings_of(model, {**settings, "surface_term": surface == "ace"})
+    used = settings_of(model, {**settings, "surface": surface})
     report, terms, averages, is_reliable, (places, names, sides), stripped = _native.frame_binding(
         topology_path(topology),
         has_own_radii(radii),

@@ -15,7 +15,9 @@ def settings_of(model: str, given: Mapping[str, Any]) -> _native.GbisSettings:
     for name, value in given.items():
         if not isinstance(getattr(_native.GbisSettings, name, None), property):
             raise TypeError(f"got an unexpected keyword argument '{name}'")
-        if value is not None:
+        if name == "surface" and value is not None:
+            settings.surface = member(_native.GbisSurface, name, value)
+        elif value is not None:
             setattr(settings, name, value)
     return settings
 

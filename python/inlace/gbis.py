@@ -45,6 +45,10 @@ class Molecule(Record):
 
     load() keeps a prmtop's own radii and screening factors in the first two columns of `amber`.
     Amber's models take those, unless `radii` or `screening` has been changed since.
+
+    gbn2 and lcpo need `types`, whose four columns are the atomic number, 1 in a nucleic acid, the
+    bonding (0 for sp3, 1 for sp2, 2 for a carboxylate's oxygen), and the number of bonded atoms other
+    than hydrogens, or -1 if that is unknown.
     """
 
     positions: Any
@@ -52,11 +56,12 @@ class Molecule(Record):
     radii: Any
     screening: Any
     amber: Any = field(default=None, repr=False)
+    types: Any = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, repr=False)
 class Energy(Record):
-    """`polar` leaves out the Coulomb energy in vacuum. `surface` is 0 without `surface_term`."""
+    """`polar` leaves out the Coulomb energy in vacuum. `surface` is 0 without a surface."""
 
     total: float
     polar: float
@@ -90,8 +95,19 @@ def load(
     positions = np.frombuffer(arrays[1]).reshape(-1, 3).copy()
     atoms = np.frombuffer(arrays[0]).reshape(len(positions), -1)
     charges, sizes, screening = atoms[:, :3].T.copy()
-    amber = atoms[:, 3:].copy() if atoms.shape[1] > 3 else None
-    return Molecule(positions, charges, sizes, screening, amber)
+    amber = None if np.isnan(atoms[0, 3]) else atoms[:, 3:7].copy()
+    return Molecule(positions, charges, sizes, screening, amber, atoms[:, 7:].astype(int))
+
+
+def _four_columns(array: Any, name: str, atoms: int) -> Any:
+    """They are NaN for None."""
+    rows = np.full((atoms, 4), np.nan) if array is None else to_host(array)
+    if rows.shape != (atoms, 4):
+        raise InputError(
+            f"{name} has shape {rows.shape}, but there are {atoms} atoms: select "
+            "its rows as you did the other arrays', or set it to None"
+        )
+    return rows.T
 
 
 def evaluate(molecule: Molecule, **settings: Any) -> Result:
@@ -111,7 +127,7 @@ class Plan:
         self,
         molecule: Molecule,
         *,
-        model: Literal["namd", "obc2", "obc1", "hct"] = "namd",
+        model: Literal["namd", "obc2", "obc1", "hct", "gbn2"] = "namd",
         cutoff: float | None = None,
         alpha_cutoff: float | None = None,
         ion_concentration: float | None = None,
@@ -123,6 +139,8 @@ class Plan:
         skin: float | None = None,
         coulomb_constant: float | None = None,
         rgbmax: float | None = None,
+        surface: Literal["none", "ace", "lcpo"] = "none",
+        surface_tension: float | None = None,
         **options: Unpack[Options],
     ) -> None:
         given = locals()
@@ -135,15 +153,12 @@ class Plan:
         if len({x.shape for x in columns}) > 1 or columns[0].ndim != 1:
             shapes = [x.shape for x in columns]
             raise InputError(f"charges, radii and screening need one entry per atom: {shapes}")
-        if molecule.amber is not None:
-            amber = to_host(molecule.amber)
-            if amber.shape != (len(columns[0]), 4):
-                raise InputError(
-                    f"amber has shape {amber.shape}, but there are {len(columns[0])} atoms: select "
-                    "its rows as you did the other arrays', or set it to None"
-                )
-            columns.extend(amber.T)
+        types = molecule.types if model == "gbn2" or surface == "lcpo" else None
+        columns.extend(_four_columns(molecule.amber, "amber", len(columns[0])))
+        columns.extend(_four_columns(types, "types", len(columns[0])))
         self._atoms = np.ascontiguousarray(np.stack(columns, 1), float)
+        if warning := self._settings.warning_about(self._atoms):
+            warn(warning, UserWarning)
         self._options = options
         self._state: tuple[Target, Any, Array] | None = None
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <variant>
 
 #include "bindings.hpp"
@@ -16,27 +17,35 @@ namespace {
 
 using gbis::Conventions;
 using gbis::Settings;
-/// A row has the charge, radius and screening factor, and may go on with an AmberRadius.
-using AtomRows = nb::ndarray<const double, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
-constexpr std::size_t row_with_amber = 7;
+/// A row has the charge, radius and screening factor, an AmberRadius and an AtomType. NaN starts
+/// one that is missing, and -1 stands for unknown bonds.
+using AtomRows = nb::ndarray<const double, nb::shape<-1, 11>, nb::c_contig, nb::device::cpu>;
 
 std::vector<gbis::Atom> atoms_from(const AtomRows& rows) {
   std::vector<gbis::Atom> atoms(rows.shape(0));
   for (std::size_t k = 0; k < atoms.size(); ++k) {
     const double* row = &rows(k, 0);
+    const auto whole = [&](std::size_t column) { return static_cast<int>(row[column]); };
     atoms[k] = {row[0], row[1], row[2]};
-    if (rows.shape(1) == row_with_amber) atoms[k].amber = {row[3], row[4], row[5], row[6]};
+    if (!std::isnan(row[3])) atoms[k].amber = {row[3], row[4], row[5], row[6]};
+    if (std::isnan(row[7])) continue;
+    atoms[k].type = {whole(7), whole(8) != 0, static_cast<gbis::Bonding>(whole(9)),
+                     whole(10) < 0 ? std::nullopt : std::optional(whole(10))};
   }
   return atoms;
 }
 
 std::vector<double> rows_from(std::span<const gbis::Atom> atoms) {
   std::vector<double> rows;
-  for (const auto& [charge, radius, screening, amber] : atoms) {
-    rows.insert(rows.end(), {charge, radius, screening});
-    if (!amber) continue;
-    rows.insert(rows.end(),
-                {amber->radius, amber->screening, amber->loaded_radius, amber->loaded_screening});
+  for (const gbis::Atom& atom : atoms) {
+    const gbis::AmberRadius amber = atom.amber.value_or(gbis::AmberRadius{NAN});
+    const gbis::AtomType type = atom.type.value_or(gbis::AtomType());
+    rows.insert(rows.end(), {atom.charge, atom.radius, atom.screening, amber.radius,
+                             amber.screening, amber.loaded_radius, amber.loaded_screening});
+    for (const int number : {type.atomic_number, static_cast<int>(type.is_nucleic),
+                             static_cast<int>(type.bonding), type.heavy_neighbors.value_or(-1)}) {
+      rows.push_back(number);
+    }
   }
   return rows;
 }
@@ -160,8 +169,10 @@ molecule::Trajectory trajectory_from(const Frames& frames, const molecule::Topol
   return {std::get<std::size_t>(std::get<1>(frames)), frame_at, topology, range};
 }
 
-auto report_of(const gbis::FrameReport& report, const molecule::Topology& topology) {
+auto report_of(const gbis::FrameReport& report, const molecule::Topology& topology,
+               const Settings& settings) {
   std::vector<std::string> warnings = warnings_of(topology);
+  if (auto warning = gbis::warning_about(topology.atoms, settings)) warnings.push_back(*warning);
   if (report.warning) warnings.push_back(*report.warning);
   return std::tuple(bytes_from(report.frames), warnings, report.error);
 }
@@ -175,7 +186,7 @@ auto frame_energies(const std::string& path, std::optional<bool> has_own_radii,
     molecule::Trajectory trajectory = trajectory_from(frames, topology, slice);
     return gbis::energies(trajectory, settings, options, progress);
   });
-  return std::tuple(report_of(found, topology), bytes_from(found.energies));
+  return std::tuple(report_of(found, topology, settings), bytes_from(found.energies));
 }
 
 auto frame_binding(const std::string& path, std::optional<bool> has_own_radii, const Frames& frames,
@@ -198,8 +209,8 @@ auto frame_binding(const std::string& path, std::optional<bool> has_own_radii, c
   add(found.average);
   std::ranges::for_each(found.residues, add);
   const std::vector<int> is_ligand(complex.is_ligand.begin(), complex.is_ligand.end());
-  return std::tuple(report_of(found, complex), bytes_from(found.terms), bytes_from(averages),
-                    found.average.total.is_error_reliable,
+  return std::tuple(report_of(found, complex, settings), bytes_from(found.terms),
+                    bytes_from(averages), found.average.total.is_error_reliable,
                     std::tuple(complex.origin->residues, complex.residue_names, is_ligand),
                     complex.stripped);
 }
@@ -211,7 +222,12 @@ void bind_gbis(nb::module_& module) {
       .value("namd", gbis::Model::namd)
       .value("obc2", gbis::Model::obc2)
       .value("obc1", gbis::Model::obc1)
-      .value("hct", gbis::Model::hct);
+      .value("hct", gbis::Model::hct)
+      .value("gbn2", gbis::Model::gbn2);
+  nb::enum_<gbis::Surface>(module, "GbisSurface")
+      .value("none", gbis::Surface::none)
+      .value("ace", gbis::Surface::ace)
+      .value("lcpo", gbis::Surface::lcpo);
   nb::class_<Settings>(module, "GbisSettings")
       .def(nb::init<>())
       .def_rw("model", &Settings::model)
@@ -226,6 +242,12 @@ void bind_gbis(nb::module_& module) {
       .def_rw("skin", &Settings::skin)
       .def_rw("coulomb_constant", &Settings::coulomb_constant)
       .def_rw("rgbmax", &Settings::rgbmax)
+      .def_rw("surface", &Settings::surface)
+      .def_rw("surface_tension", &Settings::surface_tension)
+      .def("warning_about",
+           [](const Settings& settings, const AtomRows& atoms) {
+             return gbis::warning_about(atoms_from(atoms), settings);
+           })
       .def("conventions", conventions_of);
   bind_gbis_plan<float>(module, "GbisPlan32");
   bind_gbis_plan<double>(module, "GbisPlan64");

@@ -33,11 +33,15 @@ POLAR = {
 }
 
 
-@pytest.fixture(scope="module")
-def positions():
+def read_frames():
     """Each axis of a frame is a record between two markers."""
     words = np.frombuffer(DCD.read_bytes()[-40 * 3 * (ATOMS + 2) * 4 :], np.float32)
     return words.reshape(40, 3, -1)[:, :, 1:-1].transpose(0, 2, 1).astype(float)
+
+
+@pytest.fixture(scope="module")
+def positions():
+    return read_frames()
 
 
 @pytest.fixture(scope="module")

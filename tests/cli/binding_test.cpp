@@ -41,6 +41,11 @@ TEST_F(BindingCommand, GivesEachTermOfEachFrame) {
               AllOf(StartsWith("part,name,residue,total,"), HasSubstr("\nligand,ACT,4,")));
   EXPECT_THAT(read("terms.svg"), HasSubstr(fmt::format("Binding of ACT: {:.2f} ", mean)));
   EXPECT_EQ(json(acetate + " --surface none").at("mean").at("surface"), 0);
+
+  // sander's, with igb=8 and gbsa=1.
+  const auto other = json(acetate + " --frames :1 --model gbn2 --surface lcpo --rgbmax 25");
+  EXPECT_NEAR(other.at("polar").at(0), 111.2595, 0.005);
+  EXPECT_NEAR(other.at("surface").at(0), -0.6804619, 1e-7);
 }
 
 TEST_F(BindingCommand, SaysWhatItHasSelected) {

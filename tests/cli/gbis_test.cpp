@@ -55,6 +55,9 @@ TEST_F(GbisCommand, GivesBornsEnergyOfAnIon) {
   EXPECT_NEAR(with_surface.at("polar_energy"), born, rounding);
   EXPECT_NEAR(with_surface.at("surface_energy"), ace, rounding);
   EXPECT_NEAR(with_surface.at("energy"), born + ace, rounding);
+  EXPECT_NEAR(
+      json("gbis ion.pqr --surface ace --surface-tension 0.0108" + options).at("surface_energy"),
+      2 * ace, rounding);
 }
 
 TEST_F(GbisCommand, AlwaysPrintsItsConventions) {

@@ -20,7 +20,7 @@ auto is_warning(Kind kind, const std::vector<std::size_t>& atoms, const char* wo
 
 /// A prmtop keeps nine digits of a charge.
 auto is_atom(double charge, double radius, double screening) {
-  return FieldsAre(DoubleNear(charge, 1e-9), radius, screening, _);
+  return FieldsAre(DoubleNear(charge, 1e-9), radius, screening, _, _);
 }
 
 class Loading : public testing::Test {

@@ -80,6 +80,11 @@ std::optional<double> mass_of_atomic_number(int number) {
   return periodic_table[number - 1].mass;
 }
 
+int atomic_number_of(double mass) {
+  const auto found = std::ranges::find(periodic_table, mass, &Element::mass);
+  return found == periodic_table.end() ? 0 : static_cast<int>(found - periodic_table.begin()) + 1;
+}
+
 bool is_rounded_from(double mass, double standard) {
   return std::abs(mass - standard) < std::max(0.07, 0.008 * standard);
 }

@@ -20,6 +20,8 @@ inline constexpr double hydrogen_mass = 1.008;
 /// In any case. D and T are hydrogen.
 std::optional<double> mass_of_symbol(std::string_view symbol);
 std::optional<double> mass_of_atomic_number(int number);
+/// Zero for a mass that is no element's.
+int atomic_number_of(double mass);
 
 /// Whether `mass` is `standard`, as force fields round it.
 bool is_rounded_from(double mass, double standard);

@@ -10,6 +10,7 @@
 
 #include "inlace/error.hpp"
 #include "inlace/molecule.hpp"
+#include "io/molecule/atom_types.hpp"
 #include "io/molecule/contacts.hpp"
 #include "io/molecule/element_by_mass.hpp"
 #include "io/molecule/element_by_name.hpp"
@@ -126,7 +127,17 @@ Topology load_pqr(const std::filesystem::path& path, Radii radii) {
       builder.add_by_element(atom.q, elements[k]);
     }
   }
-  return std::move(builder).finish(path.string(), {});
+  Topology topology = std::move(builder).finish(path.string(), {});
+  for (std::size_t k = 0; k < atoms.size(); ++k) {
+    topology.atoms[k].type = type_without_bonds(elements[k], atoms[k].residue_name);
+  }
+  return topology;
+}
+
+Topology with_types(Topology topology, const io::Structure& file, Typing typing) {
+  const std::vector<gbis::AtomType> types = types_of(file, typing);
+  for (std::size_t k = 0; k < types.size(); ++k) topology.atoms[k].type = types[k];
+  return topology;
 }
 
 /// `add` gives the builder the atom of an index.
@@ -167,7 +178,8 @@ Topology load_psf(const std::filesystem::path& path, Radii radii) {
     throw InputError(
         fmt::format("{} is a PSF, which has no radii; take them by element", path.string()));
   }
-  return by_element(io::read_psf(path), path.string(), false);
+  const io::Structure file = io::read_psf(path);
+  return with_types(by_element(file, path.string(), false), file, Typing::by_bonds);
 }
 
 Topology with_radii(const io::Prmtop& file, const std::filesystem::path& path, Radii radii) {
@@ -198,7 +210,7 @@ Topology with_radii(const io::Prmtop& file, const std::filesystem::path& path, R
 
 Topology load_prmtop(const std::filesystem::path& path, Radii radii) {
   io::Prmtop file = io::read_prmtop(path);
-  Topology topology = with_radii(file, path, radii);
+  Topology topology = with_types(with_radii(file, path, radii), file, Typing::as_in_amber);
   topology.lennard_jones = std::move(file.lennard_jones);
   return topology;
 }

@@ -6,6 +6,7 @@
 
 #include "inlace/error.hpp"
 #include "inlace/gbis.hpp"
+#include "solvers/gbis/gbn2.hpp"
 
 namespace inlace::gbis {
 namespace {
@@ -42,9 +43,11 @@ void check_rgbmax(double value, Model model) {
   if (model == Model::namd) {
     throw InputError("rgbmax is for Amber's models; for namd give an alpha cutoff of 1.728 Å more");
   }
-  if (value >= 5 * screening_margin) return;
-  throw InputError(fmt::format("rgbmax must be at least {:.2f} Å, or inf for none, not {}",
-                               5 * screening_margin, value));
+  // Five of gbn2's largest balls, a phosphate's, are also beyond its necks.
+  const double least = model == Model::gbn2 ? 14 : 5 * screening_margin;
+  if (value >= least) return;
+  throw InputError(
+      fmt::format("rgbmax must be at least {:.2f} Å, or inf for none, not {}", least, value));
 }
 
 void check(const Conventions& used) {
@@ -64,11 +67,24 @@ double inverse_debye_length(const Conventions& used) {
 }
 
 void set_rescaling(Conventions& used) {
-  if (used.model == Model::hct) return;
+  if (used.model == Model::hct || used.model == Model::gbn2) return;
   const bool is_first = used.model == Model::obc1;
   used.delta = is_first ? 0.8 : 1;
   used.beta = is_first ? 0 : 0.8;
   used.gamma = is_first ? 2.909125 : 4.85;
+}
+
+void set_surface(const Settings& settings, Conventions& used) {
+  const bool is_short = settings.surface == Surface::none && settings.surface_term;
+  used.surface = is_short ? Surface::ace : settings.surface;
+  used.surface_term = used.surface != Surface::none;
+  if (used.surface_term) {
+    used.surface_tension =
+        settings.surface_tension.value_or(used.surface == Surface::ace ? 0.0054 : 0.005);
+    require_not_negative("surface tension", used.surface_tension);
+  } else if (settings.surface_tension) {
+    throw InputError("a surface tension needs a surface: choose ace or lcpo");
+  }
 }
 
 }  // namespace
@@ -84,10 +100,8 @@ Conventions conventions(const Settings& settings) {
       .solvent_dielectric = settings.solvent_dielectric,
       .solute_dielectric = settings.solute_dielectric,
       .coulomb_constant = settings.coulomb_constant,
-      .radius_offset = 0.09,
+      .radius_offset = settings.model == Model::gbn2 ? gbn2_offset : 0.09,
       .radius_cap = is_namd || settings.model == Model::hct ? 30 : infinity,
-      .surface_term = settings.surface_term,
-      .surface_tension = settings.surface_term ? 0.0054 : 0,
       .probe_radius = 1.4,
   };
   check(used);
@@ -98,6 +112,7 @@ Conventions conventions(const Settings& settings) {
   used.switching = settings.switching && used.cutoff != infinity;
   used.kappa = inverse_debye_length(used);
   set_rescaling(used);
+  set_surface(settings, used);
   return used;
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "solvers/gbis/gbn2.hpp"
+
 #include "solvers/gbis/normal_range.hpp"
 
 namespace inlace::gbis {
@@ -33,6 +35,9 @@ struct Distance {
   Real inverse;
   Real r;
 };
+
+/// gbn2 gives sulphur a negative s, of which Amber takes those five terms at any distance.
+bool has_short_series(Model model) { return model == Model::namd || model == Model::gbn2; }
 
 /// Each term is under a sixteenth of the one before.
 int terms_for(Precision precision) { return precision == Precision::f32 ? namd_terms : 13; }
@@ -128,13 +133,14 @@ Integral concentric_ball(Real r2, Real p, Real s, int terms) {
 
 /// A ball beyond 4s: within reach, cut by it, or out of it.
 Integral distant_ball(const Descreening& form, const Distance& distance, Real s) {
-  const int terms = form.model == Model::namd ? namd_terms : terms_for(form.precision);
+  const int terms = has_short_series(form.model) ? namd_terms : terms_for(form.precision);
   const Integral whole = whole_ball(distance, s, terms);
   if (!form.reach) return whole;
 
   const Real reach = *form.reach;
   const Integral cut = cut_ball(distance, s, reach, terms_for(form.precision));
-  return select(fabs(reach - distance.r) <= s, cut, select(distance.r > reach, {0, 0}, whole));
+  const Real end = form.model == Model::gbn2 ? reach + min(s, 0) : reach;
+  return select(fabs(reach - distance.r) <= s, cut, select(distance.r > end, {0, 0}, whole));
 }
 
 Bool is_beyond_4s(Real r2, Real s) { return r2 / square(series_ratio) > square(s); }
@@ -142,13 +148,15 @@ Bool is_beyond_4s(Real r2, Real s) { return r2 / square(series_ratio) > square(s
 /// NAMD uses its series even on a ball that overlaps the screened atom.
 Bool is_distant(Model model, const Distance& distance, Real p, Real s) {
   if (model == Model::namd) return is_beyond_4s(distance.r2, s);
+  // Nearer than a negative s the series would grow without bound, and close_ball() gives nothing.
+  if (model == Model::gbn2) return is_beyond_4s(distance.r2, max(s, -s / series_ratio));
   return is_beyond_4s(distance.r2, s) && distance.r - s > p;
 }
 
 /// If this holds for both atoms of a pair, each is distant from the other: r > 4s and r > 4p / 3
 /// give r > p + s.
 Bool is_clear_of(Model model, Real r2, const Ball& ball) {
-  if (model == Model::namd) return is_beyond_4s(r2, ball.s);
+  if (has_short_series(model)) return is_beyond_4s(r2, ball.s);
   return r2 > square(series_ratio * max(ball.s, ball.p / (series_ratio - 1)));
 }
 
@@ -157,16 +165,22 @@ Integral descreen(const Descreening& form, Real r2, const Ball& screened, const 
   const Real p = screened.p;
   const Real s = screening.s;
   const Integral distant = distant_ball(form, distance, s);
+  const Real s2 = form.model == Model::gbn2 ? s * fabs(s) : square(s);
   const Integral close =
-      select(r2 * square(series_ratio) <= square(s),
-             concentric_ball(r2, p, s, terms_for(form.precision)), close_ball(distance, p, s));
+      select(r2 * square(series_ratio) <= s2, concentric_ball(r2, p, s, terms_for(form.precision)),
+             close_ball(distance, p, s));
   const Integral either = select(is_distant(form.model, distance, p, s), distant, close);
 
   // This test changes no value. It is the same for both atoms of a pair and nearly always holds, so
   // that one branch skips all the close work of both.
   const Bool are_clear =
       is_clear_of(form.model, r2, screened) && is_clear_of(form.model, r2, screening);
-  return select(are_clear, distant, either);
+  const Integral ball = select(are_clear, distant, either);
+  if (form.model != Model::gbn2) return ball;
+
+  const Radial neck = neck_integral(r2, form.neck_peak(neck_place(p, screening.p)));
+  const Integral added = select(has_neck(r2, p, screening.p), {neck.value, neck.slope}, {0, 0});
+  return {ball.value + added.value, ball.slope + added.slope};
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 // distance from the centre of the first atom, over the part of the second atom's screening ball
 // that lies outside the first atom. Hawkins, Cramer and Truhlar, Chem. Phys. Lett. 246, 122 (1995).
 
+#include <functional>
 #include <optional>
 
 #include "inlace/device.hpp"
@@ -22,6 +23,8 @@ struct Descreening {
   Model model;
   Precision precision;
   std::optional<math::Real> reach;  ///< the integral ends at this distance
+  /// An entry of neck_peaks(), which `gbn2` adds to H.
+  std::function<math::Vec<math::Real, 2>(math::Int place)> neck_peak;
 
   /// H
   math::Real integral(math::Real r2, const Ball& screened, const Ball& screening) const;

@@ -85,11 +85,11 @@ class AtomSums : public FrameJob {
   std::vector<std::size_t> bounds_;
 };
 
-/// Each atom's nonpolar energy.
+/// Each atom's ACE term.
 template <class T>
-class SurfaceEnergies {
+class AceEnergies {
  public:
-  explicit SurfaceEnergies(const System<T>& system)
+  explicit AceEnergies(const System<T>& system)
       : system_(system),
         energies_(system.template per_atom<T>()),
         plan_(map_plan(system.options, of_atom, system.molecule.by_frame(energies_),
@@ -118,7 +118,8 @@ class SolvationJob : public AtomSums<T> {
  public:
   SolvationJob(const molecule::Topology& topology, const FrameSetup& setup)
       : AtomSums<T>(topology, setup, {0}) {
-    if (system().conventions.surface_term) surface_.emplace(system());
+    if (system().conventions.surface == Surface::ace) ace_.emplace(system());
+    if (!system().molecule.spheres().empty()) lcpo_.emplace(system(), Lcpo<T>::Goal::energies);
   }
 
  private:
@@ -143,17 +144,19 @@ class SolvationJob : public AtomSums<T> {
   void run() override {
     radii_.run();
     PairModel::run(sum_polar_, system().conventions, polar_, atoms(as_rows), atoms(as_cols));
-    if (surface_) surface_->run(radii_.radii());
+    if (ace_) ace_->run(radii_.radii());
+    if (lcpo_) lcpo_->run();
   }
 
   std::vector<Term<T>> terms() const override {
-    return {{&polar_, 0.5}, {surface_ ? &surface_->energies() : nullptr, 1}};
+    return {{&polar_, 0.5}, {ace_ ? &ace_->energies() : lcpo_ ? &lcpo_->energies() : nullptr, 1}};
   }
 
   RadiiPhase<T> radii_{system()};
   Array<T> polar_ = system().template per_atom<T>();
   SumPlan<Array<T>> sum_polar_ = plan_polar();
-  std::optional<SurfaceEnergies<T>> surface_;
+  std::optional<AceEnergies<T>> ace_;
+  std::optional<Lcpo<T>> lcpo_;
 };
 
 /// The pairs of a receptor's atom and a ligand's, in both directions.
@@ -256,7 +259,10 @@ class BindingJob : public AtomSums<T> {
         across_(pairs_across(complex)),
         sides_(system().molecule.device(), sides_of<T>(complex)),
         interactions_(system(), complex.lennard_jones.value(), across_) {
-    if (!system().conventions.surface_term) return;
+    if (!system().molecule.spheres().empty()) {
+      lcpo_.emplace(system(), Lcpo<T>::Goal::binding, sides_of<T>(complex));
+    }
+    if (system().conventions.surface != Surface::ace) return;
     bound_surface_.emplace(system());
     surface_apart_.emplace(system());
   }
@@ -294,6 +300,7 @@ class BindingJob : public AtomSums<T> {
     apart_.run(integrals_apart_);
     PairModel::run(sum_polar_, system().conventions, polar_, atoms(as_rows), atoms(as_cols));
     interactions_.run();
+    if (lcpo_) lcpo_->run();
     if (!bound_surface_) return;
     bound_surface_->run(bound_.radii());
     surface_apart_->run(apart_.radii());
@@ -304,7 +311,10 @@ class BindingJob : public AtomSums<T> {
     return {{&interactions_.coulomb(), 0.5},
             {&interactions_.vdw(), 0.5},
             {&polar_, 0.5},
-            {bound_surface_ ? &surface_ : nullptr, 1}};
+            {bound_surface_ ? &surface_
+             : lcpo_        ? &lcpo_->energies()
+                            : nullptr,
+             1}};
   }
 
   Domain across_;
@@ -318,7 +328,8 @@ class BindingJob : public AtomSums<T> {
   Array<T> surface_ = system().template per_atom<T>();
   MapPlan<Array<T>> subtract_ = map_plan(system().options, std::minus(), polar_, polar_);
   SumPlan<Array<T>> sum_polar_ = plan_polar();
-  std::optional<SurfaceEnergies<T>> bound_surface_, surface_apart_;
+  std::optional<AceEnergies<T>> bound_surface_, surface_apart_;
+  std::optional<Lcpo<T>> lcpo_;
 };
 
 template <template <class> class Job, class Atoms>

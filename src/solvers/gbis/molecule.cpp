@@ -7,6 +7,8 @@
 #include <limits>
 #include <string_view>
 
+#include "solvers/gbis/gbn2.hpp"
+
 namespace inlace::gbis {
 namespace {
 
@@ -48,7 +50,24 @@ Atom with_amber_radius(const Atom& atom, std::size_t index) {
                 "no radius in its prmtop, or too small a one. Give it one with ParmEd's "
                 "changeRadii, or ask for radii by 'element'");
   }
-  return {atom.charge, atom.amber->radius, atom.amber->screening};
+  return {atom.charge, atom.amber->radius, atom.amber->screening, {}, atom.type};
+}
+
+Gbn2Parameters checked_gbn2_parameters(const Atom& atom, std::size_t index) {
+  if (!atom.type) reject_atom(index, "no type, from which gbn2 takes its parameters");
+  // A file has a radius to eight digits.
+  if (atom.radius < least_neck_radius - 1e-6 || atom.radius > greatest_neck_radius + 1e-6) {
+    reject_atom(
+        index, fmt::format("a radius of {} Å, and gbn2 is for those from {} to {}. It was made for "
+                           "mbondi3, which ParmEd's changeRadii gives a prmtop",
+                           atom.radius, least_neck_radius, greatest_neck_radius));
+  }
+  return gbn2_parameters(*atom.type);
+}
+
+template <class T, std::size_t Width>
+math::Vec<T, Width> narrowed(const math::Vec<double, Width>& exact) {
+  return each(exact, [](double x) { return static_cast<T>(x); });
 }
 
 template <class T>
@@ -94,24 +113,40 @@ Molecule<T>::Molecule(std::span<const Atom> atoms, const Conventions& used, cons
       positions_(*options.device, this->frames() * atoms.size()),
       charges_(device(), atoms.size()),
       balls_(device(), size()),
+      rescalings_(device(), size()),
+      necks_(device(), 1),
+      spheres_(used.surface == Surface::lcpo ? lcpo_spheres(atoms) : std::vector<LcpoSphere>()),
       coordinates_(size()),
       rounded_positions_(positions_.size()),
       copy_positions_(map_plan(options, finite_or_nan, positions_)) {
   std::vector<T> charges(size());
   std::vector<math::Vec<T, 2>> balls(size());
+  std::vector<Vector> rescalings(size());
+  std::vector<double> radii(size());
+  const bool is_gbn2 = used.model == Model::gbn2;
   const bool is_amber = used.model != Model::namd && std::ranges::all_of(atoms, is_as_loaded);
   for (std::size_t k = 0; k < size(); ++k) {
     const Atom atom = is_amber ? with_amber_radius(atoms[k], k) : atoms[k];
     check_atom(atom, k, used.radius_offset);
     const double p = atom.radius - used.radius_offset;
-    const double s = atom.screening * p;
+    const auto [screening, rescaling] =
+        is_gbn2 ? checked_gbn2_parameters(atom, k)
+                : Gbn2Parameters{atom.screening, {used.delta, used.beta, used.gamma}};
+    const double s = screening * p;
+    radii[k] = atom.radius;
+    rescalings[k] = narrowed<T>(rescaling);
     charges[k] = static_cast<T>(atom.charge);
     balls[k] = {static_cast<T>(p), static_cast<T>(s)};
     largest_screening_radius_ = std::max(largest_screening_radius_, s);
-    has_protruding_ball_ = has_protruding_ball_ || s > p;
+    may_descreen_itself_ = may_descreen_itself_ || s > p || is_gbn2;
   }
   charges_.assign(charges);
   balls_.assign(balls);
+  rescalings_.assign(rescalings);
+  if (!is_gbn2) return;
+  std::vector<math::Vec<T, 2>> necks;
+  for (const math::Vec<double, 2>& peak : neck_peaks(radii)) necks.push_back(narrowed<T>(peak));
+  necks_ = Array<math::Vec<T, 2>>(device(), necks);
 }
 
 template <class T>
@@ -121,9 +156,8 @@ void Molecule<T>::stage(std::size_t frame, std::span<const ExactPosition> positi
   const ExactPosition origin =
       std::is_same_v<T, float> ? centre_of(positions, coordinates_) : ExactPosition{};
   std::ranges::transform(
-      positions, rounded_positions_.begin() + frame * size(), [&](const ExactPosition& position) {
-        return each(position - origin, [](double x) { return static_cast<T>(x); });
-      });
+      positions, rounded_positions_.begin() + frame * size(),
+      [&](const ExactPosition& position) { return narrowed<T>(position - origin); });
 }
 
 template <class T>

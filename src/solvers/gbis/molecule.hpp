@@ -6,6 +6,7 @@
 
 #include "inlace/gbis.hpp"
 #include "inlace/map.hpp"
+#include "solvers/gbis/lcpo_parameters.hpp"
 
 namespace inlace::gbis {
 
@@ -40,17 +41,27 @@ class Molecule {
   const Array<T>& charges() const { return charges_; }
   /// The p and s of each atom's Ball.
   const Array<math::Vec<T, 2>>& balls() const { return balls_; }
+  /// Each atom's delta, beta and gamma.
+  const Array<Vector>& rescalings() const { return rescalings_; }
+  /// gbn2's neck_peaks(). The other models have one, which they do not read.
+  const Array<math::Vec<T, 2>>& necks() const { return necks_; }
+  /// None unless the surface is lcpo.
+  const std::vector<LcpoSphere>& spheres() const { return spheres_; }
   double largest_screening_radius() const { return largest_screening_radius_; }
-  /// Whether some ball is larger than its own atom, and so would descreen it if they were paired.
-  bool has_protruding_ball() const { return has_protruding_ball_; }
+  /// Whether an atom that is paired with itself would descreen itself: by a ball that is larger
+  /// than the atom, or by a neck.
+  bool may_descreen_itself() const { return may_descreen_itself_; }
 
  private:
   std::vector<std::size_t> batch_;
   Array<Vector> positions_;
   Array<T> charges_;
   Array<math::Vec<T, 2>> balls_;
+  Array<Vector> rescalings_;
+  Array<math::Vec<T, 2>> necks_;
+  std::vector<LcpoSphere> spheres_;
   double largest_screening_radius_ = 0;
-  bool has_protruding_ball_ = false;
+  bool may_descreen_itself_ = false;
   std::vector<double> coordinates_;
   std::vector<Vector> rounded_positions_;
   inlace::Plan<Array<Vector>, dynamic::Role::row> copy_positions_;

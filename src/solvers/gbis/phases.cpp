@@ -30,10 +30,11 @@ std::optional<Real> only_if(bool is_used, Real number) {
 }
 
 template <class T>
-Descreening descreening_of(const System<T>& system, Real reach) {
+Descreening descreening_of(const System<T>& system, Real reach, const auto& necks) {
   const Conventions& used = system.conventions;
   return {used.model, *system.options.precision,
-          only_if(std::isfinite(used.descreening_reach), reach)};
+          only_if(std::isfinite(used.descreening_reach), reach),
+          [necks](math::Int place) { return entry(necks, place); }};
 }
 
 template <class T, class Pairs>
@@ -41,7 +42,7 @@ auto plan_descreening_sum(const System<T>& system, const Domain& domain, Pairs p
   const double radius =
       descreening_cutoff(system.conventions, system.molecule.largest_screening_radius());
   // A ball inside its own atom adds exactly zero, which is cheaper than testing every pair for it.
-  const bool skips_self = system.molecule.has_protruding_ball();
+  const bool skips_self = system.molecule.may_descreen_itself();
   return plan_sum_within(radius, system, domain,
                          skips_self ? std::move(pairs).skip_self() : std::move(pairs));
 }
@@ -49,27 +50,30 @@ auto plan_descreening_sum(const System<T>& system, const Domain& domain, Pairs p
 template <class T>
 auto plan_integrals(const System<T>& system, const Domain& domain) {
   const auto integral = [&](Position xi, BallRecord ball_i, Position xj, BallRecord ball_j,
-                            Real reach) {
-    return descreening_of(system, reach).integral(norm2(xi - xj), ball_of(ball_i), ball_of(ball_j));
+                            Real reach, auto necks) {
+    return descreening_of(system, reach, necks)
+        .integral(norm2(xi - xj), ball_of(ball_i), ball_of(ball_j));
   };
   const auto& x = system.molecule.positions();
   const auto& balls = system.molecule.balls();
   return plan_descreening_sum(system, domain,
-                              pairs(system.options, integral, rows(x, balls), cols(x, balls), 0.0));
+                              pairs(system.options, integral, rows(x, balls), cols(x, balls), 0.0,
+                                    lookup(system.molecule.necks())));
 }
 
 template <class T>
 auto plan_rescaling(const System<T>& system, const Array<T>& integrals) {
-  const auto rescale = [&](Real integral, BallRecord ball, Real offset, Real cap, Real delta,
-                           Real beta, Real gamma) {
+  const auto rescale = [&](Real integral, BallRecord ball, math::Vec<Real, 3> rescaling,
+                           Real offset, Real cap) {
     const Real p = ball_of(ball).p;
-    const BornRadius born = system.conventions.model == Model::hct
-                                ? hct_radius(integral, p, cap)
-                                : obc_radius(integral, p, {offset, cap, delta, beta, gamma});
+    const BornRadius born =
+        system.conventions.model == Model::hct
+            ? hct_radius(integral, p, cap)
+            : obc_radius(integral, p, {offset, cap, rescaling[0], rescaling[1], rescaling[2]});
     return std::tuple(born.radius, born.slope);
   };
   return map_plan(system.options, rescale, system.molecule.by_frame(integrals),
-                  system.molecule.balls(), 0.0, 0.0, 0.0, 0.0, 0.0);
+                  system.molecule.balls(), system.molecule.rescalings(), 0.0, 0.0);
 }
 
 /// An atom meets itself here, which gives its self energy.
@@ -103,9 +107,9 @@ template <class T>
 auto plan_indirect_forces(const System<T>& system, const View<T>& derivatives,
                           const View<T>& slopes) {
   const auto pull = [&](Position xi, BallRecord ball_i, Real derivative_i, Real slope_i,
-                        Position xj, BallRecord ball_j, Real derivative_j, Real slope_j,
-                        Real reach) {
-    const Descreening descreening = descreening_of(system, reach);
+                        Position xj, BallRecord ball_j, Real derivative_j, Real slope_j, Real reach,
+                        auto necks) {
+    const Descreening descreening = descreening_of(system, reach, necks);
     const Position offset = xi - xj;
     const Real r2 = norm2(offset);
     const Real by_distance =
@@ -115,9 +119,10 @@ auto plan_indirect_forces(const System<T>& system, const View<T>& derivatives,
   };
   const auto& x = system.molecule.positions();
   const auto& balls = system.molecule.balls();
-  return plan_descreening_sum(system, system.pairs,
-                              pairs(system.options, pull, rows(x, balls, derivatives, slopes),
-                                    cols(x, balls, derivatives, slopes), 0.0));
+  return plan_descreening_sum(
+      system, system.pairs,
+      pairs(system.options, pull, rows(x, balls, derivatives, slopes),
+            cols(x, balls, derivatives, slopes), 0.0, lookup(system.molecule.necks())));
 }
 
 }  // namespace
@@ -132,8 +137,8 @@ template <class T>
 void IntegralSum<T>::run() {
   const auto& x = system_.molecule.positions();
   const auto& balls = system_.molecule.balls();
-  integrate_.into(integrals_, rows(x, balls), cols(x, balls),
-                  system_.conventions.descreening_reach);
+  integrate_.into(integrals_, rows(x, balls), cols(x, balls), system_.conventions.descreening_reach,
+                  lookup(system_.molecule.necks()));
 }
 
 template <class T>
@@ -147,8 +152,8 @@ template <class T>
 void RadiiMap<T>::run(const View<T>& integrals) {
   const Conventions& used = system_.conventions;
   rescale_.into(std::tie(radii_, slopes_), system_.molecule.by_frame(integrals),
-                system_.molecule.balls(), used.radius_offset, used.radius_cap, used.delta,
-                used.beta, used.gamma);
+                system_.molecule.balls(), system_.molecule.rescalings(), used.radius_offset,
+                used.radius_cap);
 }
 
 template <class T>
@@ -178,10 +183,15 @@ EnergyPhase<T>::EnergyPhase(const System<T>& system, const View<T>& radii)
       forces_(system.template per_atom<Vector>()),
       interact_(plan_interactions(system, radii)),
       sum_(reduce(system.options, std::identity(), pair_energies_).plan(Sum())) {
-  if (!system.conventions.surface_term) return;
-  surface_.emplace(Surface{system.template per_atom<T>(), system.template per_atom<T>(),
-                           map_plan(system.options, add_surface, derivatives_, radii,
-                                    system.molecule.balls(), 0.0, 0.0, 0.0)});
+  if (!system.molecule.spheres().empty()) {
+    lcpo_.emplace(LcpoTerm{{system, Lcpo<T>::Goal::forces},
+                           system.template per_atom<Vector>(),
+                           map_plan(system.options, std::plus(), forces_, forces_)});
+  }
+  if (system.conventions.surface != Surface::ace) return;
+  ace_.emplace(AceTerm{system.template per_atom<T>(), system.template per_atom<T>(),
+                       map_plan(system.options, add_surface, derivatives_, radii,
+                                system.molecule.balls(), 0.0, 0.0, 0.0)});
 }
 
 template <class T>
@@ -191,16 +201,23 @@ void EnergyPhase<T>::run(const View<T>& radii) {
   const auto& q = system_.molecule.charges();
   PairModel::run(interact_, used, std::tie(pair_energies_, derivatives_, forces_),
                  rows(x, q, radii), cols(x, q, radii));
-  if (!surface_) return;
-  surface_->add.into(std::tie(surface_->energies, surface_->derivatives), derivatives_, radii,
-                     system_.molecule.balls(), used.radius_offset, used.surface_tension,
-                     used.probe_radius);
+  if (lcpo_) {
+    lcpo_->surface.run();
+    lcpo_->add.into(lcpo_->forces, forces_, lcpo_->surface.forces());
+  }
+  if (!ace_) return;
+  ace_->add.into(std::tie(ace_->energies, ace_->derivatives), derivatives_, radii,
+                 system_.molecule.balls(), used.radius_offset, used.surface_tension,
+                 used.probe_radius);
 }
 
 template <class T>
 Energy EnergyPhase<T>::sum_energy() const {
+  const double surface = ace_    ? sum_(ace_->energies)
+                         : lcpo_ ? sum_(lcpo_->surface.energies())
+                                 : 0.0;
   // Both atoms of a pair hold its whole energy.
-  return {0.5 * sum_(pair_energies_), surface_ ? sum_(surface_->energies) : 0.0};
+  return {0.5 * sum_(pair_energies_), surface};
 }
 
 template <class T>
@@ -229,7 +246,7 @@ void ForcePhase<T>::sum_into(Array<Vector>& forces, const View<T>& derivatives) 
   const auto& x = system_.molecule.positions();
   const auto& balls = system_.molecule.balls();
   pull_.into(forces, rows(x, balls, derivatives, slopes_), cols(x, balls, derivatives, slopes_),
-             system_.conventions.descreening_reach);
+             system_.conventions.descreening_reach, lookup(system_.molecule.necks()));
 }
 
 template class IntegralSum<float>;

@@ -14,31 +14,10 @@
 #include "inlace/plan.hpp"
 #include "inlace/reducers.hpp"
 #include "solvers/gbis/energy.hpp"
-#include "solvers/gbis/molecule.hpp"
+#include "solvers/gbis/lcpo.hpp"
+#include "solvers/gbis/system.hpp"
 
 namespace inlace::gbis {
-
-/// What the phases share. It must outlive them.
-template <class T>
-struct System {
-  Conventions conventions;
-  std::optional<double> skin;
-  Options options;  ///< with the device and the precision set
-  Molecule<T> molecule;
-  /// Through it the phases sort the atoms once, and share a list where their radii are equal.
-  Domain pairs;
-
-  /// A record for each atom in each frame.
-  template <class Record>
-  Array<Record> per_atom() const {
-    return {molecule.device(), molecule.frames() * molecule.size()};
-  }
-};
-
-template <class Results>
-using MapPlan = inlace::Plan<Results, dynamic::Role::row>;
-template <class Results>
-using SumPlan = inlace::Plan<Results, dynamic::Role::column>;
 
 /// The sum over those of `domain`'s pairs that are closer than `radius`.
 template <class T, class Pairs>
@@ -135,15 +114,20 @@ class EnergyPhase {
 
   void run(const View<T>& radii);
 
-  const Array<T>& derivatives() const { return surface_ ? surface_->derivatives : derivatives_; }
-  const Array<Vector>& forces() const { return forces_; }
+  const Array<T>& derivatives() const { return ace_ ? ace_->derivatives : derivatives_; }
+  const Array<Vector>& forces() const { return lcpo_ ? lcpo_->forces : forces_; }
   Energy sum_energy() const;
 
  private:
-  struct Surface {
+  struct AceTerm {
     Array<T> energies;
     Array<T> derivatives;  ///< of the polar and the surface energy together
     MapPlan<std::tuple<Array<T>, Array<T>>> add;
+  };
+  struct LcpoTerm {
+    Lcpo<T> surface;
+    Array<Vector> forces;  ///< likewise
+    MapPlan<Array<Vector>> add;
   };
 
   const System<T>& system_;
@@ -151,7 +135,8 @@ class EnergyPhase {
   Array<Vector> forces_;
   SumPlan<std::tuple<Array<T>, Array<T>, Array<Vector>>> interact_;
   SumPlan<T> sum_;
-  std::optional<Surface> surface_;
+  std::optional<AceTerm> ace_;
+  std::optional<LcpoTerm> lcpo_;
 };
 
 template <class T>
