@@ -37,6 +37,17 @@ def test_any_cell_gives_the_nearest_image(rng, dimensions):
         assert_allclose(near, (exact**2 * (exact < 0.2)).sum(1), atol=1e-12)
 
 
+@pytest.mark.parametrize("box", [0.7, np.array([[7, 0, 0], [2, 7, 0], [1, 3, 7]]) * 0.1])
+def test_a_pair_at_the_cutoff_counts_from_both_ends_or_neither(box):
+    x = np.indices((7, 7, 7)).reshape(3, -1).T * 0.1
+    job = pairs(lambda xi, xj: xi - xj, rows(x), cols(x), device="cpu").cutoff(0.3, box=box)
+    offsets, indices, values = job.entries()
+    for component in values.T:
+        matrix = scipy.sparse.csr_array((component, indices, offsets))
+        assert (matrix + matrix.T).count_nonzero() == 0
+    assert_allclose(job.sum().sum(0), 0, atol=1e-12)
+
+
 def test_radii_need_not_be_arguments_of_the_function(rng, device):
     x, y = rng.random((300, 2)), rng.random((200, 2))
     g, h = rng.random(300) / 8, (rng.random(200) / 8).astype(np.float32)

@@ -82,10 +82,16 @@ Nodes mirror(Graph& graph, std::span<const NodeId> roots) {
     }
     // Thus both ends of a pair that skips itself count under one condition, and share its branch.
     if (is_turned_around && operation(node.op).name == "equal") return original;
-    if (operation(node.op).name == "fabs" &&
-        graph[node.slots[0]] == Node{Op::neg, Type::real, {before.slots[0]}}) {
-      return original;
-    }
+    const auto is_negated = [&](std::size_t k) {
+      return graph[node.slots[k]] == Node{Op::neg, Type::real, {before.slots[k]}};
+    };
+    const std::string_view name = operation(node.op).name;
+    if (name == "fabs" && is_negated(0)) return original;
+    // The offset to a periodic image is made of these two.
+    const bool is_odd =
+        (name == "rint" && is_negated(0)) ||
+        (name == "fma" && is_negated(0) && node.slots[1] == before.slots[1] && is_negated(2));
+    if (is_odd && !sign_matters[original]) return node_of(-real(original));
     const NodeId id = simplified(graph, node);
     const Node simple = graph[id];
     return simple.op == Op::neg ? node_of(-real(products.first_like(simple.slots[0])))

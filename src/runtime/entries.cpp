@@ -50,8 +50,8 @@ Plan Entries::prepare(const Definition& definition, const Domain& domain, Option
     const std::span pair = received.last(2);
     std::vector<Values> values =
         runtime::records_of(kinds, received, math::Int(pair[0][0]), math::Int(pair[1][0]));
-    if (geometry) geometry->record(values);
-    return definition.function(values);
+    return geometry ? geometry->record(values, definition.function).terms
+                    : definition.function(values);
   };
   return {{.function = at_pair}, arguments_, options};
 }

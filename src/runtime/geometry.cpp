@@ -7,6 +7,7 @@
 
 #include "codegen/job.hpp"
 #include "ir/recording.hpp"
+#include "ir/simplify.hpp"
 #include "runtime/images.hpp"
 
 namespace inlace::runtime {
@@ -31,6 +32,33 @@ std::vector<Geometry::Coordinate> coordinates_of(std::vector<std::size_t> named,
     for (std::size_t c = 0; c < arguments[k].array.width; ++c) coordinates.push_back({k, c});
   }
   return coordinates;
+}
+
+/// Where the terms take the difference of the two positions, they get the offset that the cutoff
+/// tests. A force then turns around exactly with its pair, and the distance is computed once.
+void share_offsets(std::vector<dynamic::Values>& terms, const Position& own, const Image& image) {
+  ir::Graph& graph = ir::Recording::current().graph();
+  std::vector<std::array<ir::NodeId, 3>> differences;
+  for (std::size_t k = 0; k < own.size(); ++k) {
+    const ir::NodeId row = ir::node_of(own[k]);
+    const ir::NodeId column = ir::node_of(image.position[k]);
+    differences.push_back({row, column, ir::node_of(image.offset[k])});
+    differences.push_back({column, row, ir::node_of(0.0 - image.offset[k])});
+  }
+  const auto stands_for = [&](ir::NodeId id, ir::NodeId value) {
+    while (id != value && graph[id].op == ir::Op::variable) id = graph[id].slots[0];
+    return id == value;
+  };
+  const auto rule = [&](const ir::Node& node, ir::NodeId /*original*/) {
+    for (const auto [a, b, offset] : differences) {
+      if (node.op == ir::Op::sub && stands_for(node.slots[0], a) && stands_for(node.slots[1], b))
+        return offset;
+    }
+    return graph.add(node);
+  };
+  for (dynamic::Values& term : terms) {
+    std::ranges::transform(ir::rewrite(graph, ir::nodes_of(term), rule), term.begin(), ir::traced);
+  }
 }
 
 }  // namespace
@@ -133,7 +161,8 @@ std::vector<double> Geometry::scalars() const {
   return values;
 }
 
-math::Bool Geometry::record(std::vector<dynamic::Values>& arguments) const {
+Geometry::Pair Geometry::record(std::vector<dynamic::Values>& arguments,
+                                const dynamic::Function& function) const {
   const auto scalar = [&](std::size_t k) {
     ir::Graph& graph = ir::Recording::current().graph();
     return ir::real(graph.leaf(ir::Op::scalar, ir::Type::real, arguments.size() + k));
@@ -144,25 +173,31 @@ math::Bool Geometry::record(std::vector<dynamic::Values>& arguments) const {
     own.emplace_back(arguments[rows_[k].argument][rows_[k].component]);
     other.emplace_back(arguments[columns_[k].argument][columns_[k].component]);
   }
-  other =
+  const Image image =
       nearest_image(lattice_, own, other, has_radii() ? lattice_.shortest() / 2 : cutoff_.radius,
                     [&](std::size_t k) { return scalar(1 + k); });
-  math::Vec<Real, math::dynamic_size> offset;
   for (std::size_t k = 0; k < rows_.size(); ++k) {
-    arguments[columns_[k].argument][columns_[k].component] = other[k];
-    offset.elements.push_back(own[k] - other[k]);
+    arguments[columns_[k].argument][columns_[k].component] = image.position[k];
   }
-  if (!has_reach()) return true;
+  Pair pair{function ? function(arguments) : std::vector<dynamic::Values>(), true};
+  if (!has_reach()) return pair;
+  if (lattice_.longest() > 0) share_offsets(pair.terms, own, image);
+  pair.counts =
+      is_within(arguments, scalar(0), norm2(math::Vec<Real, math::dynamic_size>{image.offset}));
+  return pair;
+}
+
+math::Bool Geometry::is_within(const std::vector<dynamic::Values>& arguments, Real radius,
+                               Real distance2) const {
   // Only a prepared job gets here with a NaN position, which is then passed on.
-  const auto is_within = [&](Real radius2) { return !(norm2(offset) >= radius2); };
-  if (!has_radii()) return is_within(square(scalar(0)));
+  if (!has_radii()) return !(distance2 >= square(radius));
   math::Bool counts = false;
   for (const std::size_t side : {0, 1}) {
     const std::optional<std::size_t> k = radii(side);
     if (!k) continue;
     // Only a prepared job gets here with a negative radius, and nothing is closer than that.
-    const Real radius(arguments[*k][0]);
-    counts = counts || is_within(radius * fabs(radius));
+    const Real own(arguments[*k][0]);
+    counts = counts || !(distance2 >= own * fabs(own));
   }
   return counts;
 }

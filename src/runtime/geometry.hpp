@@ -24,9 +24,17 @@ class Geometry {
   Geometry(const Cutoff& cutoff, const dynamic::Definition& definition,
            std::span<const dynamic::Argument> arguments, Precision precision);
 
-  /// In a recording: moves the column's position to its nearest image, and says whether the pair
-  /// is within the radius. This test alone decides what counts; neighbour lists only save time.
-  math::Bool record(std::vector<dynamic::Values>& arguments) const;
+  /// What a function gives for one pair, and whether that pair counts.
+  struct Pair {
+    std::vector<dynamic::Values> terms;
+    math::Bool counts;
+  };
+
+  /// In a recording: moves the column's position to its nearest image, calls the function if there
+  /// is one, and tests the radius. This test alone decides what counts; neighbour lists only save
+  /// time.
+  Pair record(std::vector<dynamic::Values>& arguments,
+              const dynamic::Function& function = {}) const;
 
   /// The radius and the box, as the scalars that record() refers to.
   std::vector<double> scalars() const;
@@ -49,6 +57,8 @@ class Geometry {
   std::span<const Coordinate> column_coordinates() const { return columns_; }
 
  private:
+  math::Bool is_within(const std::vector<dynamic::Values>& arguments, math::Real radius,
+                       math::Real distance2) const;
   void check_lengths() const;
   void check_range() const;
   void check_radii(std::span<const dynamic::Argument> arguments) const;

@@ -13,12 +13,10 @@ Real inner_product(const Position& a, const Position& b) {
   return sum;
 }
 
-/// `a + times * b`, where `b` is known to be zero wherever `like` is.
-Position stepped(Position a, Real times, const Position& b, const spatial::Lattice::Vector& like) {
-  for (std::size_t k = 0; k < a.size(); ++k) {
-    if (like[k] != 0) a[k] += times * b[k];
-  }
-  return a;
+void shift(Image& image, std::size_t k, Real times, Real length) {
+  image.position[k] += times * length;
+  // Whether a product is fused depends on what else a job reads, and what counts must not.
+  image.offset[k] = fma(times, -length, image.offset[k]);
 }
 
 /// The lattice's vectors, and those whose product with an offset counts its steps along them.
@@ -45,7 +43,7 @@ Position best_steps(const Basis& basis, const Position& offset) {
       const double step = steps.emplace_back(digits % 3 - 1);
       if (step == 0) continue;
       along += step * products[k];
-      move = stepped(move, step, basis.vectors[k], {1, 1, 1});
+      for (std::size_t c = 0; c < move.size(); ++c) move[c] += step * basis.vectors[k][c];
     }
     const Real gain = fabs(along) - inner_product(move, move) / 2;
     const Real sign = select(along > 0, 1.0, -1.0);
@@ -73,14 +71,16 @@ std::vector<double> scalars_of(const spatial::Lattice& lattice) {
   return scalars;
 }
 
-Position nearest_image(const spatial::Lattice& lattice, const Position& own, Position other,
-                       double radius, const std::function<Real(std::size_t)>& scalar) {
+Image nearest_image(const spatial::Lattice& lattice, const Position& own, const Position& other,
+                    double radius, const std::function<Real(std::size_t)>& scalar) {
+  Image image{other};
+  for (std::size_t k = 0; k < own.size(); ++k) image.offset.push_back(own[k] - other[k]);
   if (!lattice.is_oblique()) {
     for (std::size_t k = 0; k < own.size(); ++k) {
       if (std::isinf(lattice.sides()[k])) continue;
-      other[k] += scalar(k) * rint((own[k] - other[k]) * (1 / scalar(k)));
+      shift(image, k, rint(image.offset[k] * (1 / scalar(k))), scalar(k));
     }
-    return other;
+    return image;
   }
 
   const std::size_t count = lattice.vectors().size();
@@ -89,21 +89,22 @@ Position nearest_image(const spatial::Lattice& lattice, const Position& own, Pos
     basis.vectors[k / own.size()].push_back(scalar(2 * k));
     basis.duals[k / own.size()].push_back(scalar(2 * k + 1));
   }
-  const auto offset = [&] { return stepped(own, -1, other, {1, 1, 1}); };
+  const auto step_along = [&](std::size_t k, Real times) {
+    for (std::size_t c = 0; c < own.size(); ++c) {
+      if (lattice.vectors()[k][c] != 0) shift(image, c, times, basis.vectors[k][c]);
+    }
+  };
   for (std::size_t k = count; k-- > 0;) {
-    const Position apart = offset();
     Real steps = -0.0;
     for (std::size_t c = 0; c < own.size(); ++c) {
-      if (lattice.frame()[k][c] != 0) steps += apart[c] * basis.duals[k][c];
+      if (lattice.frame()[k][c] != 0) steps += image.offset[c] * basis.duals[k][c];
     }
-    other = stepped(other, rint(steps), basis.vectors[k], lattice.vectors()[k]);
+    step_along(k, rint(steps));
   }
-  if (radius <= lattice.rounding_radius()) return other;
-  const Position steps = best_steps(basis, offset());
-  for (std::size_t k = 0; k < count; ++k) {
-    other = stepped(other, steps[k], basis.vectors[k], lattice.vectors()[k]);
-  }
-  return other;
+  if (radius <= lattice.rounding_radius()) return image;
+  const Position steps = best_steps(basis, image.offset);
+  for (std::size_t k = 0; k < count; ++k) step_along(k, steps[k]);
+  return image;
 }
 
 }  // namespace inlace::runtime

@@ -121,8 +121,8 @@ std::vector<Values> term_of_partner(const dynamic::Definition& definition,
       values[n] = dynamic::look_up(n, column, array.element, array.width);
     }
   }
-  if (geometry) geometry->record(values);
-  std::vector<Values> terms = definition.function(values);
+  std::vector<Values> terms =
+      geometry ? geometry->record(values, definition.function).terms : definition.function(values);
   for (Values& term : terms) {
     for (math::Traced& x : term) x = math::detail::apply("select", {counts, x, zero_like(x)});
   }

@@ -135,7 +135,7 @@ class SparsityFinder {
       std::vector<dynamic::Values> values =
           records_of(host_->arguments(), received, math::Int(own[1][0]), math::Int(own[0][0]));
       return std::vector<dynamic::Values>{
-          {select(rules_.geometry->record(values), math::Int(own[2][0]), 0)}};
+          {select(rules_.geometry->record(values).counts, math::Int(own[2][0]), 0)}};
     };
     if (!test_) {
       test_.emplace(dynamic::Definition{bit_if_near, dynamic::Reducer::sum}, arguments,

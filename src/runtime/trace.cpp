@@ -73,21 +73,15 @@ void append_gradients(const dynamic::Definition& definition, std::span<const Arg
   }
 }
 
-/// What the function gives for one pair, and whether that pair counts.
-struct Pair {
-  std::vector<Values> terms;
-  math::Bool counts;
-};
-
-Pair call(const dynamic::Definition& definition, std::span<const Argument> arguments,
-          std::vector<Values> values, const TracedJob& traced) {
+Geometry::Pair call(const dynamic::Definition& definition, std::span<const Argument> arguments,
+                    std::vector<Values> values, const TracedJob& traced) {
   const std::vector<Real> variables = make_variables(definition, arguments, values);
-  math::Bool counts = traced.geometry ? traced.geometry->record(values) : true;
+  auto [terms, counts] = traced.geometry ? traced.geometry->record(values, definition.function)
+                                         : Geometry::Pair{definition.function(values), true};
   if (definition.skip_self && !traced.job.skips_diagonal) {
     counts = counts && math::Int(leaf(Op::axis, Type::integer, codegen::row_axis)) !=
                            math::Int(leaf(Op::axis, Type::integer, codegen::column_axis));
   }
-  std::vector<Values> terms = definition.function(values);
   if (terms.empty() || std::ranges::any_of(terms, &Values::empty)) {
     throw InputError("the function returned nothing, or an empty vector");
   }

@@ -36,6 +36,8 @@ Lattice::Lattice(std::span<const double> box, std::size_t dimensions)
     : sides_(dimensions, HUGE_VAL) {
   if (box.size() == dimensions) {
     sides_.assign(box.begin(), box.end());
+  } else if (box.size() == 1) {
+    sides_.assign(dimensions, box[0]);
   } else if (box.size() == dimensions * dimensions && is_diagonal(box, dimensions)) {
     for (std::size_t k = 0; k < dimensions; ++k) sides_[k] = std::abs(box[k * dimensions + k]);
   } else if (box.size() == dimensions * dimensions && dimensions <= 3) {
