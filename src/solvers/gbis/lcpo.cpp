@@ -16,7 +16,7 @@ using math::Real;
 using Centre = math::Vec<Real, 3>;
 using SphereRecord = math::Vec<Real, 6>;
 
-/// A protein's buried atoms have up to about 75. One that fills its row of the table gives NaN.
+/// A protein's buried atoms have up to about 70. One that fills its row of the table gives NaN.
 constexpr std::int64_t most_neighbors = 128;
 
 struct Sphere {

@@ -17,6 +17,8 @@ constexpr double stretch_ratio = 4;
 /// In steps, which are about radians: where rounding drowns the mean, and how far cells can go.
 constexpr double furthest_mean = 1e12;
 constexpr double furthest_rung = 1e7;
+/// A ladder that is erratic only beyond this distance has met an underflow.
+constexpr double furthest_wave = 1e60;
 /// Heights and bounds are followed for this many stretches, a factor of 3e38.
 constexpr std::size_t watched_stretches = 64;
 /// The filter leaves exp(-this) of a wave that runs through as many radians in half its width.
@@ -225,7 +227,7 @@ class WavingTail {
     std::vector<std::vector<Estimate>> sums(means.size());
     std::ranges::transform(means, sums.begin(), sums_beyond);
     if (means.front().size() < 4 || std::ranges::any_of(sums, [](const auto& each) {
-          return std::isinf(each.front().error);
+          return !std::isfinite(each.front().error);
         })) {
       return {};
     }
@@ -358,6 +360,7 @@ class WavingTail {
 
 std::shared_ptr<const SingularEnd> filter_waves(Probe& probe, const Goal& goal, double from,
                                                 const SingularEnd& ladder) {
+  if (ladder.erratic_at > furthest_wave) return nullptr;
   WavingTail tail(probe, goal, ladder.end);
   const double radian = tail.find_waves(ladder.erratic_at);
   const double start = tail.place_of(std::max(ladder.end > 0 ? from : -from, 0.0));
