@@ -8,6 +8,7 @@ set_target_properties(inlace_cli PROPERTIES INSTALL_RPATH $ORIGIN/${from_command
 
 install(TARGETS inlace EXPORT inlace INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS inlace_cli)
+install(TARGETS inlace-decoder DESTINATION ${CMAKE_INSTALL_LIBDIR})
 install(DIRECTORY include/inlace TYPE INCLUDE)
 # `make chemfiles` fills it.
 install(DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/inlace TYPE LIB OPTIONAL)

@@ -48,5 +48,5 @@ endif()
 
 if(SKBUILD)
   set_target_properties(_native inlace_cli PROPERTIES INSTALL_RPATH $ORIGIN)
-  install(TARGETS _native inlace inlace_cli DESTINATION inlace)
+  install(TARGETS _native inlace inlace_cli inlace-decoder DESTINATION inlace)
 endif()

@@ -8,6 +8,7 @@ find_library(XXHASH_LIBRARY xxhash REQUIRED)
 find_path(OPENCL_INCLUDE_DIR CL/cl.h REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX /io/decoder/main.cpp$)
 add_library(inlace SHARED ${sources})
 add_library(inlace::inlace ALIAS inlace)
 inlace_join_sources(inlace)
@@ -23,6 +24,16 @@ target_link_libraries(inlace PRIVATE
 target_link_options(inlace PRIVATE
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map LINKER:--gc-sections
   LINKER:--no-undefined)
+
+# The library starts it, and looks for it beside itself. A sanitizer needs more memory than it allows.
+add_executable(inlace-decoder io/decoder/main.cpp device/shared_library.cpp)
+target_include_directories(inlace-decoder PRIVATE . ${PROJECT_SOURCE_DIR}/include)
+target_compile_options(inlace-decoder PRIVATE -fno-sanitize=all)
+target_link_options(inlace-decoder PRIVATE -fno-sanitize=all)
+target_link_libraries(inlace-decoder PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(inlace-decoder PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+add_dependencies(inlace inlace-decoder)
 
 # For the tests and benchmarks, which also include the headers in this folder.
 add_library(inlace_internals INTERFACE)

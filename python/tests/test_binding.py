@@ -6,6 +6,7 @@ octahedron.
 
 import os
 import struct
+import warnings
 from dataclasses import replace
 from pathlib import Path
 
@@ -188,7 +189,6 @@ def test_a_netcdf_restart_is_a_structure(chemfiles, positions):
 
 
 def test_a_long_netcdf_file(chemfiles, tmp_path):
-    """It is opened anew on the way."""
     data = WRAPPED.with_suffix(".nc").read_bytes()
     start = len(data) - 3 * (12 * ATOMS + 52)
     path = tmp_path / "long.nc"
@@ -210,6 +210,36 @@ def test_a_file_that_is_cut_anywhere_keeps_its_whole_frames(chemfiles, suffix, t
         path.write_bytes(data[:kept])
         with pytest.raises(InputError, match="no frames but a truncated one|damaged"):
             binding(path)
+
+
+@pytest.mark.parametrize(("suffix", "step"), [(".nc", 6), (".trr", 16), (".xtc", 4)])
+def test_damage_is_an_error_and_never_a_crash(chemfiles, suffix, step, tmp_path):
+    whole, path = WRAPPED.with_suffix(suffix), tmp_path / "damaged"
+    data, expected = whole.read_bytes(), binding(whole)
+    is_netcdf = suffix == ".nc"
+    first = 4 if is_netcdf else data.rindex(data[:8])
+    errors = []
+    for place in range(first, min(first + 700, len(data)), step):
+        path.write_bytes(data[:place] + bytes([data[place] ^ 0x7F]) + data[place + 1 :])
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            try:
+                found = binding(path)
+            except InputError as error:
+                assert is_netcdf and str(path) in str(error)
+                errors.append(str(error))
+                continue
+        if is_netcdf:
+            continue
+        assert_array_equal(found.total[:2], expected.total[:2])
+        if found.error:
+            assert f"{path}, frame " in found.error
+            errors.append(found.error)
+    assert any("damaged" in error for error in errors)
+    assert suffix == ".trr" or any("crashed" in error for error in errors)
+    # No decoder is left, alive or not.
+    children = "".join(task.read_text() for task in Path("/proc/self/task").glob("*/children"))
+    assert not any("decoder" in Path(f"/proc/{id}/comm").read_text() for id in children.split())
 
 
 def test_frames_of_velocities_are_passed_over(chemfiles, tmp_path):

@@ -16,6 +16,7 @@ add_compile_definitions(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION _GLIBCXX_ASSERT
 
 file(GLOB_RECURSE parsers CONFIGURE_DEPENDS ${root}/src/frontend/*.cpp ${root}/src/io/*.cpp
   ${root}/src/ir/bounds/*.cpp ${root}/src/ir/special/*.cpp)
+list(FILTER parsers EXCLUDE REGEX /io/decoder/main.cpp$)
 add_executable(fuzz_parsers parsers.cpp splice.cpp ${parsers}
   ${root}/src/device/shared_library.cpp)
 foreach(name differentiate edges expansions graph growth interpreted interpreter loop missing

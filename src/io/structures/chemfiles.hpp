@@ -8,7 +8,7 @@
 
 namespace inlace::io {
 
-/// Reads NetCDF, XTC and TRR with the chemfiles library, which is loaded at the first use. Throws
+/// Reads NetCDF, XTC and TRR with the chemfiles library, in a process of its own. Throws
 /// InputError, also if that is missing.
 std::unique_ptr<FrameReader> open_with_chemfiles(const std::filesystem::path& path,
                                                  BinaryFormat format);

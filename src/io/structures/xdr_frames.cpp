@@ -55,7 +55,7 @@ FrameIndex index_xdr_frames(const std::filesystem::path& path, BinaryFormat form
   InputFile file(path);
   const std::size_t size = std::filesystem::file_size(path);
   FrameIndex index;
-  for (std::size_t offset = 0, step = 0; offset < size; ++step) {
+  for (std::size_t offset = 0; offset < size;) {
     file.seek(offset);
     std::string header = file.read_up_to(xdr_header_bytes);
     if (header.size() >= 4 && xdr_format(header) != format) {
@@ -68,7 +68,7 @@ FrameIndex index_xdr_frames(const std::filesystem::path& path, BinaryFormat form
     if (offset > size) {
       index.ending = FrameIndex::Ending::truncated;
     } else if (frame.has_positions) {
-      index.steps.push_back(step);
+      index.frames.push_back({.offset = offset - frame.bytes, .bytes = frame.bytes});
     }
   }
   return index;

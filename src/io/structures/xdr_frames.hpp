@@ -1,13 +1,14 @@
 #pragma once
 
-// Where the frames of GROMACS's files are. chemfiles decodes them, but passes over a frame that is
-// cut within its header in silence, and counts the frames of a TRR that have only velocities.
+// Where the frames of GROMACS's files are. chemfiles is given one at a time, so that damage spoils
+// no frame before it.
 
 #include <cstddef>
 #include <filesystem>
 #include <string_view>
 #include <vector>
 
+#include "io/decoder/protocol.hpp"
 #include "io/structures/binary_format.hpp"
 
 namespace inlace::io {
@@ -18,7 +19,7 @@ BinaryFormat xdr_format(std::string_view start);
 /// The whole frames of a file, and what follows them.
 struct FrameIndex {
   enum class Ending { clean, truncated, damaged };
-  std::vector<std::size_t> steps;  ///< which of the file's records have positions
+  std::vector<DecoderRequest> frames;  ///< those of the file's records that have positions
   Ending ending = Ending::clean;
 };
 
