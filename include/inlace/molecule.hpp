@@ -159,7 +159,7 @@ class Trajectory {
   std::optional<std::size_t> expected_frames() const;
 
   /// After the last frame: a message if the file is cut short, as by a run that is going on or was
-  /// killed. Its whole frames are good.
+  /// killed, or has models that were passed over. The frames that were read are good.
   std::optional<std::string> warning() const;
 
  private:

@@ -181,6 +181,33 @@ def test_formats(chemfiles, expected, suffix, frames, atol, tmp_path):
     assert_same(binding(path), expected, slice(frames), atol)
 
 
+def test_the_cells_of_cpptraj_in_a_dcd(expected, tmp_path):
+    data = WRAPPED.with_suffix(".dcd").read_bytes()
+    assert_same(binding(WRAPPED.with_suffix(".dcd")), expected, slice(3), 1e-3)
+    # Older versions have cosines, in NAMD's order, and call themselves CHARMM 35.
+    cell = data[data.index(struct.pack("i", 48), 92) + 4 :][:48]
+    side, cosine = struct.unpack("6d", cell)[0], -1 / 3
+    old = data.replace(cell, struct.pack("6d", side, cosine, side, cosine, cosine, side))
+    (tmp_path / "old.dcd").write_bytes(old[:84] + struct.pack("i", 35) + old[88:])
+    assert_same(binding(tmp_path / "old.dcd"), expected, slice(3), 1e-3)
+
+
+def test_a_trajectory_that_is_stripped_already(positions, expected):
+    assert_same(binding(positions[:, :43]), expected)
+
+
+def test_trajectories_in_text_are_not_taken_in_silence(positions, expected, tmp_path):
+    atom = "ATOM      1  C   RES     1    {:8.3f}{:8.3f}{:8.3f}\n".format
+    models = ["MODEL\n" + "".join(atom(*x) for x in frame) + "ENDMDL\n" for frame in positions[:2]]
+    (tmp_path / "two.pdb").write_text("".join(models))
+    with pytest.warns(UserWarning, match="only the first model of .*two.pdb"):
+        assert_same(binding(tmp_path / "two.pdb"), expected, slice(1), 0.05)
+    for name in ("run.crd", "run.mdcrd"):
+        (tmp_path / name).write_text("title\n" + "  12.823" * 10 + "\n")
+        with pytest.raises(InputError, match="cpptraj"):
+            binding(tmp_path / name)
+
+
 def test_a_netcdf_restart_is_a_structure(chemfiles, positions):
     x = gbis.load(PRMTOP, WRAPPED.with_suffix(".ncrst")).positions[RECEPTOR]
     assert_allclose(x - x[0], positions[0, RECEPTOR] - positions[0, 0], 0, 1e-4)
@@ -236,7 +263,11 @@ def test_damage_is_an_error_and_never_a_crash(chemfiles, suffix, step, tmp_path)
             assert f"{path}, frame " in found.error
             errors.append(found.error)
     assert any("damaged" in error for error in errors)
-    assert suffix == ".trr" or any("crashed" in error for error in errors)
+    if suffix == ".xtc":
+        # With no bits for small differences, chemfiles 0.10.4 crashes.
+        path.write_bytes(data[: first + 87] + b"\0" + data[first + 88 :])
+        with pytest.warns(UserWarning, match="frame 2 .* the file is damaged"):
+            assert_same(binding(path), expected, slice(2))
     # No decoder is left, alive or not.
     children = "".join(task.read_text() for task in Path("/proc/self/task").glob("*/children"))
     assert not any("decoder" in Path(f"/proc/{id}/comm").read_text() for id in children.split())
@@ -311,8 +342,8 @@ def test_refusals(keywords, message):
 def test_files_that_do_not_fit(positions, tmp_path):
     with pytest.raises(InputError, match="has 51 atoms, but .*glycine.dcd has 10"):
         binding(EXAMPLES / "glycine.dcd")
-    with pytest.raises(InputError, match="has 43. If it was stripped, strip the topology too"):
-        binding(positions[:, :43])
+    with pytest.raises(InputError, match="has 51 atoms, or 43 after stripping, but .* has 45"):
+        binding(positions[:, :45])
     with pytest.raises(InputError, match="has no Lennard-Jones parameters"):
         binding(DCD, edited(tmp_path, "LENNARD_JONES_ACOEF", "SOMETHING_ELSE"))
     with pytest.warns(UserWarning, match=r"ions that count as part of the receptor: MG \(1 in all"):

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "inlace/error.hpp"
+#include "io/input_file.hpp"
 #include "io/structures/chemfiles.hpp"
 #include "io/structures/dcd.hpp"
 #include "io/structures/inpcrd.hpp"
@@ -62,6 +63,19 @@ std::unique_ptr<io::FrameReader> open_trajectory(const std::filesystem::path& pa
   return io::open_with_chemfiles(path, format);
 }
 
+bool has_further_models(const std::filesystem::path& path) {
+  std::error_code ignored;
+  if (!has_extension(path, {".pdb", ".ent", ".pqr"}) ||
+      !std::filesystem::is_regular_file(path, ignored))
+    return false;
+  io::LineReader reader(path);
+  int models = 0;
+  while (const auto line = reader.next()) {
+    if (line->starts_with("MODEL") && ++models > 1) return true;
+  }
+  return false;
+}
+
 TopologyFormat topology_format(const std::filesystem::path& path) {
   if (has_extension(path, {".pqr"})) return TopologyFormat::pqr;
   if (has_extension(path, {".psf"})) return TopologyFormat::psf;
@@ -98,7 +112,8 @@ io::Frame read_positions(const std::filesystem::path& path, std::optional<std::s
   if (io::binary_format(path) == io::BinaryFormat::netcdf_restart) return read_netcdf_restart(path);
   if (has_extension(path, amber_extensions())) return io::read_inpcrd(path);
   throw InputError(fmt::format(
-      "cannot take coordinates from {}: its name must end in .pdb, .ent, .coor, .pqr, {}",
+      "cannot take coordinates from {}: its name must end in .pdb, .ent, .coor, .pqr, {}. A "
+      "trajectory must be DCD, NetCDF, XTC or TRR, to which cpptraj converts others",
       path.string(), fmt::join(amber_extensions(), ", ")));
 }
 

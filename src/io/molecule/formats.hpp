@@ -23,4 +23,7 @@ io::Frame read_positions(const std::filesystem::path& path, std::optional<std::s
 
 std::unique_ptr<io::FrameReader> open_trajectory(const std::filesystem::path& path);
 
+/// Whether it is a PDB or PQR file with models that read_positions() passes over.
+bool has_further_models(const std::filesystem::path& path);
+
 }  // namespace inlace::molecule

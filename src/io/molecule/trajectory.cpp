@@ -36,17 +36,18 @@ class GivenFrames : public io::FrameReader {
   Frame current_;
 };
 
+/// Frames have the atoms of the topology's file, or only those that are left of them.
 void require_atoms_of(const Topology& topology, std::size_t atoms, std::string_view where) {
-  const std::size_t expected =
-      topology.origin ? topology.origin->atom_count : topology.atoms.size();
-  if (atoms == expected) return;
-  throw InputError(fmt::format(
-      "the topology has {} atoms, but {} has {}{}", expected, where, atoms,
-      atoms == topology.atoms.size() ? ". If it was stripped, strip the topology too" : ""));
+  const std::size_t left = topology.atoms.size();
+  const std::size_t all = topology.origin ? topology.origin->atom_count : left;
+  if (atoms == all || atoms == left) return;
+  throw InputError(fmt::format("the topology has {} atoms{}, but {} has {}", all,
+                               left < all ? fmt::format(", or {} after stripping", left) : "",
+                               where, atoms));
 }
 
 Frame without_stripped(const Frame& frame, const Topology& topology) {
-  if (!topology.origin) return frame;
+  if (!topology.origin || frame.positions.size() == topology.atoms.size()) return frame;
   Frame kept{.cell = frame.cell};
   kept.positions.reserve(topology.atoms.size());
   for (const std::size_t atom : topology.origin->atoms)
@@ -100,6 +101,7 @@ struct Trajectory::State {
   std::size_t wanted;      // the next frame of the range
   std::size_t passed = 0;  // whole frames of the file
   bool is_at_end = false;
+  bool omits_models = false;
 };
 
 Trajectory::Trajectory(std::unique_ptr<State> state) : state_(std::move(state)) {}
@@ -126,7 +128,9 @@ Trajectory Trajectory::of_coordinates(const std::filesystem::path& path, const T
   require_atoms_of(topology, frame.positions.size(), file.string());
   auto reader = std::make_unique<GivenFrames>(
       file.string(), 1, [frame = std::move(frame)](std::size_t) { return frame; });
-  return Trajectory(std::make_unique<State>(std::move(reader), topology, range));
+  auto state = std::make_unique<State>(std::move(reader), topology, range);
+  state->omits_models = has_further_models(file);
+  return Trajectory(std::move(state));
 }
 
 Trajectory::Trajectory(Trajectory&&) noexcept = default;
@@ -164,6 +168,10 @@ std::optional<std::size_t> Trajectory::expected_frames() const {
 std::optional<std::string> Trajectory::warning() const {
   const io::FrameReader& file = *state_->file;
   const std::size_t frames = state_->passed;
+  if (state_->omits_models) {
+    return fmt::format("only the first model of {} is read. For all, convert it to DCD or NetCDF",
+                       source());
+  }
   if (!state_->is_at_end) return std::nullopt;
   if (file.is_truncated()) {
     const std::size_t announced = file.announced_frames();

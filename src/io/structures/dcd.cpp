@@ -68,6 +68,7 @@ void DcdReader::read_control_record() {
   has_unit_cell_ = word(unit_cell_flag) != 0;
   // NAMD, VMD and OpenMM all call themselves version 24.
   is_from_charmm_ = word(charmm_version) > 24;
+  has_lengths_first_ = word(charmm_version) < 22;
   axes_ = word(fourth_axis_flag) == 1 ? 4 : 3;
   if (word(charges_flag) == 1) fail("fluctuating charges are not supported");
 }
@@ -76,7 +77,9 @@ void DcdReader::read_control_record() {
 void DcdReader::skip_title() {
   const std::string start = read_header_bytes(marker_bytes_ + word_bytes);
   const auto lines = element_at<std::uint32_t>(start.substr(marker_bytes_), 0, is_swapped_);
-  read_header_bytes(lines * title_line_bytes + marker_bytes_);
+  const std::string title = read_header_bytes(lines * title_line_bytes + marker_bytes_);
+  // Old versions of cpptraj write NAMD's cosines under one of CHARMM's versions.
+  if (title.starts_with("Cpptraj")) is_from_charmm_ = false;
 }
 
 void DcdReader::read_moving_atoms() {
@@ -148,11 +151,15 @@ const Frame* DcdReader::next() {
 
 /// The six numbers are the lower triangle of a matrix whose diagonal has the lengths. The rest are
 /// cosines, or degrees in older files. In CHARMM's own files the rows are the edges themselves.
+/// cpptraj by default writes three lengths and three angles, under a version below 22.
 UnitCell DcdReader::parse_cell(std::string_view record) const {
   const auto numbers = [&](int i, int j, int k) {
     return each(math::Vec{i, j, k},
                 [&](int n) { return element_at<double>(record, n, is_swapped_); });
   };
+  if (has_lengths_first_ && are_cell_angles(numbers(3, 4, 5))) {
+    return cell_from_angles(numbers(0, 1, 2), numbers(3, 4, 5));
+  }
   const math::Vec diagonal = numbers(0, 2, 5);
   const math::Vec rest = numbers(4, 3, 1);
   if (are_cell_angles(rest)) return cell_from_angles(diagonal, rest);

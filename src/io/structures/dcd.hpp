@@ -48,6 +48,7 @@ class DcdReader : public FrameReader {
   std::size_t fixed_atoms_ = 0;
   bool has_unit_cell_ = false;
   bool is_from_charmm_ = false;
+  bool has_lengths_first_ = false;
   std::size_t axes_ = 3;
   std::vector<std::size_t> moving_atoms_;  // empty if none is fixed
 

@@ -27,8 +27,12 @@ std::size_t read_atom_count(LineReader& reader) {
   }
   const std::vector<std::string_view> words = split_words(line);
   if (const auto count = parse_count(words.empty() ? "" : words.front())) return *count;
-  throw InputError(fmt::format("{}: Amber coordinates have the atom count here, not {}",
-                               place(reader.source(), 2), excerpt(line)));
+  throw InputError(fmt::format("{}: Amber coordinates have the atom count here, not {}{}",
+                               place(reader.source(), 2), excerpt(line),
+                               words.size() > 6
+                                   ? ". If this is a trajectory in text (mdcrd), convert it: "
+                                     "cpptraj -p TOPOLOGY -y FILE -x frames.nc"
+                                   : ""));
 }
 
 void read_atoms_of_line(LineReader& reader, std::size_t count, Positions& positions) {
