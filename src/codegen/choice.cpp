@@ -8,8 +8,10 @@ namespace inlace::codegen {
 namespace {
 
 // Symmetric tiles have half as many groups to fill a device with, and a second pass over more
-// partial states, so they need this many points.
+// partial states, so they need the pairs of this many points.
 constexpr std::int64_t fewest_symmetric = 4096;
+/// A smaller problem of a batch has too many of its pairs in the tiles on the diagonal.
+constexpr std::int64_t smallest_symmetric_problem = 512;
 /// On the CPU a column's state takes a whole vector on the stack.
 constexpr std::size_t most_symmetric_fields = 64;
 
@@ -39,9 +41,11 @@ bool tiles_fit(const Stages& tiled, const backend::Target& target) {
          (tiled.job.uses_matrices() ? matrix_shape : tile_shape)(tiled, target);
 }
 
-bool symmetry_may_pay(const backend::Target& target, std::int64_t size) {
+bool symmetry_may_pay(const backend::Target& target, const Extent& extent) {
   // Without a shuffle, every step of a group waits at a barrier.
-  return size >= fewest_symmetric && (!target.has_work_groups || target.has_shuffle);
+  return extent.rows >= smallest_symmetric_problem &&
+         equivalent_points(extent) >= fewest_symmetric &&
+         (!target.has_work_groups || target.has_shuffle);
 }
 
 bool symmetry_fits(const Stages& mirrored, const backend::Target& target) {

@@ -16,7 +16,7 @@ Launch choose_launch(const Stages& stages, const backend::Target& target, const 
 bool tiles_fit(const Stages& tiled, const backend::Target& target);
 
 // Whether to use symmetric tiles. The first question is the cheapest: it needs no mirrored job.
-bool symmetry_may_pay(const backend::Target& target, std::int64_t size);
+bool symmetry_may_pay(const backend::Target& target, const Extent& extent);
 bool symmetry_fits(const Stages& mirrored, const backend::Target& target);
 bool symmetry_pays(const Stages& plain, const Stages& mirrored);
 

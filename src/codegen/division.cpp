@@ -21,6 +21,10 @@ std::int64_t struct_bytes(const Stages& stages, const ir::Nodes& fields) {
   return round_up(std::max<std::int64_t>(padded, 1), padded <= 8 ? 8 : 16);
 }
 
+std::int64_t equivalent_points(const Extent& extent) {
+  return std::llround(extent.rows * std::sqrt(extent.problems));
+}
+
 Layout pass_over(std::int64_t rows, std::int64_t group_rows) {
   return {.rows = rows, .group_rows = group_rows, .row_blocks = ceil_div(rows, group_rows)};
 }

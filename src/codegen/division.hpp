@@ -20,6 +20,9 @@ int power_of_two(std::int64_t wanted, std::int64_t most);
 /// An upper bound on the size of a struct with these fields.
 std::int64_t struct_bytes(const Stages& stages, const ir::Nodes& fields);
 
+/// The size of one square problem that has as many pairs as this batch of them.
+std::int64_t equivalent_points(const Extent& extent);
+
 /// One size of one job, and the ways to divide it that the GPU and the CPU share.
 struct Division : Extent {
   Division(const Stages& stages, const backend::Target& target, const Tuning& tuning,

@@ -179,7 +179,7 @@ Runner* Dispatcher::both_ends(Variant variant, const codegen::Extent& extent) {
   if (!is_free() || !is_sum_ || extent.rows != extent.columns) return nullptr;
   const backend::Target& target = backend_.target();
   const bool is_forced = tuning_.skeleton == Tuning::Skeleton::symmetric;
-  if (!is_forced && !codegen::symmetry_may_pay(target, extent.rows)) return nullptr;
+  if (!is_forced && !codegen::symmetry_may_pay(target, extent)) return nullptr;
 
   const Variant one_end = variant;
   variant.twins = variants_.twins(variant);

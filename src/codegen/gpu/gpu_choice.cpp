@@ -23,6 +23,8 @@ constexpr std::int64_t largest_step = 400;
 constexpr std::int64_t largest_loop = 800;
 /// Symmetric tiles take one more row per thread for this many points, or they get too few groups.
 constexpr std::int64_t rows_per_unroll = 3000;
+/// Those on the diagonal and at the end are partly wasted, so a problem has at least this many.
+constexpr std::int64_t fewest_symmetric_blocks = 16;
 /// Fewer columns per thread than this do not pay for merging the team.
 constexpr std::int64_t fewest_member_columns = 8;
 /// Unless they cost this much together.
@@ -46,8 +48,12 @@ int best_group_size(const Division& division) {
   if (job.is_mirrored) {
     // A row meets as many columns as its group has threads. Among few groups the slowest, such as
     // those of close atoms, would be left to run alone.
-    if (!division.target.has_shuffle || division.rows >= 100'000) return usual_group_size;
-    return division.rows < 11'000 ? warp_size : 2 * warp_size;
+    if (!division.target.has_shuffle) return usual_group_size;
+    const std::int64_t points = equivalent_points(division);
+    const int wanted = points < 11'000    ? warp_size
+                       : points < 100'000 ? 2 * warp_size
+                                          : usual_group_size;
+    return std::max(power_of_two(division.rows / fewest_symmetric_blocks, wanted), warp_size);
   }
   // Small problems fill groups of one warp with more rows per thread.
   const bool is_small =
@@ -245,8 +251,10 @@ class GpuChooser : Division {
   Launch symmetric(const Fold& fold) const {
     // Rows cannot overlap across a branch, so more than two would only take registers.
     const std::int64_t most_rows = stages.cost > 2 * stages.usual_cost ? 2 : 8;
-    const Shape shape = shape_of(Skeleton::symmetric, fold,
-                                 std::clamp<std::int64_t>(rows / rows_per_unroll, 1, most_rows));
+    const std::int64_t wanted = std::min(equivalent_points(*this) / rows_per_unroll,
+                                         rows / (fewest_symmetric_blocks * group_size_));
+    const Shape shape =
+        shape_of(Skeleton::symmetric, fold, std::clamp<std::int64_t>(wanted, 1, most_rows));
     return in_rounds(shape, group_size_ * shape.unroll, group_size_);
   }
 

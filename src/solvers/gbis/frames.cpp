@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "inlace/gbis_frames.hpp"
 #include "runtime/ranks/group.hpp"
@@ -30,14 +29,6 @@ std::size_t frames_per_batch(const molecule::Trajectory& trajectory, const Devic
   return divided_up(expected, ranks * divided_up(expected, ranks * most));
 }
 
-/// The engine asks whether one frame could keep the cores busy if each pair is visited once, but
-/// here there are several.
-bool should_visit_pairs_once(const FrameSetup& setup, std::size_t atoms, const Conventions& used) {
-  const bool has_all_pairs = std::isinf(used.cutoff) && std::isinf(used.alpha_cutoff);
-  return has_all_pairs && atoms >= 512 && setup.options.device->info().id == "cpu" &&
-         setup.options.tuning.skeleton == Tuning::Skeleton::automatic;
-}
-
 template <class MakeJob, class Take>
 FrameReport run_frames(molecule::Trajectory& trajectory, const Settings& settings, Options options,
                        const MakeJob& make_job, const Take& take, const OnProgress& on_progress) {
@@ -58,10 +49,7 @@ FrameReport run_frames(molecule::Trajectory& trajectory, const Settings& setting
       world.group()->agree(fmt::format("{} atoms\nbatches of {} frames", atoms, capacity));
     }
 
-    FrameSetup setup{settings, options, capacity};
-    if (should_visit_pairs_once(setup, atoms, used))
-      setup.options.tuning.skeleton = Tuning::Skeleton::symmetric;
-    const auto job = make_job(setup);
+    const auto job = make_job(FrameSetup{settings, options, capacity});
     return stream_frames(trajectory, *job, frame_ranks, take, on_progress);
   });
 }
