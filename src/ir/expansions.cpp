@@ -134,6 +134,13 @@ Real fast_exp2(Real x, const Format& format) {
   return fraction * power_of_two(shifted);
 }
 
+Real refined_rsqrt(Real x, Real estimate, std::size_t terms) {
+  const Real residual = mul_add(x * estimate, estimate, -1);
+  const Real slope = polynomial(residual, std::span(rsqrt_series).first(terms));
+  // At 0 and inf the estimate is right, and the step would make it NaN.
+  return select(residual < 1, mul_add(residual, estimate * slope, estimate), estimate);
+}
+
 /// x = 2^n mantissa, with the mantissa between sqrt(1/2) and sqrt(2).
 struct LogParts {
   Real n;
@@ -214,6 +221,12 @@ Real exp2(Real x, const Setting& setting) {
   return scale(exp_near_zero((safe - n) * ln2, format), n, format);
 }
 
+Real normal_exp2(Real x, const Setting& setting) {
+  // In f64 the quick polynomial is good to a tenth of an ulp.
+  if (setting.precision == Precision::f64) return fast_exp2(x, format_of(setting));
+  return exp2(x, setting);
+}
+
 Real log(Real x, const Setting& setting) {
   const Format format = format_of(setting);
   const auto [n, mantissa] = format.has_avx512 ? taken_apart(x) : reduced_with_care(x, format);
@@ -265,10 +278,14 @@ Real rsqrt(Real x, const Setting& setting) {
   const bool is_float = setting.precision == Precision::f32;
   if (!setting.fast || !(is_float || setting.has_avx512)) return 1 / sqrt(x);
   const Real estimate = primitive(setting.has_avx512 ? "rsqrt_14_bits" : "rsqrt_estimate", x);
-  const Real residual = mul_add(x * estimate, estimate, -1);
-  const Real slope = polynomial(residual, std::span(rsqrt_series).first(is_float ? 1 : 4));
-  // At 0 and inf the estimate is right, and the step would make it NaN.
-  return select(residual < 1, mul_add(residual, estimate * slope, estimate), estimate);
+  return refined_rsqrt(x, estimate, is_float ? 1 : 4);
+}
+
+Real normal_rsqrt(Real x, const Setting& setting) {
+  if (setting.precision == Precision::f32) return rsqrt(x, setting);
+  // A root and a division of doubles take three times as long as those of floats.
+  if (setting.has_avx512) return refined_rsqrt(x, primitive("rsqrt_14_bits", x), 4);
+  return refined_rsqrt(x, primitive("rsqrt_estimate", x), 2);
 }
 
 Real sinh(Real x, const Setting& setting) {

@@ -21,11 +21,13 @@ struct Setting {
 Real exp(Real x, const Setting& setting);
 /// If `fast`, it may flush subnormal results to zero and overflow a factor of sqrt(2) early.
 Real exp2(Real x, const Setting& setting);
+Real normal_exp2(Real x, const Setting& setting);
 Real log(Real x, const Setting& setting);
 Real normal_log(Real x, const Setting& setting);
 Real log1p(Real x, const Setting& setting);
 /// If `fast`, it refines the hardware's estimate, where there is one.
 Real rsqrt(Real x, const Setting& setting);
+Real normal_rsqrt(Real x, const Setting& setting);
 /// In f64, and for large arguments, these two are left to SLEEF.
 Real sin(Real x, const Setting& setting);
 Real cos(Real x, const Setting& setting);

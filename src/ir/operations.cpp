@@ -213,10 +213,10 @@ std::vector<Operation> powers_and_logarithms() {
     on_reals("rsqrt", [](auto x) { return math::rsqrt(x); }).is(Op::rsqrt).function().cost(8)
         .slopes([](Real, Real y) { return -0.5 * y * (y * y); })
         .gpu_fast("fast_rsqrt").expansion<expansions::rsqrt>().bound(bounds::inverse_square_root),
-    // A subnormal operand may count as 0.
+    // An operand beyond a float's normal range may count as 0 or inf.
     on_reals("normal_rsqrt", [](auto x) { return math::rsqrt(x); }).cost(8)
         .slopes([](Real, Real y) { return -0.5 * y * (y * y); })
-        .expansion<expansions::rsqrt>().bound(bounds::inverse_square_root),
+        .expansion<expansions::normal_rsqrt>().bound(bounds::inverse_square_root),
     CMATH(cbrt).cost(30).slopes([](Real, Real y) { return 1 / (3 * (y * y)); }).sleef("_u10")
         .bound(bounds::cube_root),
     CMATH(hypot).cost(30).libm().slopes([](Real a, Real b, Real y) {
@@ -235,7 +235,7 @@ std::vector<Operation> powers_and_logarithms() {
         .gpu_fast("fast_exp2").expansion<expansions::exp2>().bound(bounds::exponential),
     // For weights relative to the largest: a subnormal result may be 0.
     on_reals("normal_exp2", [](auto x) { return std::exp2(x); }).cost(4)
-        .slopes([](Real, Real y) { return ln2 * y; }).expansion<expansions::exp2>()
+        .slopes([](Real, Real y) { return ln2 * y; }).expansion<expansions::normal_exp2>()
         .bound(bounds::exponential),
     CMATH(expm1).cost(30).slopes([](Real x, Real) { return exp(x); }).sleef("_u10")
         .bound(bounds::exponential),
@@ -344,6 +344,7 @@ std::vector<Operation> bit_level() {
     on_reals("bits_sub", [](auto a, auto b) { return from_bits(bits(a) - bits(b)); })
         .never_folded().on_bits("sub {t} {0}, {1}"),
     on_reals("libm_pow", [](auto x, auto b) { return std::pow(x, b); }).cost(80).libm("pow"),
+    // Of a double, it is the exact one of a float.
     on_reals("rsqrt_estimate", [](auto x) { return math::rsqrt(x); }).estimate(),
 
     on_reals("rsqrt_14_bits", [](auto x) { return math::rsqrt(x); }).avx512("rsqrt14"),

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "codegen/job.hpp"
+#include "ir/growth.hpp"
 #include "ir/loop.hpp"
 #include "ir/schedule.hpp"
 
@@ -20,6 +21,8 @@ using ir::Step;
 /// In cycles. On Zen 3, 28 and 60 were both slower without a cutoff.
 constexpr std::int64_t longest_chain = 40;
 constexpr std::int64_t gather_cycles = 16;
+/// To a float, its root and inverse, and back.
+constexpr std::int64_t narrowed_rsqrt_cycles = 36;
 /// What a result takes beyond the cost of its operation.
 constexpr std::int64_t pipeline_cycles = 3;
 constexpr std::int64_t cheapest_subloop = 6;
@@ -130,7 +133,7 @@ class FissionPlanner {
       }
       const std::int64_t own_cost = ir::cost_of_node(graph_, step.node, false);
       const bool gathers = graph_[step.node].op == Op::load && is_handed_on(step.node);
-      chain += gathers ? gather_cycles : own_cost > 0 ? own_cost + pipeline_cycles : 0;
+      chain += gathers ? gather_cycles : cycles_of(step.node, own_cost);
       chains[step.node] = chain;
       cost += own_cost;
 
@@ -148,6 +151,13 @@ class FissionPlanner {
     const std::size_t fewest_subloops = fission_.gate ? 2 : 1;
     if (cost < cheapest_subloop && fission_.subloops.size() > fewest_subloops)
       fission_.subloops.pop_back();
+  }
+
+  std::int64_t cycles_of(NodeId id, std::int64_t cost) const {
+    if (precision_ == Precision::f64 && ir::is_one_of(graph_[id].op, {"rsqrt_estimate"})) {
+      return narrowed_rsqrt_cycles;
+    }
+    return cost > 0 ? cost + pipeline_cycles : 0;
   }
 
   void assign(NodeId id) {

@@ -173,7 +173,8 @@ void SymmetricSkeletons::meet_tile(const Index& i, const Storage& tile, const Co
       meet(all, rows, j, sums, j - first, row_mask, column_mask);
     };
     column_loop(is_guarded)
-        .over_range(first, end, column_body(known, rows, tile, first, add_column));
+        .over_range(is_guarded ? max(first, i - shift) : first, end,
+                    column_body(known, rows, tile, first, add_column));
   });
 }
 

@@ -269,12 +269,17 @@ std::string VectorWriter::avx512(const ir::CpuSpelling& spelling, const Operands
 }
 
 std::string VectorWriter::rsqrt_estimate(const std::string& x) const {
-  const int width = machine_.is_x86 ? machine_.vector_lanes : 0;
+  using llvm_ir::f32;
+  const llvm_ir::Scalar real = scalar_of(Type::real);
+  const int width = machine_.is_x86 && real == f32 ? machine_.vector_lanes : 0;
   if (width == 8) return in_pieces(8, "llvm.x86.avx.rsqrt.ps.256", {x});
   if (width == 4) return in_pieces(4, "llvm.x86.sse.rsqrt.ps", {x});
-  const std::string root = operate({Op::sqrt, Type::real}, {x});
-  const Node one{Op::literal, Type::real, {}, ir::Value::of(1.0).bits};
-  return operate({Op::div, Type::real}, {literal(one), root});
+  const std::string root =
+      lanes_.function().call(lanes_.type(f32), "llvm.sqrt." + lanes_.mangled(f32),
+                             {{lanes_.type(f32), lanes_.convert(x, real, f32)}});
+  const std::string inverse =
+      instruction("fdiv {t} {0}, {1}", f32, f32, {lanes_.constant(f32, "1.0"), root});
+  return lanes_.convert(inverse, f32, real);
 }
 
 std::string VectorWriter::in_pieces(int piece_lanes, std::string_view callee,

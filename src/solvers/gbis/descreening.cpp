@@ -1,6 +1,7 @@
 #include "solvers/gbis/descreening.hpp"
 
 #include <algorithm>
+#include <vector>
 
 #include "solvers/gbis/gbn2.hpp"
 
@@ -39,20 +40,36 @@ struct Distance {
 /// gbn2 gives sulphur a negative s, of which Amber takes those five terms at any distance.
 bool has_short_series(Model model) { return model == Model::namd || model == Model::gbn2; }
 
-/// Each term is under a sixteenth of the one before.
-int terms_for(Precision precision) { return precision == Precision::f32 ? namd_terms : 13; }
+/// Of a series that is to be good to the last digit.
+int terms_for(Precision precision) { return precision == Precision::f32 ? namd_terms : 9; }
 
-/// coefficient(1) + coefficient(2) x + ...
+/// Shortens a series for x from 0 to `end`: each last term gives way to the lower ones of the
+/// Chebyshev polynomial that has it.
+void economize(std::vector<long double>& series, std::size_t terms, double end) {
+  for (; series.size() > terms; series.pop_back()) {
+    const std::size_t n = series.size() - 1;
+    long double term = series[n];
+    for (std::size_t k = n; k > 0; --k) {
+      term *= -end * (k * (2 * k - 1)) / (2.0L * (n + k - 1) * (n - k + 1));
+      series[k - 1] -= term;
+    }
+  }
+}
+
+/// coefficient(1) + coefficient(2) x + ..., for x up to a sixteenth. NAMD's terms are just the
+/// first; any more are economized, so that nine do the work of thirteen.
 template <class Coefficient>
 Real polynomial(Real x, int terms, Coefficient coefficient) {
-  Real sum = coefficient(terms);
-  for (int n = terms - 1; n > 0; --n) sum = sum * x + coefficient(n);
+  std::vector<long double> series(terms == namd_terms ? terms : 2 * terms);
+  for (std::size_t n = 0; n < series.size(); ++n) series[n] = coefficient(n + 1);
+  economize(series, terms, 1 / square(series_ratio));
+  Real sum = static_cast<double>(series.back());
+  for (int n = terms - 2; n >= 0; --n) sum = sum * x + static_cast<double>(series[n]);
   return sum;
 }
 
 /// A whole ball, as a series in (s/r)^2. In float the closed form has no digits left at 100 Å.
-Integral whole_ball(const Distance& distance, Real s, int terms) {
-  const Real inverse_r2 = square(distance.inverse);
+Integral whole_ball(Real inverse_r2, Real s, int terms) {
   const Real x = square(s) * inverse_r2;
   const Real leading = s * x;
   const auto of_value = [](double n) { return n / (2 * n + 1); };
@@ -134,7 +151,9 @@ Integral concentric_ball(Real r2, Real p, Real s, int terms) {
 /// A ball beyond 4s: within reach, cut by it, or out of it.
 Integral distant_ball(const Descreening& form, const Distance& distance, Real s) {
   const int terms = has_short_series(form.model) ? namd_terms : terms_for(form.precision);
-  const Integral whole = whole_ball(distance, s, terms);
+  // Without a reach a distant ball needs no root, and on the CPU that costs more than a division.
+  const bool divides = form.is_on_cpu && form.precision == Precision::f64 && !form.reach;
+  const Integral whole = whole_ball(divides ? 1 / distance.r2 : square(distance.inverse), s, terms);
   if (!form.reach) return whole;
 
   const Real reach = *form.reach;

@@ -22,6 +22,7 @@ struct Ball {
 struct Descreening {
   Model model;
   Precision precision;
+  bool is_on_cpu;
   std::optional<math::Real> reach;  ///< the integral ends at this distance
   /// An entry of neck_peaks(), which `gbn2` adds to H.
   std::function<math::Vec<math::Real, 2>(math::Int place)> neck_peak;

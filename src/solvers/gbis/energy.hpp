@@ -60,7 +60,8 @@ inline PairEnergy pair_energy(math::Real r2, math::Real charges, math::Real radi
   const math::Real exponent =
       -0.25 * std::numbers::log2e * (r2 * ((1 / radius_i) * (1 / radius_j)));
   // A damping of 1e-20 is as good as none, and its products are still normal floats.
-  const math::Real damping = normal_exp2(avoids_subnormals ? max(exponent, -66) : exponent);
+  const math::Real damping =
+      normal_exp2(avoids_subnormals ? select(exponent < -66, -66, exponent) : exponent);
   const Radial g = solvent.response(r2 + radii * damping);
   const math::Real slope = charges * g.slope;
   const math::Real damped_slope = slope * damping;

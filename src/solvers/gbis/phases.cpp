@@ -32,7 +32,7 @@ std::optional<Real> only_if(bool is_used, Real number) {
 template <class T>
 Descreening descreening_of(const System<T>& system, Real reach, const auto& necks) {
   const Conventions& used = system.conventions;
-  return {used.model, *system.options.precision,
+  return {used.model, *system.options.precision, !system.molecule.device().info().is_gpu,
           only_if(std::isfinite(used.descreening_reach), reach),
           [necks](math::Int place) { return entry(necks, place); }};
 }
