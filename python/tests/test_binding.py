@@ -273,6 +273,20 @@ def test_damage_is_an_error_and_never_a_crash(chemfiles, suffix, step, tmp_path)
     assert not any("decoder" in Path(f"/proc/{id}/comm").read_text() for id in children.split())
 
 
+def test_reading_ahead_changes_nothing(chemfiles, tmp_path):
+    whole, path = WRAPPED.with_suffix(".xtc"), tmp_path / "long.xtc"
+    data, expected = whole.read_bytes(), binding(whole)
+    crashing = data.rindex(data[:8]) + 87
+    path.write_bytes(data * 20 + data[:crashing] + b"\0" + data[crashing + 1 :] + data * 20)
+    # Frame 62 is decoded on a guess, and is not wanted.
+    for frames in (slice(0, 62), slice(31, 32), slice(1, None, 7)):
+        found = binding(path, frames=frames)
+        assert found.error is None
+        assert_same(found, expected, np.arange(123)[frames] % 3)
+    with pytest.warns(UserWarning, match="frame 62 .* the file is damaged"):
+        assert_same(binding(path), expected, np.arange(62) % 3)
+
+
 def test_frames_of_velocities_are_passed_over(chemfiles, tmp_path):
     data = WRAPPED.with_suffix(".trr").read_bytes()
     second = len(data) // 3 + 52
@@ -342,7 +356,7 @@ def test_refusals(keywords, message):
 def test_files_that_do_not_fit(positions, tmp_path):
     with pytest.raises(InputError, match="has 51 atoms, but .*glycine.dcd has 10"):
         binding(EXAMPLES / "glycine.dcd")
-    with pytest.raises(InputError, match="has 51 atoms, or 43 after stripping, but .* has 45"):
+    with pytest.raises(InputError, match="has 45. If stripped alike, it would have 43"):
         binding(positions[:, :45])
     with pytest.raises(InputError, match="has no Lennard-Jones parameters"):
         binding(DCD, edited(tmp_path, "LENNARD_JONES_ACOEF", "SOMETHING_ELSE"))

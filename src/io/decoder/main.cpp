@@ -8,8 +8,9 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-#include <cstring>
+#include <algorithm>
 #include <memory>
+#include <string>
 #include <string_view>
 #include <type_traits>
 

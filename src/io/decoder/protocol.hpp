@@ -19,6 +19,8 @@ struct DecoderRequest {
   /// Unless `bytes` is zero, this part is read as if it were the whole file.
   std::uint64_t offset = 0;
   std::uint64_t bytes = 0;
+
+  bool operator==(const DecoderRequest&) const = default;
 };
 
 /// Three doubles for each atom follow it.

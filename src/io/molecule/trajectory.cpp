@@ -41,9 +41,9 @@ void require_atoms_of(const Topology& topology, std::size_t atoms, std::string_v
   const std::size_t left = topology.atoms.size();
   const std::size_t all = topology.origin ? topology.origin->atom_count : left;
   if (atoms == all || atoms == left) return;
-  throw InputError(fmt::format("the topology has {} atoms{}, but {} has {}", all,
-                               left < all ? fmt::format(", or {} after stripping", left) : "",
-                               where, atoms));
+  throw InputError(
+      fmt::format("the topology has {} atoms, but {} has {}{}", all, where, atoms,
+                  left < all ? fmt::format(". If stripped alike, it would have {}", left) : ""));
 }
 
 Frame without_stripped(const Frame& frame, const Topology& topology) {

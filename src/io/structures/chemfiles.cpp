@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <cstdlib>
 #include <ranges>
+#include <thread>
+#include <utility>
 
 #include "device/shared_library.hpp"
 #include "inlace/error.hpp"
@@ -33,18 +35,58 @@ const char* name_in_chemfiles(BinaryFormat format) {
   return format == BinaryFormat::netcdf ? "Amber NetCDF" : "Amber Restart";
 }
 
-ChildProcess start_decoder(const std::filesystem::path& path, BinaryFormat format) {
-  const std::filesystem::path home = backend::own_library().parent_path();
-  return ChildProcess(
-      {home / "inlace-decoder", find_chemfiles(home), path, name_in_chemfiles(format)});
+/// A decoder's process, which may work on a frame before that is needed.
+class DecoderProcess {
+ public:
+  DecoderProcess(const std::filesystem::path& path, BinaryFormat format) {
+    const std::filesystem::path home = backend::own_library().parent_path();
+    command_ = {home / "inlace-decoder", find_chemfiles(home), path, name_in_chemfiles(format)};
+  }
+
+  void start(const DecoderRequest& request) {
+    if (!child_) child_ = std::make_unique<ChildProcess>(command_);
+    send_all(child_->socket(), &request);
+    started_ = request;
+  }
+
+  /// Nothing if it has crashed.
+  std::optional<DecoderReply> decode(const DecoderRequest& request, Positions& positions) {
+    if (started_ && *started_ != request) finish(positions);
+    if (!started_) start(request);
+    return finish(positions);
+  }
+
+ private:
+  std::optional<DecoderReply> finish(Positions& positions) {
+    started_.reset();
+    if (DecoderReply reply; receive_all(child_->socket(), &reply)) {
+      positions.resize(reply.atoms);
+      if (receive_all(child_->socket(), positions.data(), reply.atoms)) return reply;
+    }
+    child_.reset();
+    return std::nullopt;
+  }
+
+  std::vector<std::string> command_;
+  std::unique_ptr<ChildProcess> child_;
+  std::optional<DecoderRequest> started_;
+};
+
+/// chemfiles takes 0.1 µs for each atom, water included, which is more than a GPU needs for the
+/// energies. So several take turns.
+std::size_t decoders_for(std::size_t frames) {
+  return std::clamp<std::size_t>(
+      std::min<std::size_t>(frames / 16, std::thread::hardware_concurrency()), 1, 8);
 }
 
 class ChemfilesReader : public FrameReader {
  public:
-  ChemfilesReader(const std::filesystem::path& path, BinaryFormat format)
-      : source_(path.string()), decoder_(start_decoder(path, format)) {
+  ChemfilesReader(const std::filesystem::path& path, BinaryFormat format) : source_(path.string()) {
+    decoders_.emplace_back(path, format);
     const bool is_xdr = format == BinaryFormat::xtc || format == BinaryFormat::trr;
     index_ = is_xdr ? index_xdr_frames(path, format) : index_netcdf_frames();
+    while (decoders_.size() < decoders_for(index_.frames.size()))
+      decoders_.emplace_back(path, format);
     if (!index_.frames.empty()) atoms_ = read(0).positions.size();
   }
 
@@ -75,12 +117,9 @@ class ChemfilesReader : public FrameReader {
 
   /// Leaves the positions in the current frame. Of the faults, it returns only that of a record.
   DecoderReply decode(const DecoderRequest& request, std::string_view where) {
-    const int socket = decoder_.socket();
-    DecoderReply reply;
-    bool is_alive = send_all(socket, &request) && receive_all(socket, &reply);
-    current_.positions.resize(is_alive ? reply.atoms : 0);
-    is_alive = is_alive && receive_all(socket, current_.positions.data(), reply.atoms);
-    if (!is_alive) refuse(where, "chemfiles crashed on it");
+    const auto answer = decoders_[turn_].decode(request, current_.positions);
+    if (!answer) refuse(where, "chemfiles crashed on it");
+    const DecoderReply& reply = *answer;
     if (reply.fault == Fault::file) refuse(where, reply.message.data());
     if (reply.fault != Fault::library) return reply;
     throw InputError(fmt::format(
@@ -106,9 +145,18 @@ class ChemfilesReader : public FrameReader {
     return index;
   }
 
+  /// The guess is that the step between frames stays as it is.
+  void read_ahead(std::size_t frame) {
+    const std::size_t step = frame - std::exchange(last_read_, frame);
+    const std::size_t ahead = frame + step * decoders_.size();
+    if (step > 0 && ahead < index_.frames.size()) decoders_[turn_].start(index_.frames[ahead]);
+    turn_ = (turn_ + 1) % decoders_.size();
+  }
+
   const Frame& read(std::size_t frame) {
     const std::string where = frame_place(source_, frame);
     const DecoderReply reply = decode(index_.frames[frame], where);
+    read_ahead(frame);
     if (reply.fault != Fault::none) refuse(where, reply.message.data());
     require_finite(current_.positions, where);
     if (reply.atoms > 1 &&
@@ -123,7 +171,9 @@ class ChemfilesReader : public FrameReader {
   }
 
   std::string source_;
-  ChildProcess decoder_;
+  std::vector<DecoderProcess> decoders_;
+  std::size_t turn_ = 0;
+  std::size_t last_read_ = 0;
   FrameIndex index_;
   std::size_t announced_frames_ = 0;
   std::optional<std::size_t> atoms_;
