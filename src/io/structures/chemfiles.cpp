@@ -40,7 +40,10 @@ class DecoderProcess {
  public:
   DecoderProcess(const std::filesystem::path& path, BinaryFormat format) {
     const std::filesystem::path home = backend::own_library().parent_path();
-    command_ = {home / "inlace-decoder", find_chemfiles(home), path, name_in_chemfiles(format)};
+    std::error_code ignored;
+    // To the child, /dev/stdin is another file, and it may start in another folder.
+    command_ = {home / "inlace-decoder", find_chemfiles(home),
+                std::filesystem::canonical(path, ignored), name_in_chemfiles(format)};
   }
 
   void start(const DecoderRequest& request) {
