@@ -1,5 +1,5 @@
-// Ports a kernel class from current DiFfRG, the one built on Kokkos, and steps the flow of a
-// dressing function with it. There the class has this form, and the comments below mark every edit:
+// Steps the flow of a dressing function, with a kernel that is traced C++. FlowKernel runs those of
+// DiFfRG as they are. They have this form, and the comments below mark every difference:
 //
 //   template <typename Regulator> class ZA_kernel {
 //    public:
@@ -10,7 +10,7 @@
 //     }
 //   };
 //
-// The angular measure is that of current DiFfRG too: (1 - cos1^2)^((d - 3) / 2) in d dimensions.
+// The angular measure is that of current DiFfRG: (1 - cos1^2)^((d - 3) / 2) in d dimensions.
 // DiFfRG 1.0 takes one angle's measure to be flat in the cosine, so except in 3 dimensions a kernel
 // from there gives another number here, as it does in current DiFfRG.
 

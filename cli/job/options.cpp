@@ -21,20 +21,25 @@ const std::map<std::string, Reducer> reducers{
 }  // namespace
 
 OptionList CodeOptions::describe() {
-  return {{"--set NAME=VALUE,...", &settings, "Named constants; may be repeated"},
-          {"--table NAME=FILE", &table_files,
-           "Two columns that formulas call as NAME(x), a cubic spline; with FILE:hold, constant "
-           "beyond its ends; may be repeated"},
-          {"--source FILE", &source_files, "C functions that a formula may call; may be repeated"},
-          {"--precision P", &precision_name, "The type of every real", {"f64", "f32"}},
-          {"--fast", &fast, "Allow hardware approximations of exp, log, rsqrt and division"}};
+  return {
+      {"--set NAME=VALUE,...", &settings, "Named constants; may be repeated"},
+      {"--table NAME=FILE", &table_files,
+       "Two columns that formulas call as NAME(x), a cubic spline; with FILE:hold, constant "
+       "beyond its ends; may be repeated"},
+      {"--source FILE", &source_files,
+       "C or C++ functions that a formula may call; may be repeated"},
+      {"--include DIR", &include_folders,
+       "Where a source's headers lie, as with -I; may be repeated"},
+      {"--define NAME[=VALUE]", &macros, "A macro for the sources, as with -D; may be repeated"},
+      {"--precision P", &precision_name, "The type of every real", {"f64", "f32"}},
+      {"--fast", &fast, "Allow hardware approximations of exp, log, rsqrt and division"}};
 }
 
 const Source& CodeOptions::source() const {
   if (source_files.empty()) throw InputError("a function of your own needs --source FILE");
   if (!read_source) {
     const std::vector<std::filesystem::path> paths(source_files.begin(), source_files.end());
-    read_source = Source::read(paths);
+    read_source = Source::read(paths, {{include_folders.begin(), include_folders.end()}, macros});
   }
   return *read_source;
 }

@@ -28,6 +28,8 @@ struct CodeOptions {
   /// Each file is read once, by functions().
   mutable std::vector<TableFunction> tables;
   std::vector<std::string> source_files;
+  std::vector<std::string> include_folders;
+  std::vector<std::string> macros;
   /// Kept, because a file may be a pipe.
   mutable std::optional<Source> read_source;
 

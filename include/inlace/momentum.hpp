@@ -4,9 +4,13 @@
 // struct with two member templates, static or not: kernel() is integrated, and constant() is added.
 
 #include <functional>
+#include <string>
+#include <string_view>
 #include <utility>
+#include <vector>
 
 #include "inlace/detail/quadrature_job.hpp"
+#include "inlace/source.hpp"
 
 namespace inlace {
 
@@ -20,6 +24,26 @@ struct RunningScale : math::Real {
 };
 struct Temperature : math::Real {
   explicit Temperature(math::Real temperature) : Real(temperature) {}
+};
+
+/// A kernel that is a class of a Source, as DiFfRG generates them. It takes its arguments in its
+/// own order, and their names tell which are k and T.
+class FlowKernel {
+ public:
+  /// As in `FlowKernel(source, "ZA_kernel<DiFfRG::LitimRegulator<>>")`. Throws InputError.
+  FlowKernel(const Source& source, std::string_view name);
+
+  const Source::Function& kernel() const { return kernel_; }
+  const Source::Function& constant() const { return constant_; }
+
+  /// The positions of k and, if `is_thermal`, of T among the inputs. Throws InputError unless the
+  /// kernel has these, and takes that many angles and inputs.
+  std::vector<std::size_t> scales(int angles, bool is_thermal, std::size_t inputs) const;
+
+ private:
+  std::string name_;
+  Source::Function kernel_;
+  Source::Function constant_;
 };
 
 namespace detail {
@@ -79,14 +103,37 @@ auto momentum_job(const Options& options, const MomentumSpace& space, const Kern
       options, integrand, define, std::forward<Inputs>(inputs)...);
 }
 
+/// Makes the axes take k and T from these arguments, and not from the first two.
+void move_scales(dynamic::Quadrature& quadrature, const std::vector<std::size_t>& positions);
+
+template <int Angles, bool IsThermal, class... Inputs>
+auto flow_job(const Options& options, const MomentumSpace& space, const FlowKernel& flow,
+              Inputs&&... inputs) {
+  const auto integrand = [flow](const auto&... parameters) { return flow.kernel()(parameters...); };
+  const auto define = [space, flow, scales = flow.scales(Angles, IsThermal, sizeof...(Inputs))](
+                          dynamic::Integrand kernel, const auto& call) {
+    dynamic::Quadrature quadrature =
+        dynamic::momentum_quadrature(space, Angles, IsThermal, std::move(kernel));
+    move_scales(quadrature, scales);
+    quadrature.constant = [&](std::span<const dynamic::Values> arguments) {
+      return results_of(std::apply(flow.constant(), call.parameters(arguments)));
+    };
+    return quadrature;
+  };
+  return QuadratureJob<1 + Angles + IsThermal, decltype(integrand), decltype(define), Inputs...>(
+      options, integrand, define, std::forward<Inputs>(inputs)...);
+}
+
 }  // namespace detail
 
 /// `constant(k, inputs...)` plus the integral of `kernel(q, angles..., k, inputs...)` over
 /// d^dq / (2 pi)^d. The angles are cosines, but the second of 3 dimensions and the third of 4 is
 /// the azimuth. The inputs, k included, are as for quadrature().
 template <int Angles, class Kernel, class Scale, class... Inputs>
-auto momentum_integral(const Options& options, const MomentumSpace& space, const Kernel& kernel,
-                       Scale&& k, Inputs&&... inputs) {
+requires(!std::same_as<Kernel, FlowKernel>) auto momentum_integral(const Options& options,
+                                                                   const MomentumSpace& space,
+                                                                   const Kernel& kernel, Scale&& k,
+                                                                   Inputs&&... inputs) {
   return detail::momentum_job<Angles, false>(options, space, kernel, std::forward<Scale>(k),
                                              std::forward<Inputs>(inputs)...);
 }
@@ -95,10 +142,25 @@ auto momentum_integral(const Options& options, const MomentumSpace& space, const
 /// T = 0 an integral. It calls `kernel(q, angles..., frequency, k, T, inputs...)` and
 /// `constant(k, T, inputs...)`.
 template <int Angles, class Kernel, class... Inputs>
-auto thermal_integral(const Options& options, const MomentumSpace& space, const Kernel& kernel,
-                      double k, double temperature, Inputs&&... inputs) {
+requires(!std::same_as<Kernel, FlowKernel>) auto thermal_integral(const Options& options,
+                                                                  const MomentumSpace& space,
+                                                                  const Kernel& kernel, double k,
+                                                                  double temperature,
+                                                                  Inputs&&... inputs) {
   return detail::momentum_job<Angles, true>(options, space, kernel, +k, +temperature,
                                             std::forward<Inputs>(inputs)...);
+}
+
+/// Both for a kernel of a Source, with all the inputs in its order.
+template <int Angles, class... Inputs>
+auto momentum_integral(const Options& options, const MomentumSpace& space, const FlowKernel& kernel,
+                       Inputs&&... inputs) {
+  return detail::flow_job<Angles, false>(options, space, kernel, std::forward<Inputs>(inputs)...);
+}
+template <int Angles, class... Inputs>
+auto thermal_integral(const Options& options, const MomentumSpace& space, const FlowKernel& kernel,
+                      Inputs&&... inputs) {
+  return detail::flow_job<Angles, true>(options, space, kernel, std::forward<Inputs>(inputs)...);
 }
 
 /// The smallest power of 1.15 beyond which a regulator's flow is negligible: the integral of

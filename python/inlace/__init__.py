@@ -8,7 +8,7 @@ array([0.2, 0.2])
 from . import _elementwise, _native, _vectors, gbis  # noqa: F401 (two only define functions)
 from . import math as math
 from ._arguments import cols, indices, lookup, rows
-from ._callables import Grid, Interpolator, Source, SourceFunction
+from ._callables import FlowKernel, Grid, Interpolator, Source, SourceFunction
 from ._calls import Pairs, Reduction, map_plan, pairs, reduce
 from ._calls import map as map
 from ._devices import DeviceInfo, Options, devices
@@ -45,6 +45,7 @@ __all__ = [
     "FitOptions",
     "FitStatus",
     "Fits",
+    "FlowKernel",
     "Grid",
     "InputError",
     "Integral",

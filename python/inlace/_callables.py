@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -23,28 +23,64 @@ def _call(function: Callable[[Nodes], Nodes], arguments: Sequence[Traced], shape
     return arguments[0].tape.record(("call", function, *[x.value for x in arguments]), REAL, shape)
 
 
+_Path = str | os.PathLike[str]
+
+
+def _flags(
+    include: Sequence[_Path], define: Mapping[str, Any] | None
+) -> tuple[list[str], list[str]]:
+    folders = [include] if isinstance(include, str | os.PathLike) else include
+    macros = [
+        f"{name}={int(x) if isinstance(x, bool) else x}" for name, x in (define or {}).items()
+    ]
+    return [os.fspath(folder) for folder in folders], macros
+
+
 class Source:
-    """Helper functions in the C of CUDA and OpenCL, for traced functions to call.
+    """Helper functions in the C and C++ of CUDA and OpenCL, for traced functions to call.
 
     >>> twice = Source("__device__ float twice(float x) { return 2 * x; }")["twice"]
     >>> map(twice, [1.0, 2.0])
     array([2., 4.])
     """
 
-    def __init__(self, text: str, name: str = "source") -> None:
-        """`name` stands for the file in messages."""
-        self._native = _native.Source(text, name)
+    def __init__(
+        self,
+        text: str,
+        name: str = "source",
+        *,
+        include: Sequence[_Path] = (),
+        define: Mapping[str, Any] | None = None,
+    ) -> None:
+        """`name` stands for the file in messages. `include` and `define` are like -I and -D."""
+        self._native = _native.Source.of_text(text, name, *_flags(include, define))
 
     @classmethod
-    def read(cls, *files: str | os.PathLike[str]) -> Source:
+    def read(
+        cls, *files: _Path, include: Sequence[_Path] = (), define: Mapping[str, Any] | None = None
+    ) -> Source:
         """As one text, so that each file may use what another defines."""
         source = cls.__new__(cls)
-        source._native = _native.Source.read([os.fspath(file) for file in files])
+        source._native = _native.Source.read(
+            [os.fspath(file) for file in files], *_flags(include, define)
+        )
         return source
 
     def __getitem__(self, name: str) -> SourceFunction:
+        """By a plain name, or as C++ spells it: "sph::Kernel<3>::value"."""
         self._native.find(name)
         return SourceFunction(self._native, name)
+
+
+class FlowKernel:
+    """A class of a source with `kernel` and `constant`, as DiFfRG generates, for momentum_integral.
+
+    Its name is as in C++: "ZA_kernel<DiFfRG::LitimRegulator<>>".
+    """
+
+    def __init__(self, source: Source, name: str) -> None:
+        self._native = _native.FlowKernel(source._native, name)
+        self.kernel, self.constant = source[f"{name}::kernel"], source[f"{name}::constant"]
 
 
 @dataclass(frozen=True)
@@ -53,22 +89,32 @@ class _SourceCall:
     name: str
     way: str
     size: int
+    tables: tuple[tuple[int, _native.Interpolator], ...]
+    """Each with its position among all the numbers and tables."""
 
     def __call__(self, nodes: Nodes) -> Nodes:
         function = self.source.find(self.name)
         if self.way == "basis":
             return function.basis(nodes[0], self.size)
-        results = function.value(nodes) if self.way == "value" else function.results(nodes)
+        results = (function.value if self.way == "value" else function.results)(nodes, self.tables)
         if len(results) != self.size:
             raise TraceError(f"{self.name} gives {len(results)} results, and not {self.size}")
         return results
 
 
 class SourceFunction:
-    """It takes the C function's inputs only. A small array counts as its elements."""
+    """It takes the C function's inputs only. A small array counts as its elements.
+
+    An Interpolator may stand for a parameter that the function calls.
+    """
 
     def __init__(self, source: _native.Source, name: str) -> None:
         self._source, self.__name__ = source, name
+
+    @property
+    def parameters(self) -> list[str]:
+        """Their names in the source."""
+        return self._source.find(self.__name__).parameters()
 
     def __call__(self, *arguments: Any) -> Traced:
         """The returned value, or without one the only output."""
@@ -83,11 +129,15 @@ class SourceFunction:
         return self._record("basis", (terms,), (x,), REAL)
 
     def _record(self, way: str, shape: Shape, arguments: Sequence[Any], least: int) -> Traced:
-        values = lifted(*arguments)
+        values = lifted(*[x for x in arguments if not isinstance(x, Interpolator)])
         values = [x.converted(REAL if x.kind > INT else least) for x in values]
-        return _call(
-            _SourceCall(self._source, self.__name__, way, max(shape, default=1)), values, shape
-        )
+        sizes, position, tables = (x.size for x in values), 0, []
+        for argument in arguments:
+            if isinstance(argument, Interpolator):
+                tables.append((position, argument._native))
+            position += 1 if isinstance(argument, Interpolator) else next(sizes)
+        call = _SourceCall(self._source, self.__name__, way, max(shape, default=1), tuple(tables))
+        return _call(call, values, shape)
 
     def __repr__(self) -> str:
         return f"<inlace.SourceFunction {self.__name__}>"

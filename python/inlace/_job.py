@@ -98,11 +98,9 @@ class Job:
         self.has_complex = any(output.is_complex for output in program.outputs)
         self.results = self._results()
         self.is_flat = self._is_flat()
-        self.tables = [
-            callee
-            for name, callee, *_ in program.instructions
-            if name == "call" and type(callee) is _native.Interpolator
-        ]
+        callees = [callee for name, callee, *_ in program.instructions if name == "call"]
+        self.tables = [callee for callee in callees if type(callee) is _native.Interpolator]
+        self.tables += [table for callee in callees for _, table in getattr(callee, "tables", ())]
         self._plans: dict[Target, _native.Plan] = {}
         self.last_target: Target
         self._derived: dict[Asked, DerivedJob] = {}

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple, Unpack
 
 from . import _native
 from ._arguments import ROW, Slot, native_kinds
+from ._callables import FlowKernel, Interpolator, SourceFunction
 from ._devices import Options, Target
 from ._errors import InputError
 from ._integrate import Integrand, given_to, replay_of
@@ -147,14 +148,35 @@ def _check_order(function: Function, variables: int, scales: Sequence[str]) -> N
             )
 
 
+def _with_scales_first(
+    flow: FlowKernel, inputs: Sequence[Any], angles: int, is_thermal: bool
+) -> tuple[Function, Function, list[Any]]:
+    """Its kernel and constant as functions of k, T and the other arguments, and those."""
+    scales = flow._native.scales(angles, is_thermal, len(inputs))
+    others = [
+        k for k, x in enumerate(inputs) if k not in scales and not isinstance(x, Interpolator)
+    ]
+    order = scales + others
+
+    def reordered(function: SourceFunction) -> Function:
+        def call(*given: Any) -> Any:
+            variables, arguments = given[: -len(order)], dict(zip(order, given[-len(order) :]))
+            return function(*variables, *[arguments.get(k, x) for k, x in enumerate(inputs)])
+
+        return call
+
+    return reordered(flow.kernel), reordered(flow.constant), [inputs[k] for k in order]
+
+
 @collective
 def momentum_integral(
-    kernel: Function,
+    kernel: Function | FlowKernel,
     k: Any,
     *args: Any,
     constant: Function | None = None,
     angles: int = 0,
     temperature: float | None = None,
+    is_thermal: bool = False,
     dimensions: int = 4,
     x_extent: float = 1.0,
     radial_order: int = 32,
@@ -170,7 +192,17 @@ def momentum_integral(
     2 pi n T, and the calls are `kernel(q, *angles, frequency, k, T, *args)` and
     `constant(k, T, *args)`. Arrays among the arguments make a sweep. `with_error` is as for
     quadrature().
+
+    A FlowKernel brings its constant, and takes all its inputs in its own order, Interpolators too.
+    Their names tell which are k and T, and `is_thermal` asks for the sum over frequencies.
     """
+    if isinstance(kernel, FlowKernel):
+        if constant is not None or temperature is not None:
+            raise InputError("a FlowKernel has its own constant, and takes T among its inputs")
+        kernel, constant, (k, *rest) = _with_scales_first(kernel, [k, *args], angles, is_thermal)
+        temperature, args = rest.pop(0) if is_thermal else None, tuple(rest)
+    if is_thermal and temperature is None:
+        raise InputError("a thermal integral needs its temperature")
     is_thermal = temperature is not None
     scales = [float(k) if isinstance(k, int) else k] + (
         [] if temperature is None else [float(temperature)]

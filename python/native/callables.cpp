@@ -1,7 +1,9 @@
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/pair.h>
 
 #include "bindings.hpp"
 #include "inlace/interpolator.hpp"
+#include "inlace/momentum.hpp"
 #include "inlace/source.hpp"
 
 namespace inlace::python {
@@ -11,21 +13,43 @@ void bind_callables(nb::module_& module) {
   using Numbers = const std::vector<double>&;
   using Points = nb::ndarray<const double, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
 
+  using Names = const std::vector<std::string>&;
+  const auto options = [](Names include, Names define) {
+    return SourceOptions{{include.begin(), include.end()}, define};
+  };
+  /// Each table comes with its position among all the arguments, in ascending order.
+  using Tables = const std::vector<std::pair<std::size_t, Interpolator>>&;
+  const auto joined = [](const Values& numbers, Tables tables) {
+    std::vector<Source::Argument> all(numbers.begin(), numbers.end());
+    for (const auto& [position, table] : tables) {
+      all.emplace(all.begin() + std::min(position, all.size()), Source::Callback(table));
+    }
+    return all;
+  };
+
   nb::class_<Source>(module, "Source")
-      .def(nb::init<std::string, std::string>())
-      .def_static(
-          "read",
-          [](const std::vector<std::string>& files) {
-            return Source::read(std::vector<std::filesystem::path>(files.begin(), files.end()));
-          })
+      .def_static("of_text",
+                  [=](const std::string& text, std::string name, Names include, Names define) {
+                    return Source(text, std::move(name), options(include, define));
+                  })
+      .def_static("read",
+                  [=](Names files, Names include, Names define) {
+                    return Source::read(
+                        std::vector<std::filesystem::path>(files.begin(), files.end()),
+                        options(include, define));
+                  })
       .def("find", [](const Source& source, const std::string& name) { return source[name]; });
+  nb::class_<FlowKernel>(module, "FlowKernel")
+      .def(nb::init<const Source&, std::string>())
+      .def("scales", &FlowKernel::scales);
   nb::class_<Source::Function>(module, "SourceFunction")
+      .def("parameters", &Source::Function::parameters)
       .def("results",
-           [](const Source::Function& function, const Values& arguments) {
-             return values_of(function.results(arguments));
+           [=](const Source::Function& function, const Values& numbers, Tables tables) {
+             return values_of(function.results(joined(numbers, tables)));
            })
-      .def("value", [](const Source::Function& function,
-                       const Values& arguments) { return Values{function(std::span(arguments))}; })
+      .def("value", [=](const Source::Function& function, const Values& numbers,
+                        Tables tables) { return Values{function(joined(numbers, tables))}; })
       .def("basis", [](const Source::Function& function, math::Traced x, std::size_t terms) {
         return values_of(function.basis(math::Real(x), terms).elements);
       });

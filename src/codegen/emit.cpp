@@ -9,9 +9,12 @@
 #include "codegen/cpu/vector_writer.hpp"
 #include "codegen/float_range.hpp"
 #include "codegen/gpu/c_writer.hpp"
+#include "inlace/math/functions.hpp"
 #include "ir/lower.hpp"
 #include "ir/operations.hpp"
 #include "ir/recording.hpp"
+#include "ir/sampled_table.hpp"
+#include "ir/simplify.hpp"
 
 namespace inlace {
 namespace {
@@ -60,6 +63,27 @@ void require_float_range(const ir::Graph& graph, const ir::Nodes& result) {
         "the number {:.6g} in the function is beyond the range of f32; use f64, or other units",
         *losses.lost_number));
   }
+}
+
+/// `values[record - first]`, by bisection.
+math::Real entry_of(std::span<const double> values, math::Int record, std::size_t first) {
+  if (values.size() == 1) return values.front();
+  const std::size_t half = values.size() / 2;
+  const math::Real low = entry_of(values.first(half), record, first);
+  return select(record < first + half, low, entry_of(values.subspan(half), record, first + half));
+}
+
+/// An emitted function has no memory but its text.
+ir::Nodes with_tables_as_literals(ir::Graph& graph, const ir::Nodes& result) {
+  return ir::rewrite(graph, result, [&](const Node& node, ir::NodeId /*original*/) {
+    if (node.op != ir::Op::table) return graph.add(node);
+    const ir::SampledTable& table = *graph.tables()[node.load().array];
+    if (!table.is_constant()) {
+      throw InputError(
+          "a function that reads a table cannot be emitted: its values are not source");
+    }
+    return ir::node_of(entry_of(*table.contents(), ir::integer(node.slots[0]), 0));
+  });
 }
 
 std::string as_c(const ir::Graph& graph, const ir::Nodes& result, const EmitOptions& options) {
@@ -126,9 +150,7 @@ std::string emit(const std::function<math::Real(std::span<const math::Real>)>& f
   const bool is_llvm = options.language == Language::llvm;
   const auto processor = is_llvm ? ir::Processor::cpu : ir::Processor::gpu;
   ir::Nodes result{ir::node_of(function(parameters))};
-  if (!graph.tables().empty()) {
-    throw InputError("a function that reads a table cannot be emitted: its values are not source");
-  }
+  if (!graph.tables().empty()) result = with_tables_as_literals(graph, result);
   if (options.precision == Precision::f32) require_float_range(graph, result);
   result = ir::optimize(graph, result, arithmetic, processor, false);
   result = ir::lower(graph, result, arithmetic, processor);

@@ -8,10 +8,19 @@
 #include "frontend/builtins.hpp"
 #include "frontend/c/evaluator.hpp"
 #include "frontend/c/parser.hpp"
+#include "frontend/lexer.hpp"
 #include "inlace/text.hpp"
 #include "io/text.hpp"
+#include "ir/recording.hpp"
 
 namespace inlace {
+
+/// A function's name as the caller wrote it, and unless it is plain, what it says.
+struct frontend::c::Name {
+  Evaluator::Entry entry;
+  Program nodes;
+};
+
 namespace {
 
 using frontend::c::Evaluator;
@@ -27,10 +36,42 @@ auto reporting_mistakes(const Program& program, Work work) {
   }
 }
 
-Evaluator::Results trace_call(const Program& program, std::string_view name,
-                              std::span<const math::Traced> arguments) {
+Evaluator::Results trace_call(const Program& program, const Evaluator::Entry& entry,
+                              std::span<const Source::Argument> arguments) {
   return reporting_mistakes(program,
-                            [&] { return Evaluator(program).call_from_outside(name, arguments); });
+                            [&] { return Evaluator(program).call_from_outside(entry, arguments); });
+}
+
+/// Finding it may take evaluating the arguments of templates, for which any graph will do.
+const frontend::c::Function& first_overload(const Program& program, const Evaluator::Entry& entry) {
+  ir::Graph graph;
+  const ir::Recording recording(graph);
+  return *reporting_mistakes(program, [&] { return &Evaluator(program).first_overload(entry); });
+}
+
+void parse_into(Program& program, std::span<const std::string_view> texts,
+                const SourceOptions& options) {
+  for (const std::filesystem::path& folder : options.include) {
+    if (std::error_code absent; !std::filesystem::is_directory(folder, absent)) {
+      throw InputError(fmt::format("there is no folder {} to include from", folder.string()));
+    }
+  }
+  program.files.folders = options.include;
+  std::string directives;
+  for (const std::string_view macro : options.define) {
+    const std::size_t equals = macro.find('=');
+    const std::string_view name = macro.substr(0, equals);
+    if (!frontend::is_name(name.substr(0, name.find('('))) ||
+        macro.find('\n') != std::string_view::npos) {
+      throw InputError(
+          fmt::format("a macro is defined as NAME or NAME=VALUE, not {}", io::excerpt(macro)));
+    }
+    directives += fmt::format("#define {} {}\n", name,
+                              equals == std::string_view::npos ? "1" : macro.substr(equals + 1));
+  }
+  reporting_mistakes(program, [&] {
+    frontend::c::parse(texts, program, &frontend::c::standard_classes(), directives);
+  });
 }
 
 /// Neither a file's max(int, int) nor its fast::exp may hide the built-in function from a formula.
@@ -57,27 +98,37 @@ std::vector<std::string> function_names(const Program& program) {
 
 Source::Source(std::shared_ptr<const Program> program) : program_(std::move(program)) {}
 
-Source::Source(std::string_view text, std::string name) {
+Source::Source(std::string_view text, std::string name, const SourceOptions& options) {
   const auto program = std::make_shared<Program>();
   const std::string_view kept = program->files.add(std::move(name), text);
-  reporting_mistakes(*program, [&] { frontend::c::parse({&kept, 1}, *program); });
+  parse_into(*program, {&kept, 1}, options);
   program_ = program;
 }
 
-Source Source::read(const std::filesystem::path& file) { return read(std::span(&file, 1)); }
+Source Source::read(const std::filesystem::path& file, const SourceOptions& options) {
+  return read(std::span(&file, 1), options);
+}
 
-Source Source::read(std::span<const std::filesystem::path> files) {
+Source Source::read(std::span<const std::filesystem::path> files, const SourceOptions& options) {
   const auto program = std::make_shared<Program>();
   std::vector<std::string_view> texts;
   texts.reserve(files.size());
   for (const std::filesystem::path& path : files) texts.push_back(program->files.read(path));
-  reporting_mistakes(*program, [&] { frontend::c::parse(texts, *program); });
+  parse_into(*program, texts, options);
   return Source(program);
 }
 
 Source::Function Source::operator[](std::string_view name) const {
-  if (program_->functions.contains(name) || program_->spoiled.contains(name)) {
-    return {program_, std::string(name)};
+  const auto read = std::make_shared<frontend::c::Name>();
+  read->entry.name = read->nodes.files.add("name", name);
+  if (program_->functions.contains(name) || program_->spoiled.contains(name))
+    return {program_, read};
+  if (!frontend::is_name(name) || program_->globals.contains(name)) {
+    read->entry.expression = reporting_mistakes(*program_, [&] {
+      return &frontend::c::parse_name(read->entry.name, *program_, read->nodes);
+    });
+    first_overload(*program_, read->entry);
+    return {program_, read};
   }
   const auto nearest = frontend::nearest_name(name, function_names(*program_));
   throw InputError(fmt::format("there is no function {} in {}{}", io::excerpt(name),
@@ -97,19 +148,34 @@ std::vector<NamedFunction> Source::functions() const {
   return all;
 }
 
-math::Real Source::Function::operator()(std::span<const math::Traced> arguments) const {
-  const Evaluator::Results results = trace_call(*program_, name_, arguments);
+math::Real Source::Function::operator()(std::span<const Argument> arguments) const {
+  const Evaluator::Results results = trace_call(*program_, name_->entry, arguments);
   const std::vector<math::Real>& values =
       results.returned.empty() ? results.outputs : results.returned;
   if (values.size() == 1) return values.front();
-  program_->files.report({program_->functions.find(name_)->second.front().name,
+  program_->files.report({first_overload(*program_, name_->entry).name,
                           fmt::format("'{}' gives {} numbers where one is needed; call it from a "
                                       "function that returns the one you want",
-                                      name_, values.size())});
+                                      name_->entry.name, values.size())});
+}
+
+math::Real Source::Function::operator()(std::span<const math::Traced> arguments) const {
+  return (*this)(std::vector<Argument>(arguments.begin(), arguments.end()));
 }
 
 std::vector<math::Real> Source::Function::results(std::span<const math::Traced> arguments) const {
-  auto [all, outputs] = trace_call(*program_, name_, arguments);
+  return results(std::vector<Argument>(arguments.begin(), arguments.end()));
+}
+
+std::vector<std::string> Source::Function::parameters() const {
+  std::vector<std::string> names;
+  for (const auto& parameter : first_overload(*program_, name_->entry).parameters)
+    names.emplace_back(parameter.name);
+  return names;
+}
+
+std::vector<math::Real> Source::Function::results(std::span<const Argument> arguments) const {
+  auto [all, outputs] = trace_call(*program_, name_->entry, arguments);
   all.insert(all.end(), outputs.begin(), outputs.end());
   return all;
 }
@@ -117,8 +183,8 @@ std::vector<math::Real> Source::Function::results(std::span<const math::Traced> 
 math::Vec<math::Real, math::dynamic_size> Source::Function::basis(math::Real x,
                                                                   std::size_t terms) const {
   if (terms == 0) throw InputError("a basis needs at least one term");
-  return {
-      reporting_mistakes(*program_, [&] { return Evaluator(*program_).basis(name_, x, terms); })};
+  return {reporting_mistakes(*program_,
+                             [&] { return Evaluator(*program_).basis(name_->entry, x, terms); })};
 }
 
 }  // namespace inlace

@@ -16,8 +16,16 @@ class SampledTable {
   using Contents = std::shared_ptr<const std::vector<double>>;
 
   explicit SampledTable(std::size_t width) : width_(width) {}
+  /// The constants of a source, one to a record, which nobody assigns to.
+  static std::shared_ptr<const SampledTable> constant(std::vector<double> elements) {
+    const auto table = std::make_shared<SampledTable>(1);
+    table->assign(std::move(elements));
+    table->is_constant_ = true;
+    return table;
+  }
 
   std::size_t width() const { return width_; }
+  bool is_constant() const { return is_constant_; }
 
   /// They never change: other contents are another pointer.
   Contents contents() const {
@@ -33,6 +41,7 @@ class SampledTable {
 
  private:
   std::size_t width_;
+  bool is_constant_ = false;
   mutable std::mutex mutex_;
   Contents contents_;
 };

@@ -27,6 +27,12 @@ TEST_F(ProgramWithSource, CallsItInEveryFormula) {
   EXPECT_EQ(output("emit 'sq(x)'" + sources), output("emit 'x*x'"));
 }
 
+TEST_F(ProgramWithSource, TakesFoldersAndMacros) {
+  folder.write("c.cu", "#include <a.cuh>\nfloat g(float x) { return SCALE * sq(x); }\n");
+  EXPECT_EQ(json("reduce p.csv 'g(x)' --source c.cu --include . --define SCALE=TWO").at("value"),
+            42);
+}
+
 TEST_F(ProgramWithSource, NamesTheMistake) {
   expect_refusal("map p.csv 'bad(x)'" + sources, "b.cl, line 3, column 12: in C, ^ is not a power");
   expect_refusal("map p.csv 'all(x)'" + sources, "this is a kernel");

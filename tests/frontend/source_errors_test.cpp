@@ -56,6 +56,7 @@ TEST(SourceErrors, PointIntoABody) {
       {"float a[2][2] = {}; return a[0][@3];", "element 3 is outside"},
       {"float a[2] = {}, *p = a + 1; return p@[1];", "element 2 is outside"},
       {"float @a[2] = {1, 2, 3}; return x;", "too many values"},
+      {"float2 v = {.y = 1, .@x = 2}; return v.x;", "in their order"},
       {"float a[2] = {}; return a@[x];", "must be an integer"},
       {"float a[@(int)x]; return x;", "known before the run"},
       {"float sum; for (int k = 0; k < 3; ++k) @sum += x; return sum;", "'sum' is read before"},
@@ -91,21 +92,39 @@ TEST(SourceErrors, PointIntoTheFile) {
   expect_mistake("__constant__ float @c[2]; float f(float x) { return c[0]; }", "no initialiser");
   expect_mistake("float @f(float x, float y) { return x; }", "cannot be called with 1 argument");
   expect_mistake("void @f(float x, float* a, float* b) { *a = *b = x; }", "gives 2 numbers");
-  expect_mistake(
-      "template <class T> T g(T x) { return x; } template <@> float g(float x) { return 0; }" +
-          calls_g,
-      "specialising");
   expect_mistake("template <class @T = T*> float g(float x) { return x; }" + calls_g,
                  "before it stands for a type");
-  expect_mistake(
-      "struct S { float a; float @b() { return a; } }; float f(float x) { S s; return x; }",
-      "member functions");
   expect_mistake(
       "float g(float x) { return 1; } float g(float x) { return 2; } "
       "float f(float x) { return @g(x); }",
       "two definitions");
   EXPECT_EQ(refusal_of("float F(float x) { return x; }"),
             "there is no function 'f' in a.cu; did you mean 'F'?");
+}
+
+TEST(SourceErrors, PointIntoAClass) {
+  const std::string makes = " float f(float x) { S s; return s.g(); }";
+  for (const auto& [text, message] : std::vector<std::pair<std::string, std::string>>{
+           {"struct S { float @g(); };", "no definition"},
+           {"struct S { @virtual float g() { return 1; } };", "'virtual' is not supported"},
+           {"struct S { float a; ~@S() { a = 1; } };", "must be empty"},
+           {"struct S { float a; S() {} @S(const S& s) : a(2 * s.a) {} };", "copy the fields"},
+           {"struct S { @text name; float g() { return name; } };", "unknown type 'text'"},
+           {"struct S { float a; float g() { return @a; } };", "read before"},
+           {"struct S { float& g() { return @1; } };", "temporary"},
+           {"template <@class... T> struct S {};", "packs"}}) {
+    expect_mistake(text + makes, message);
+  }
+  expect_mistake("auto f(float x) { if (x > 0) return 1; @return x; }", "name the type");
+  expect_mistake("float f(float x) { char* bytes = (char*)&x; return @*bytes; }",
+                 "the bytes of 'x'");
+  expect_mistake("float f(float x) { void* p = &x; return *@(int*)p; }",
+                 "float* cannot become int*");
+  expect_mistake("float f(float x) { std::array<float, 2> a{}; return a@[2]; }",
+                 "element 2 is outside");
+  EXPECT_THAT(refusal_of("template <int N> struct A { static const int n = A<N + 1>::n; };"
+                         "float f(float x) { return A<0>::n; }"),
+              HasSubstr("levels deep"));
 }
 
 TEST(SourceErrors, PointIntoABasis) {

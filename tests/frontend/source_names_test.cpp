@@ -53,6 +53,32 @@ TEST_F(SourceNames, ReadsTheHeadersBesideAFile) {
   }
 }
 
+TEST_F(SourceNames, TakesFoldersAndMacros) {
+  const auto header = folder_.write("dim.h", "#define DIM (BASE + WIDE)\n");
+  const std::string text = "#include <dim.h>\n" + returning("DIM");
+  const Source source(text, "a.cu", {{header.parent_path()}, {"BASE=2", "WIDE"}});
+  EXPECT_EQ(Formula(source.functions(), "f(0)").evaluate({}), 3);
+  EXPECT_THAT(message_of([&] { Source(text, "a.cu", {.include = {header}}); }),
+              HasSubstr("no folder"));
+  EXPECT_THAT(message_of([&] { Source(text, "a.cu", {.define = {"=2"}}); }),
+              HasSubstr("NAME=VALUE"));
+}
+
+TEST_F(SourceNames, UsesAClassThatTheHostUsesToo) {
+  EXPECT_EQ(value(R"(
+    class Gas {
+      friend class archive::access;
+      std::string name;
+      std::vector<std::pair<int, float>> log;
+     public:
+      template <class... Ts> void print(Ts... all) const { (std::cout << ... << all); }
+      Gas* next;
+      float gamma = 1.5f;
+    };
+    float f(float x) { Gas gas; return gas.gamma; })"),
+            1.5);
+}
+
 TEST_F(SourceNames, NeedsNoHeaderForWhatDoesNotDependOnIt) {
   folder_.write("broken.h", "#error\n");
   folder_.write("loop.h", "#include \"loop.h\"\n#include \"loop.h\"\n");

@@ -1,9 +1,14 @@
 #include "inlace/source.hpp"
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include <algorithm>
+#include <array>
 #include <cmath>
+#include <complex>
 #include <cstdint>
+#include <limits>
 #include <numbers>
 #include <string>
 #include <utility>
@@ -11,13 +16,17 @@
 
 #include "frontend/support.hpp"
 #include "inlace/inlace.hpp"
+#include "ir/recording.hpp"
 #include "support/every_device.hpp"
 
 namespace compiled {
 using std::abs;
+using std::exp;
 #define __device__
 #define __constant__ const
 #include "frontend/helpers.cuh"
+// After it, as in the text.
+#include "frontend/classes.cuh"
 }  // namespace compiled
 
 namespace inlace {
@@ -41,10 +50,12 @@ struct Helper {
 #define HELPER(name) \
   Helper { #name, compiled::name }
 const std::vector<Helper> all_helpers{
-    HELPER(macros),        HELPER(integers),     HELPER(wrap_around), HELPER(sixty_four_bits),
-    HELPER(early_returns), HELPER(side_effects), HELPER(switches),    HELPER(tables),
-    HELPER(pointers),      HELPER(newton),       HELPER(series),      HELPER(nested_loops),
-    HELPER(long_loop),     HELPER(searching),    HELPER(overloads),   HELPER(structs)};
+    HELPER(macros),        HELPER(integers),         HELPER(wrap_around), HELPER(sixty_four_bits),
+    HELPER(early_returns), HELPER(side_effects),     HELPER(switches),    HELPER(tables),
+    HELPER(pointers),      HELPER(newton),           HELPER(series),      HELPER(nested_loops),
+    HELPER(long_loop),     HELPER(searching),        HELPER(overloads),   HELPER(structs),
+    HELPER(classes),       HELPER(inheritance),      HELPER(conversions), HELPER(templates),
+    HELPER(lambdas),       HELPER(standard_library), HELPER(table_sums)};
 
 /// Exact in float, and away from where a helper jumps.
 const std::vector<double> grid{-3.8125, -2.4375, -1.1875, -0.3125, 0.4375, 1.3125, 2.5625, 3.6875};
@@ -65,6 +76,62 @@ TEST(Source, MeansWhatTheCompilerSays) {
       }
     }
   }
+}
+
+// Its functions are a few roundings from those of the C++ library, and the terms reach 1000.
+TEST(Source, HasComplexNumbers) {
+  OnHost interpreted(helpers()["complex_numbers"]);
+  for (const double x : grid) {
+    for (const double y : grid)
+      EXPECT_NEAR(interpreted(x, y), compiled::complex_numbers(x, y), 1e-12);
+  }
+}
+
+TEST(Source, FindsAFunctionAsCppSpellsIt) {
+  const auto value = [](const char* name) {
+    return OnHost([&](Real x, Real) { return helpers()[name](x); })(2, 0);
+  };
+  EXPECT_EQ(value("raised<5>"), 32);
+  EXPECT_EQ(value("raised<0>"), 1);
+  EXPECT_EQ(value("shapes::power<ramp>"), 8);
+  EXPECT_EQ(OnHost([](Real, Real) { return helpers()["Spring::unit"](); })(0, 0), 19.5);
+  EXPECT_EQ(value("Damped(39, 0).force"), 16);
+  EXPECT_EQ(value("scaling(3)"), 6);
+  EXPECT_THAT(helpers()["midpoint"].parameters(), ElementsAre("f", "low", "high"));
+}
+
+TEST(Source, CallsWhatItIsGiven) {
+  const Interpolator table = Interpolator::linear({Grid::linear(2, 0, 4)}, std::vector{1.0, 9.0});
+  EXPECT_EQ(OnHost([&](Real x, Real y) { return helpers()["midpoint"](table, x, y); })(1, 3), 10);
+}
+
+TEST(Source, EmitsATableAsLiterals) {
+  const auto call = [](std::span<const Real> xy) { return helpers()["table_sums"](xy[0], xy[1]); };
+  const std::string text =
+      emit(call, {.language = Language::cuda, .name = "f", .parameters = {"x", "y"}});
+  EXPECT_NEAR(OnHost(Source("#define __int_as_float(bits) NAN\n" + text)["f"])(0.5, 2),
+              compiled::table_sums(0.5, 2), 1e-11);
+}
+
+TEST(Source, KeepsASumOverATableALoop) {
+  const auto nodes_for = [](int length) {
+    const Source source(fmt::format(R"(
+      const double z[] = {{{1}}};
+      double f(double x) {{
+        double sum = 0;
+        for (int i = 0; i < {0}; ++i) for (int j = 0; j < {0}; ++j) sum += sin(x * z[i]) * cos(x * z[j]);
+        return sum;
+      }})",
+                                    length, repeated("0.25, 0.5, ", length / 2)));
+    ir::Graph graph;
+    const ir::Recording recording(graph);
+    const Real x = ir::real(graph.leaf(ir::Op::scalar, ir::Type::real, 0));
+    const ir::NodeId root = ir::node_of(math::derivative(source["f"], x) + source["f"](x));
+    EXPECT_EQ(graph.tables().size(), 1);
+    return graph.reachable({&root, 1}).size();
+  };
+  EXPECT_LT(nodes_for(200), 500);
+  EXPECT_EQ(nodes_for(5000), nodes_for(200));
 }
 
 TEST(Source, MeansTheSameWithKnownArguments) {
@@ -92,7 +159,8 @@ TEST(Source, ClampsWithTheWholeSlopeOnALimit) {
 TEST(Source, HasDerivativesInBothDirections) {
   for (const Helper& helper :
        {HELPER(early_returns), HELPER(switches), HELPER(tables), HELPER(pointers), HELPER(newton),
-        HELPER(series), HELPER(nested_loops), HELPER(long_loop), HELPER(structs)}) {
+        HELPER(series), HELPER(nested_loops), HELPER(long_loop), HELPER(structs), HELPER(lambdas),
+        HELPER(complex_numbers), HELPER(table_sums)}) {
     const Source::Function f = helpers()[helper.name];
     OnHost forward([&](Real x, Real y) {
       return math::derivative([&](Real t) { return f(t, y + (t - x) / 2); }, x);
@@ -135,8 +203,11 @@ TEST(Source, KnowsTheFunctionsOfCudaAndOpenCl) {
       {"float3 v = make_float3(x, y, 1); v += 2 * v; v.z = 0; return dot(v, -v);",
        -9 * (x * x + y * y)},
       {"float4 v = (float4)((float2)(x, y), 3, 4); return length(fabs(v) - v) + v.s3;", 9},
+      {"float4 v = (float4)(x, y, 3, 4); v.zx = v.lo; v.odd.y += 1; return dot(v.wzyx, v.s0012);",
+       5 * y + 2 * x * y + y * y},
       {"const float a[2] = {3, x}; return __ldg(a) + __ldg(&a[1]);", 3 + x},
       {R"(if (y < 0) printf("negative"); printf("%f, %f", x, y++); return y;)", y + 1},
+      {"float explicit = 2, friend = 3; return explicit * friend;", 6},
       {"float constant = 2, local = 3, real = 4; return constant * local * real;", 24}};
   for (const auto& [body, expected] : cases) {
     const Source source("float f(float x, float y) {" + body + "}");
@@ -174,6 +245,7 @@ TEST(Source, TakesInputsAndGivesOutputs) {
     float polar(float2 v, float& angle, float* rest) {
       angle = atan2(v.y, v.x); rest[0] = 1; rest[1] = 2; return length(v);
     }
+    void moved(float* out, float v[2], float by) { *out = v[0] + by * v[1]; }
     template <class T> T half(T x) { return x / 2; }
     float pick(float x) { return 1; }
     double pick(double x) { return 2; }
@@ -182,6 +254,7 @@ TEST(Source, TakesInputsAndGivesOutputs) {
     return Formula(source.functions(), text).evaluate({});
   };
   EXPECT_EQ(value("line(2, 3, 4)"), 11);
+  EXPECT_EQ(value("moved(2, 3, 4)"), 14);
   EXPECT_EQ(value("scaled(3, 5, 4)"), 60);
   EXPECT_EQ(value("squared(3) + half(3) + pick(1)"), 12.5);
   EXPECT_EQ(OnHost([&](Real x, Real) { return source["pick"](math::Int(x)); })(1, 1), 3);
@@ -213,7 +286,8 @@ TEST(Source, GivesNanWhereCWouldBeUndefined) {
         "return 7 / (2 - (int)x);", "return 7 | 0 << (int)(x * 20);",
         "float v = 7, *p = x < 2 ? &v : NULL; return *p;",
         "if (x < 0) return 5; else if (x < 2) return 7;", "switch ((int)x) { case 1: return 7; }",
-        "assert(x < 2); return 7;", "if (x > 1) assert(false); return 7;"}) {
+        "assert(x < 2); return 7;", "const float a[10] = {0, 0, 0, 0, 0, 7}; return a[(int)x * 5];",
+        "if (x > 1) assert(false); return 7;"}) {
     OnHost f(Source("float f(float x, float y) {" + body + "}")["f"]);
     EXPECT_EQ(f(1, 0), 7) << body;
     EXPECT_TRUE(std::isnan(f(2, 0))) << body;
@@ -238,9 +312,9 @@ class SourceOnDevice : public EveryDevice {
   /// One kernel for all, since PoCL takes a second over each.
   template <class T>
   void expect_agreement(double tolerance) const {
-    const std::vector used{HELPER(wrap_around), HELPER(sixty_four_bits), HELPER(early_returns),
-                           HELPER(tables),      HELPER(newton),          HELPER(series),
-                           HELPER(nested_loops)};
+    const std::vector used{HELPER(wrap_around),  HELPER(sixty_four_bits), HELPER(early_returns),
+                           HELPER(tables),       HELPER(newton),          HELPER(series),
+                           HELPER(nested_loops), HELPER(table_sums)};
     std::vector<T> xs;
     std::vector<T> ys;
     for (std::size_t k = 0; k < 61; ++k) {
@@ -248,9 +322,9 @@ class SourceOnDevice : public EveryDevice {
       ys.push_back(grid[k / grid.size()]);
     }
     const auto all = [&](Real x, Real y) {
-      math::Vec<Real, 8> values;
+      math::Vec<Real, 9> values;
       for (std::size_t k = 0; k < used.size(); ++k) values[k] = helpers()[used[k].name](x, y);
-      values[7] = math::derivative([&](Real t) { return helpers()["series"](t, y); }, x);
+      values[8] = math::derivative([&](Real t) { return helpers()["series"](t, y); }, x);
       return values;
     };
     const auto results = map(Options{.device = device()}, all, xs, ys);
@@ -263,7 +337,7 @@ class SourceOnDevice : public EveryDevice {
             << used[k].name;
       }
       const double slope = std::copysign(1, xs[row]) * compiled::series(xs[row], ys[row]);
-      EXPECT_NEAR(results[row][7], slope, tolerance * std::abs(slope));
+      EXPECT_NEAR(results[row][8], slope, tolerance * std::abs(slope));
     }
   }
 };

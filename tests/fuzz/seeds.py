@@ -100,7 +100,7 @@ INPCRD = f"title\n     3  0.1E+02\n{'   1.0000000' * 6}\n{'  -2.5000000' * 3}\n{
 
 def helper_functions() -> list[str]:
     """Each function that the tests call, with what stands before it."""
-    text = (ROOT / "tests/frontend/helpers.cuh").read_text()
+    text = "".join((ROOT / f"tests/frontend/{x}.cuh").read_text() for x in ("helpers", "classes"))
     pieces = re.findall(r".*?(?:\(double x, double y\)|void poly).*?\n}\n", text, re.DOTALL)
     return [f"#define TERMS 5\n{piece}" for piece in pieces]
 
@@ -156,7 +156,7 @@ WORDS = {
     "source": f"{OPERATORS} << >> += <<= ++ -- -> :: ## ... [0] [] () {{}} (int) (float*) (void)"
     " if( else for(;;) while( do switch( case default: break; continue; return sizeof( struct"
     " typedef enum template<class operator+ namespace static const auto void bool char unsigned"
-    " long float float2 int3 NULL #define #if #else #endif",
+    " long float float2 int3 NULL class this [&] [=] <> <0> decltype( typename friend using std::array< #define #if #else #endif",
     "formula": OPERATORS,
     "csv": "Total nan inf 1,234 1.234",
     "npy": "True False f4 i8 u1 b1 |",

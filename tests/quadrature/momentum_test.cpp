@@ -47,6 +47,29 @@ TEST_P(Momentum, PotentialAndItsSlope) {
                                            relatively_near(-1.576717259484e-2, 1e-11)));
 }
 
+TEST(FlowKernel, FindsTheScalesByName) {
+  const Source source(R"(
+    template <int N> struct Flow {
+      static auto kernel(double q, double w, double m, const auto& Z, double T, double k) {
+        return N * Z(q) / (w * w + m * k);
+      }
+      static auto constant(double m, const auto& Z, double T, double k) { return m + T / k; }
+    };)");
+  const Interpolator line = Interpolator::linear({Grid::linear(2, 0, 4)}, std::vector{0.0, 4.0});
+  const double k = 2;
+  const double temperature = 0.5;
+  const auto [values, slopes] =
+      thermal_integral<0>({.device = Device("cpu")}, {}, FlowKernel(source, "Flow<3>"),
+                          std::vector{4.5}, line, temperature, k)
+          .with_derivatives<1, 0>();
+  // The frequencies sum to coth(E / 2T) / 2E, at E = 3.
+  const double factor = 3 * std::pow(k, 4) / (8 * pi * pi);
+  const double sum = 1 / (6 * std::tanh(3));
+  const double by_energy = -sum / 3 - 1 / (6 * std::pow(std::sinh(3), 2));
+  EXPECT_THAT(values[0], relatively_near(4.75 + factor * sum, 1e-11));
+  EXPECT_THAT(slopes[0], relatively_near(1 + factor * by_energy / 3, 1e-11));
+}
+
 TEST_P(Momentum, TwoPointFunction) {
   expect_sums(
       [](const Options& options, const std::vector<double>& p) {

@@ -1,4 +1,4 @@
-// Choosing among overloads, and inlining the chosen one.
+// What a call reaches, and inlining it.
 
 #include <fmt/format.h>
 
@@ -9,225 +9,198 @@
 #include "frontend/c/evaluator.hpp"
 
 namespace inlace::frontend::c {
-namespace {
 
-/// What passing an argument costs, in the order that C++ prefers. Unlike there, double to float is
-/// nearly free, as both are the one real.
-constexpr int being_a_template = 1;
-constexpr int promotion = 2;
-constexpr int double_to_float = 3;
-constexpr int conversion = 100;
-
-std::optional<int> cost_of_passing(const Value& argument, const Type* from, const Type* to) {
-  if (from == to) return 0;
-  if (interchangeable(from, to)) return to == types::real(4) ? double_to_float : promotion;
-  if (promoted(from) == to) return promotion;
-  const bool converts = from == types::list() || (from->is_number() && to->is_number()) ||
-                        (from->is_pointer() && to == types::boolean()) ||
-                        (to->is_pointer() && argument.is_zero());
-  return converts ? std::optional(conversion) : std::nullopt;
+Values Evaluator::template_arguments_of(const Expression& use) {
+  const Suspension probes(open_probes_);
+  return use.template_arguments == nullptr ? Values() : evaluate_operands(*use.template_arguments);
 }
 
-/// Settles the template parameter in `name`, if it has one that was not given, by an argument.
-void deduce(const TypeName* name, const Type* type, std::size_t given, Values& slots) {
-  while (name->element != nullptr && (type->is_pointer() || type->is_array())) {
-    name = name->element;
-    type = type->element;
-  }
-  if (name->kind != TypeName::Kind::parameter || name->slot < given || type->cells.empty()) return;
-  const Type*& deduced = slots[name->slot].type;
-  if (deduced == nullptr) deduced = type;
-  if (deduced != type && deduced->is_number() && type->is_number()) {
-    deduced = common_type(deduced, type);
-  }
+Value Evaluator::function_value(Callee callee) {
+  machine_.count(4);
+  const Type* type = &made_types_.emplace_back(Type{.kind = Type::Kind::function,
+                                                    .name = "function",
+                                                    .cells = {ir::Type::boolean},
+                                                    .has_known_size = false});
+  callees_.emplace(type, std::move(callee));
+  return {type, machine_.blank(*type, true)};
 }
 
-}  // namespace
-
-bool stands_for_builtin(const Function& function) {
-  const auto is_real = [](const Variable& parameter) {
-    return parameter.type->fixed != nullptr && parameter.type->fixed->is_real();
-  };
-  return is_standard_function(function.name) && std::ranges::all_of(function.parameters, is_real);
-}
-
-Value Evaluator::call(const Expression& expression) {
-  const std::string_view name = expression.text;
-  const Values arguments = evaluate_operands(expression);
-  Values template_arguments;
-  if (expression.template_arguments != nullptr) {
-    template_arguments = evaluate_operands(*expression.template_arguments);
-  }
+Value Evaluator::call(const Expression& use, const Values& arguments,
+                      const Values& template_arguments) {
+  const std::string_view name = use.text;
   const Program& program = *frame_->program;
-  const Lookup lookup = completed(*expression.lookup, name, program);
-  // A struct brings along the functions of its namespace, and no others can take it.
+  const Overloads overloads = overloads_in(program, name, completed(*use.lookup, name, program));
+  const Lookup& lookup = overloads.lookup;
+  if (lookup.find(program.globals, name) != nullptr) return invoke(global(use), arguments, name);
+
   const auto is_record = [](const Value& argument) {
     const Type* type = argument.type;
     return (type->is_pointer() || type->is_array() ? type->element : type)->is_record();
   };
-  std::optional<Value> result =
-      call_defined(program, name, lookup, arguments, template_arguments, name);
-  if (!result && std::ranges::any_of(arguments, is_record)) {
-    result = call_defined(program, name, {}, arguments, template_arguments, name);
+  const bool has_records = std::ranges::any_of(arguments, is_record);
+  std::optional<Candidate> best = best_for(overloads, arguments, template_arguments, name);
+  if (has_records && (!best || best->cost >= costs::conversion)) {
+    keep_better(best, best_by_arguments(name, arguments, template_arguments, name));
   }
-  if (!result && lookup.sees_builtins) {
-    result = call_builtin(expression, arguments, template_arguments);
+  // A file's max(int, int) or exp(Dual) stands beside the built-in one for reals.
+  bool yields = best && best->cost >= costs::user_conversion && !has_records && is_builtin(name);
+  for (std::size_t k = 0; best && k < arguments.size(); ++k) {
+    const Type* type = best->frame.function->parameters[k].type->fixed;
+    yields |= arguments[k].type->is_real() && type != nullptr && type->is_whole() &&
+              &program != &library() && is_standard_function(name);
   }
-  if (!result) fail_call(name, arguments);
-  return *std::move(result);
+  if (lookup.sees_builtins && (!best || yields)) {
+    if (auto result = call_builtin(use, arguments, template_arguments)) return *std::move(result);
+  }
+  if (best) return run(best->frame, arguments, name);
+  if (overloads.functions == nullptr && !is_builtin(name)) {
+    // As in std::conj(1.0), and std::polar, whose arguments do not lead there.
+    const bool is_standard = use.lookup->is_standard() || name == "polar" || name == "make_pair";
+    if (!is_standard || !standard_classes().functions.contains(name))
+      fail_unknown("function", name);
+    best =
+        best_for(overloads_in(standard_classes(), name, {}), arguments, template_arguments, name);
+    if (best) return run(best->frame, arguments, name);
+  }
+  fail_call(name, name, arguments);
 }
 
-void Evaluator::fail_call(std::string_view name, const Values& arguments) {
-  if (!frame_->program->functions.contains(name) && !is_builtin(name)) {
-    fail_unknown("function", name);
+Value Evaluator::invoke(const Value& value, const Values& arguments, std::string_view where) {
+  std::optional<Callee> call_operator;
+  if (auto members = members_named(value, "operator()")) call_operator = {*std::move(members)};
+  if (!call_operator && !value.type->is_function()) {
+    throw Mistake(where,
+                  fmt::format("this is a variable of type {}, not a function", value.type->name));
   }
-  std::vector<std::string_view> types;
-  for (const Value& argument : arguments) types.emplace_back(argument.type->name);
-  throw Mistake(name, fmt::format("no function '{}' takes ({})", name, fmt::join(types, ", ")));
-}
-
-std::optional<Value> Evaluator::call_defined(const Program& program, std::string_view name,
-                                             const Lookup& lookup, const Values& arguments,
-                                             const Values& template_arguments,
-                                             std::string_view where) {
-  std::optional<Candidate> best = best_overload(program, name, lookup, where, [&](Frame& frame) {
-    return cost_of_call(frame, arguments, template_arguments);
-  });
-  if (!best) return {};
-  // A file's max(int, int) stands beside the built-in one for reals.
-  const std::vector<Variable>& parameters = best->frame.function->parameters;
-  for (std::size_t k = 0; k < arguments.size() && &program != &library() && lookup.sees_builtins;
-       ++k) {
-    const Type* type = parameters[k].type->fixed;
-    const bool truncates = arguments[k].type->is_real() && type != nullptr && type->is_whole();
-    if (truncates && is_standard_function(name)) return {};
+  const Callee& callee = call_operator ? *call_operator : callees_.at(value.type);
+  if (callee.callback != nullptr) {
+    std::vector<math::Real> reals;
+    for (const Value& argument : arguments)
+      reals.emplace_back(convert(argument, types::real(), where).number().value);
+    ++operations_;
+    try {
+      return Value::of({types::real(), (*callee.callback)(reals)});
+    } catch (const InputError& error) {
+      throw Mistake(where, error.what());
+    }
   }
+  if (callee.free_name != nullptr) {
+    Frame home{callee.overloads.program};
+    const InFrame inside(*this, home);
+    return call(*callee.free_name, arguments, callee.template_arguments);
+  }
+  auto best = best_for(callee.overloads, arguments, callee.template_arguments, where);
+  if (!best) fail_call(callee.overloads.name, where, arguments);
   return run(best->frame, arguments, where);
 }
 
-std::optional<Evaluator::Candidate> Evaluator::best_overload(
-    const Program& program, std::string_view name, const Lookup& lookup, std::string_view where,
-    const std::function<std::optional<int>(Frame&)>& cost_in) {
-  // An overload that cannot be understood might be the one that C++ would choose.
-  std::optional<Mistake> doubt;
-  if (const Mistake* mistake = lookup.find(program.spoiled, name)) doubt = *mistake;
-  std::optional<Candidate> best;
-  bool is_tied = false;
-  const auto overloads = program.functions.find(name);
-  for (std::size_t k = 0; overloads != program.functions.end() && k < overloads->second.size();
-       ++k) {
-    const Function& function = overloads->second[k];
-    machine_.charge(1 + function.slots / 8, where);
-    if (!lookup.admits(function.scope)) continue;
-    Frame frame{.program = &program, .function = &function, .slots = Values(function.slots)};
-    std::optional<int> cost;
-    try {
-      const InFrame inside(*this, frame);
-      cost = cost_in(frame);
-    } catch (const Mistake& mistake) {
-      if (!is_standard_function(name)) doubt = mistake;
-    }
-    if (!cost) continue;
-    const bool rivals_builtin = !lookup.scopes.empty() && lookup.sees_builtins &&
-                                function.scope != global_scope && stands_for_builtin(function);
-    if (rivals_builtin || (best && best->frame.function->scope != function.scope)) {
-      throw Mistake(where, ambiguity_message(name));
-    }
-    if (!function.template_parameters.empty()) *cost += being_a_template;
-    if (best && *cost > best->cost) continue;
-    is_tied = best && *cost == best->cost;
-    best = {std::move(frame), *cost};
-  }
-  const bool is_plain_choice =
-      best && best->cost < conversion && best->frame.function->template_parameters.empty();
-  if (doubt && !is_plain_choice) throw Mistake(*doubt);
-  if (is_tied) throw Mistake(where, fmt::format("two definitions of '{}' fit equally well", name));
-  return best;
-}
-
-std::optional<int> Evaluator::cost_of_call(Frame& frame, const Values& arguments,
-                                           const Values& template_arguments) {
-  const Function& function = *frame.function;
-  const std::vector<Variable>& parameters = function.parameters;
-  const std::size_t given = template_arguments.size();
-  if (given > function.template_parameters.size() || arguments.size() > parameters.size())
-    return {};
-  for (std::size_t k = arguments.size(); k < parameters.size(); ++k) {
-    if (parameters[k].initialiser == nullptr) return {};
-  }
-
-  const auto settle = [&](const Variable& parameter, const Value& argument) {
-    if ((parameter.type == nullptr) != (argument.cells.empty() && !argument.place)) return false;
-    frame.slots[parameter.slot] = parameter.type == nullptr
-                                      ? argument
-                                      : convert(argument, resolve(*parameter.type), parameter.name);
-    return true;
-  };
-  for (std::size_t k = 0; k < given; ++k) {
-    if (!settle(function.template_parameters[k], template_arguments[k])) return {};
-  }
-  for (std::size_t k = 0; k < arguments.size(); ++k) {
-    const Type* type = parameters[k].is_reference ? arguments[k].type : decayed(arguments[k].type);
-    deduce(parameters[k].type, type, given, frame.slots);
-  }
-  for (const Variable& parameter : function.template_parameters) {
-    if (frame.slots[parameter.slot].type != nullptr) continue;
-    if (parameter.initialiser == nullptr || !settle(parameter, evaluate(*parameter.initialiser)))
-      return {};
-  }
-
-  int total = 0;
-  for (std::size_t k = 0; k < arguments.size(); ++k) {
-    const Variable& parameter = parameters[k];
-    const Value& argument = arguments[k];
-    const Type* to = parameter_type(parameter, argument.type);
-    const Type* from = to->is_array() ? argument.type : decayed(argument.type);
-    const bool writes_back = parameter.is_reference && !parameter.type->is_const;
-    if (writes_back && !(argument.place && interchangeable(argument.type, to))) return {};
-    const std::optional<int> cost = cost_of_passing(argument, from, to);
-    if (!cost) return {};
-    total += *cost;
-  }
-  return total;
-}
-
-const Type* Evaluator::decayed(const Type* type) {
-  return type->is_array() ? pointer_to(type->element) : type;
-}
-
-const Type* Evaluator::parameter_type(const Variable& parameter, const Type* argument) {
-  const TypeName& name = *parameter.type;
-  if (name.kind == TypeName::Kind::automatic) {
-    return with_cells(parameter.is_reference ? argument : decayed(argument), parameter.name);
-  }
-  if (name.kind == TypeName::Kind::array && !parameter.is_reference) {
-    return pointer_to(with_cells(resolve(*name.element), parameter.name));
-  }
-  return with_cells(resolve(name), parameter.name);
+void Evaluator::fail_call(std::string_view name, std::string_view where, const Values& arguments) {
+  std::vector<std::string_view> types;
+  for (const Value& argument : arguments) types.emplace_back(argument.type->name);
+  throw Mistake(where, fmt::format("no function '{}' takes ({})", name, fmt::join(types, ", ")));
 }
 
 Value Evaluator::run(Frame& frame, const Values& arguments, std::string_view where) {
+  if (!frame.program->is_built_in) return inline_call(frame, arguments, where);
+  // Nobody has seen its text, so its mistakes are shown at the call.
+  const bool was_defined = !machine_.undefined;
+  try {
+    Value result = inline_call(frame, arguments, where);
+    if (was_defined && machine_.undefined) machine_.undefined->where = where;
+    return result;
+  } catch (const Mistake& mistake) {
+    throw Mistake(where, mistake.what());
+  }
+}
+
+Value Evaluator::inline_call(Frame& frame, const Values& arguments, std::string_view where) {
   const Function& function = *frame.function;
   if (function.mistake) throw Mistake(*function.mistake);
-  for (const Frame* active = frame_; active != nullptr; active = active->caller) {
-    if (active->function != &function) continue;
-    throw Mistake(where, fmt::format("'{}' calls itself, and recursion is not supported; write a "
-                                     "loop",
-                                     function.name));
-  }
   const Nesting nesting = enter(where);
   const InFrame inside(*this, frame);
   const std::size_t mark = machine_.mark();
-  const PathId path = machine_.flow.path;
-  if (function.result->kind != TypeName::Kind::automatic) {
-    const Type* type = resolve(*function.result);
-    frame.result = {type, machine_.blank(*type, true)};
-    if (open_probes_ > 0) return frame.result;
-    if (type != types::nothing()) frame.result = in_memory(frame.result, function.name);
+  frame.path = machine_.flow.path;
+  bind(arguments, where);
+  const Type* type = nullptr;
+  if (function.result->base().kind != TypeName::Kind::automatic) {
+    type = resolve(*function.result);
+    if (function.returns_reference) type = pointer_to(type);
   }
-  bind(function.parameters, arguments, where);
 
+  Value result;
+  if (type != nullptr && open_probes_ > 0) {
+    result = {type, machine_.blank(*type, true)};
+  } else {
+    // The type of an `auto` result may depend on values.
+    const Suspension probes(open_probes_);
+    refuse_recursion(where);
+    run_body(type);
+    if (!machine_.flow.is_live) throw Mistake(where, "this call never returns");
+    result = frame.result.type == nullptr ? Value{types::nothing()} : read(frame.result, where);
+  }
+  result.is_const = (function.returns_reference || result.type->is_pointer()) &&
+                    (function.result->base().is_const || result.is_const);
+  // A reference may lead to a temporary among the arguments, which is the caller's to release.
+  if (function.returns_reference) return pointed_to(result, where);
+  machine_.release(mark);
+  return result;
+}
+
+void Evaluator::bind(const Values& arguments, std::string_view where) {
+  const Function& function = *frame_->function;
+  const auto note = [&](const Value& value) {
+    const bool is_number = value.type->is_number() && !value.cells.empty();
+    frame_->signature.emplace_back(value.type,
+                                   is_number ? known(value.cells[0].value) : std::nullopt);
+  };
+  for (const Variable& parameter : function.template_parameters)
+    note(frame_->slots[parameter.slot]);
+  for (std::size_t k = 0; k < function.parameters.size(); ++k) {
+    const Variable& parameter = function.parameters[k];
+    const Value argument = k < arguments.size() ? arguments[k] : evaluate(*parameter.initialiser);
+    const Type* type = parameter_type(parameter, argument.type);
+    Value bound = parameter.is_reference ? referred_to(argument, type, where)
+                                         : convert(argument, type, where);
+    note(bound);
+    bound.is_const = parameter.type->base().is_const;
+    frame_->slots[parameter.slot] = in_memory(std::move(bound), parameter.name);
+  }
+}
+
+void Evaluator::refuse_recursion(std::string_view where) {
+  for (const Frame* active = frame_->caller; active != nullptr; active = active->caller) {
+    if (active->function == frame_->function && active->owner == frame_->owner &&
+        active->closure == frame_->closure && active->signature == frame_->signature) {
+      throw Mistake(where, fmt::format("'{}' calls itself, and the depth of a recursion must be "
+                                       "known before the run; write a loop",
+                                       frame_->function->name));
+    }
+  }
+}
+
+/// Without a `result`, the first return tells its type. If that return is not certain to be taken,
+/// the result needs a place that outlives the body, which therefore runs again.
+void Evaluator::run_body(const Type* result) {
+  Frame& frame = *frame_;
+  const Function& function = *frame.function;
+  std::optional<Attempt> attempt;
+  frame.is_deducing = result == nullptr;
+  if (frame.is_deducing) {
+    attempt = begin_attempt();
+  } else {
+    frame.result = {result, machine_.blank(*result, true)};
+    if (result != types::nothing()) frame.result = in_memory(frame.result, function.name);
+  }
+  if (frame.is_constructing) {
+    std::span<const Value> none;
+    initialise_fields(none, function.is_default, function.name);
+  }
   execute(*function.body);
+  if (frame.is_deducing && frame.result.type != nullptr &&
+      frame.result.cells.size() < frame.result.type->cells.size()) {
+    discard(*attempt);
+    return run_body(frame.result.type);
+  }
   if (machine_.flow.is_live && frame.result.place) {
     // After `if (x > 0) return a; else if (x <= 0) return b;` only a NaN gets here.
     machine_.fault_if(true);
@@ -236,23 +209,7 @@ Value Evaluator::run(Frame& frame, const Values& arguments, std::string_view whe
     });
   }
   machine_.join(frame.returns);
-  if (!machine_.flow.is_live) throw Mistake(where, "this call never returns");
-  machine_.flow.path = path;
-  Value result = frame.result.type == nullptr ? Value{types::nothing()} : read(frame.result, where);
-  machine_.release(mark);
-  return result;
-}
-
-void Evaluator::bind(std::span<const Variable> parameters, const Values& arguments,
-                     std::string_view where) {
-  for (std::size_t k = 0; k < parameters.size(); ++k) {
-    const Variable& parameter = parameters[k];
-    const Value argument = k < arguments.size() ? arguments[k] : evaluate(*parameter.initialiser);
-    const Type* type = parameter_type(parameter, argument.type);
-    frame_->slots[parameter.slot] = parameter.is_reference
-                                        ? referred_to(argument, type, where)
-                                        : in_memory(convert(argument, type, where), parameter.name);
-  }
+  machine_.flow.path = frame.path;
 }
 
 }  // namespace inlace::frontend::c

@@ -101,8 +101,9 @@ bool is_up_to_compiler(std::string_view macro) {
 bool is_system_header(std::string_view name) {
   const std::string_view stem = name.substr(0, name.find('.'));
   return stem == name ||
-         starts_with_one_of(name, {"sys/", "CL/", "OpenCL/", "hip/", "thrust/", "cub/", "cuda_fp",
-                                   "cuda_runtime", "cublas", "curand", "cufft", "Kokkos_"}) ||
+         starts_with_one_of(name, {"sys/", "boost/", "CL/", "OpenCL/", "hip/", "thrust/", "cub/",
+                                   "cuda_fp", "cuda_runtime", "cuda_bf", "cuda_occupancy",
+                                   "cuda_profiler", "cublas", "curand", "cufft", "Kokkos_"}) ||
          is_one_of(stem, {"assert",
                           "complex",
                           "ctype",

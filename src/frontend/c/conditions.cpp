@@ -19,7 +19,7 @@ using Condition = std::span<const Token>;
 
 bool is_true(Condition tokens, std::string_view directive) {
   Program scratch;
-  const Expression& condition = Parser(scratch).parse_condition(tokens, directive);
+  const Expression& condition = Parser(scratch).parse_expression(tokens, directive);
   ir::Graph graph;
   const ir::Recording recording(graph);
   return Evaluator(scratch).holds(condition);

@@ -14,7 +14,7 @@ using math::Bool;
 Value Evaluator::read(Value value, std::string_view where) {
   if (value.type->is_array()) {
     const Address start = *in_memory(value, where).place;
-    return {pointer_to(value.type->element), {start.as_pointer()}};
+    return {pointer_to(value.type->element), {start.as_pointer()}, {}, {}, value.is_const};
   }
   if (value.place) value.cells = machine_.load(*value.place, *value.type, where);
   // A struct may be copied while some of its fields are unset.
@@ -29,13 +29,26 @@ Value Evaluator::read(Value value, std::string_view where) {
   return value;
 }
 
+Value Evaluator::operand(Value value, std::string_view where) {
+  return value.type->is_class() ? value : read(std::move(value), where);
+}
+
 Value Evaluator::in_memory(Value value, std::string_view where) {
   if (value.place) return value;
-  return {value.type, {}, machine_.allocate(value.cells, where)};
+  return {value.type, {}, machine_.allocate(value.cells, where), {}, value.is_const};
 }
 
 Value Evaluator::convert(Value value, const Type* type, std::string_view where) {
   if (value.type == types::list()) return from_list(value.items, type, where);
+  if (!offset_of_base(value.type, type)) {
+    if (auto converter = conversion_of(value, type, true, where)) {
+      return convert(run(converter->frame, {}, where), type, where);
+    }
+    if (has_constructors(type)) return constructed(type, {value}, where);
+  } else if (type->is_class()) {
+    const std::size_t offset = *offset_of_base(value.type, type);
+    return {type, read(field_of(value, {{}, type, offset}), where).cells};
+  }
   if (type == types::boolean()) return Value::of({type, truth(std::move(value), where)});
   value = read(std::move(value), where);
   if (interchangeable(value.type, type)) return {type, std::move(value.cells)};
@@ -47,12 +60,53 @@ Value Evaluator::convert(Value value, const Type* type, std::string_view where) 
     return {type, std::vector(type->count, cell)};
   }
   if (type->is_pointer() && value.is_zero()) return {type, machine_.blank(*type, true)};
+  if (type->is_pointer() && value.type->is_pointer()) return cast_pointer(value, type, where);
   throw Mistake(where, fmt::format("{} cannot become {}", value.type->name, type->name));
+}
+
+/// Memory holds numbers and not bytes, so no cast may change what a pointer reads.
+Value Evaluator::cast_pointer(const Value& pointer, const Type* type, std::string_view where) {
+  const Cell& cell = pointer.cells.front();
+  const Type* from = pointer.type->element;
+  const Type* to = type->element;
+  const auto moved = [&](const Cell& start, math::Int count, std::size_t stride) -> Value {
+    return {type, {Address::in(start).plus(count, stride).as_pointer()}};
+  };
+  const auto is_raw = [](const Type* element) {
+    return element == types::nothing() || (element->is_whole() && element->bytes == 1);
+  };
+  const auto scalar_of = [](const Type* element) {
+    while (element->is_array() || element->is_vector()) element = element->element;
+    return element;
+  };
+  if (cell.object == no_object) return {type, {cell}};
+  if (const auto offset = offset_of_base(from, to)) return moved(cell, 1, *offset);
+  if (const auto offset = offset_of_base(to, from)) return moved(cell, -1, *offset);
+  const Machine::Erased* erased = machine_.erased_in(cell.object);
+  if (erased == nullptr && scalar_of(from) == scalar_of(to)) return {type, {cell}};
+  if (erased == nullptr && is_raw(to) && surely(truth(pointer, where))) {
+    return {type, {machine_.erase({cell, from})}};
+  }
+  if (erased != nullptr && is_raw(to) && !interchangeable(erased->element, to))
+    return {type, {cell}};
+  if (erased != nullptr) from = erased->element;
+  if (erased == nullptr || !interchangeable(scalar_of(from), scalar_of(to)) ||
+      !from->has_known_size || from->bytes == 0) {
+    throw Mistake(where, fmt::format("{}* cannot become {}", from->name, type->name));
+  }
+  const Cell original = erased->pointer;
+  const math::Int bytes(cell.value);
+  const auto size = static_cast<std::int64_t>(scalar_of(from)->bytes);
+  machine_.require(bytes / size * size == bytes, where,
+                   [] { return "this points into the middle of an element"; });
+  return moved(original, bytes / size, scalar_of(from)->cells.size());
 }
 
 /// What a reference of that type binds to.
 Value Evaluator::referred_to(Value value, const Type* type, std::string_view where) {
-  if (value.place && interchangeable(value.type, type)) return {type, {}, value.place};
+  const std::optional<std::size_t> offset = offset_of_base(value.type, type);
+  if (offset && type->is_class()) value = in_memory(std::move(value), where);
+  if (value.place && offset) return {type, {}, value.place->plus(*offset, 1)};
   return in_memory(convert(std::move(value), type, where), where);
 }
 
@@ -60,11 +114,17 @@ Value Evaluator::from_list(const Values& items, const Type* type, std::string_vi
   const Nesting nesting = enter(where);
   Value value{type};
   std::span<const Value> rest = items;
-  const bool copies = items.size() == 1 && items[0].type == type;
+  const bool copies = items.size() == 1 && items[0].designator.empty() &&
+                      offset_of_base(items[0].type, type).has_value();
+  if (has_constructors(type) && !copies) return constructed(type, items, where);
   if (type->is_array() || (type->is_record() && !copies)) {
     fill_parts(type, rest, value.cells, where);
   } else {
     fill(type, rest, value.cells, where);
+  }
+  if (!rest.empty() && !rest.front().designator.empty()) {
+    throw Mistake(rest.front().designator,
+                  fmt::format("name the fields of {} in their order", type->name));
   }
   if (!rest.empty()) throw Mistake(where, fmt::format("too many values for {}", type->name));
   return value;
@@ -76,19 +136,33 @@ void Evaluator::fill(const Type* type, std::span<const Value>& items, std::vecto
                      std::string_view where) {
   const Nesting nesting = enter(where);
   if (!items.empty() && (type->is_array() || type->is_record()) &&
-      items.front().type != types::list() && !interchangeable(items.front().type, type)) {
+      items.front().type != types::list() && !offset_of_base(items.front().type, type) &&
+      !has_constructors(type) && items.front().designator.empty()) {
     return fill_parts(type, items, cells, where);
   }
   machine_.charge(type->cells.size(), where);
-  const std::vector<Cell> part =
-      items.empty() ? machine_.blank(*type, true) : convert(items.front(), type, where).cells;
+  const std::vector<Cell> part = items.empty() ? default_value(type, true, where).cells
+                                               : convert(items.front(), type, where).cells;
   cells.insert(cells.end(), part.begin(), part.end());
   if (!items.empty()) items = items.subspan(1);
 }
 
+bool Evaluator::is_next(std::span<const Value> items, const Type::Field& field) {
+  return !items.empty() &&
+         (items.front().designator.empty() || items.front().designator == field.name);
+}
+
 void Evaluator::fill_parts(const Type* type, std::span<const Value>& items,
                            std::vector<Cell>& cells, std::string_view where) {
-  for (const Type::Field& field : type->fields) fill(field.type, items, cells, where);
+  if (type->is_class() && !type->is_plain) {
+    const Value whole = aggregate(type, items, true, where);
+    cells.insert(cells.end(), whole.cells.begin(), whole.cells.end());
+    return;
+  }
+  for (const Type::Field& field : type->fields) {
+    std::span<const Value> none;
+    fill(field.type, is_next(items, field) ? items : none, cells, where);
+  }
   if (!type->is_array()) return;
   for (std::size_t k = 0; k < type->count; ++k) fill(type->element, items, cells, where);
 }
@@ -101,7 +175,7 @@ Value Evaluator::construct(const Type* type, Values operands, std::string_view w
   for (Value& operand : operands) {
     const Value part = read(std::move(operand), where);
     if (!part.type->is_vector()) elements.push_back(part);
-    for (std::size_t k = 0; k < part.type->count; ++k) {
+    for (std::size_t k = 0; part.type->is_vector() && k < part.type->count; ++k) {
       elements.push_back({part.type->element, {part.cells[k]}});
     }
   }
@@ -112,6 +186,9 @@ Value Evaluator::construct(const Type* type, Values operands, std::string_view w
 }
 
 Number Evaluator::number(Value value, std::string_view where) {
+  if (auto converter = conversion_of(value, nullptr, false, where)) {
+    value = run(converter->frame, {}, where);
+  }
   if (!value.type->is_number()) {
     throw Mistake(where, fmt::format("a number is needed here, not {}", value.type->name));
   }
@@ -119,6 +196,10 @@ Number Evaluator::number(Value value, std::string_view where) {
 }
 
 Bool Evaluator::truth(Value value, std::string_view where) {
+  if (value.type->is_function()) return true;
+  if (auto converter = conversion_of(value, types::boolean(), true, where)) {
+    value = run(converter->frame, {}, where);
+  }
   if (!value.type->is_pointer() && !value.type->is_array()) {
     return Bool(converted(number(std::move(value), where), types::boolean()).value);
   }

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "frontend/c/evaluator.hpp"
@@ -18,7 +19,24 @@ Value Evaluator::evaluate(const Expression& expression) {
     case Expression::Kind::construct:
       return construct(resolve(*expression.type), evaluate_operands(expression), expression.text);
     case Expression::Kind::call:
-      return call(expression);
+      return call(expression, evaluate_operands(expression), template_arguments_of(expression));
+    case Expression::Kind::invoke: {
+      const Values operands = evaluate_operands(expression);
+      return invoke(operands.front(), {operands.begin() + 1, operands.end()}, expression.text);
+    }
+    case Expression::Kind::reference_cast:
+      return reference_cast(expression);
+    case Expression::Kind::designated: {
+      Value item = read(evaluate(*expression.operands[0]), expression.text);
+      item.designator = expression.text;
+      return item;
+    }
+    case Expression::Kind::lambda:
+      return closure(expression);
+    case Expression::Kind::part:
+      return part(expression);
+    case Expression::Kind::end_of_range:
+      return end_of_range(expression);
     case Expression::Kind::prefix:
       return prefix(expression);
     case Expression::Kind::postfix:
@@ -41,12 +59,17 @@ Value Evaluator::evaluate(const Expression& expression) {
 }
 
 Values Evaluator::evaluate_operands(const Expression& expression) {
+  // A function may want a place for a reference. The items of a list are read in their order,
+  // unless the order cannot matter.
+  const bool keeps_places = expression.kind != Expression::Kind::list ||
+                            std::ranges::all_of(expression.operands, [](const Expression* operand) {
+                              return operand->kind == Expression::Kind::local;
+                            });
   Values values;
   values.reserve(expression.operands.size());
   for (const Expression* operand : expression.operands) {
     Value value = evaluate(*operand);
-    // Only a call may want the place, for a reference.
-    const bool keeps_place = expression.kind == Expression::Kind::call || !value.place;
+    const bool keeps_place = keeps_places || !value.place;
     values.push_back(keeps_place ? std::move(value) : read(std::move(value), operand->text));
   }
   return values;
@@ -60,11 +83,20 @@ Value Evaluator::evaluate_alone(const Expression& expression) {
 }
 
 Bool Evaluator::test(const Expression& condition) {
-  return truth(evaluate_alone(condition), condition.text);
+  const std::size_t mark = machine_.mark();
+  const Bool holds = truth(operand(evaluate(condition), condition.text), condition.text);
+  machine_.release(mark);
+  return holds;
 }
 
 Value Evaluator::leaf(const Expression& expression) {
   if (expression.kind == Expression::Kind::global) return global(expression);
+  if (expression.kind == Expression::Kind::own_member) return own_member(expression);
+  if (expression.kind == Expression::Kind::self) {
+    const Value& self = frame_->self;
+    if (!self.place) throw Mistake(expression.text, "there is no object here");
+    return {pointer_to(self.type), {self.place->as_pointer()}, {}, {}, self.is_const};
+  }
   if (expression.kind == Expression::Kind::local) {
     const Value& variable = frame_->slots[expression.slot];
     machine_.count(variable.cells.size() / 4);
@@ -83,16 +115,19 @@ Value Evaluator::prefix(const Expression& expression) {
   const std::string_view symbol = expression.text;
   const Expression& inner = *expression.operands[0];
   const bool is_address = symbol == "&";
-  Value operand =
+  Value value =
       is_address && inner.kind == Expression::Kind::index ? index(inner, true) : evaluate(inner);
+  if (value.type->is_function() && (is_address || symbol == "*")) return value;
   if (is_address) {
-    if (!operand.place) throw Mistake(symbol, "only a variable or a part of one has an address");
-    return {pointer_to(operand.type), {operand.place->as_pointer()}};
+    if (!value.place) throw Mistake(symbol, "only a variable or a part of one has an address");
+    return {pointer_to(value.type), {value.place->as_pointer()}, {}, {}, value.is_const};
   }
-  if (symbol == "++" || symbol == "--") return increment(symbol, operand, false);
-  operand = read(std::move(operand), inner.text);
-  if (symbol == "*" || symbol == "->") return pointed_to(operand, symbol);
-  return unary(symbol, operand);
+  if (symbol == "++" || symbol == "--") return increment(symbol, value, false);
+  value = operand(std::move(value), inner.text);
+  if (symbol != "*" && symbol != "->") return unary(symbol, value);
+  std::optional<Value> result = overloaded(symbol, {value}, symbol);
+  if (result && symbol == "*") return *std::move(result);
+  return pointed_to(result ? read(*result, symbol) : value, symbol);
 }
 
 Value Evaluator::chain(const Expression& expression) {
@@ -104,10 +139,10 @@ Value Evaluator::chain(const Expression& expression) {
       left = evaluate(right);
       continue;
     }
-    left = read(std::move(left), expression.operands[k]->text);
+    left = operand(std::move(left), expression.operands[k]->text);
     left = symbol == "&&" || symbol == "||"
                ? short_circuit(symbol, std::move(left), right)
-               : binary(symbol, left, read(evaluate(right), right.text), symbol);
+               : binary(symbol, left, operand(evaluate(right), right.text), symbol);
   }
   return left;
 }
@@ -147,24 +182,29 @@ Value Evaluator::conditional(const Expression& expression) {
 Value Evaluator::assignment(const Expression& expression) {
   const std::string_view symbol = expression.text;
   Value value = evaluate(*expression.operands[1]);
-  value = read(std::move(value), expression.operands[1]->text);
-  const Value target = evaluate(*expression.operands[0]);
-  if (symbol == "=") return assign(target, std::move(value), symbol);
+  value = operand(std::move(value), expression.operands[1]->text);
+  const Value target = lvalue(*expression.operands[0]);
   if (auto result = overloaded(symbol, {target, value}, symbol)) return *std::move(result);
-  const Value old = read(target, expression.operands[0]->text);
+  if (symbol == "=") return assign(target, std::move(value), symbol);
+  const Value old = operand(target, expression.operands[0]->text);
   return assign(target, binary(symbol.substr(0, symbol.size() - 1), old, value, symbol), symbol);
 }
 
 Value Evaluator::index(const Expression& expression, bool may_be_past_end) {
   const std::string_view where = expression.text;
-  Value base = evaluate(*expression.operands[0]);
+  Value base = lvalue(*expression.operands[0]);
   const Expression& inside = *expression.operands[1];
+  if (base.type->is_class()) {
+    const Values operands{base, evaluate(inside)};
+    if (auto element = overloaded("[]", operands, where)) return *std::move(element);
+    fail_call("operator[]", where, {operands[1]});
+  }
   const Number position = number(evaluate(inside), inside.text);
   if (!position.type->is_whole()) throw Mistake(where, "an index must be an integer");
   const Int k(converted(position, types::integer(8)).value);
   if (!base.type->is_array()) {
     base = pointed_to(read(std::move(base), expression.operands[0]->text), where);
-    return {base.type, {}, base.place->plus(k, base.type->cells.size())};
+    return {base.type, {}, base.place->plus(k, base.type->cells.size()), {}, base.is_const};
   }
   base = in_memory(std::move(base), where);
   const std::size_t count = base.type->count;
@@ -173,37 +213,101 @@ Value Evaluator::index(const Expression& expression, bool may_be_past_end) {
                        machine_.name_of(base.place->object), count);
   });
   const Type* element = base.type->element;
-  return {element, {}, base.place->plus(k, element->cells.size())};
+  return {element, {}, base.place->plus(k, element->cells.size()), {}, base.is_const};
 }
 
 Value Evaluator::member(const Expression& expression) {
-  const Value owner = evaluate(*expression.operands[0]);
-  std::string_view name = expression.text;
-  if (owner.type->is_vector() && name.size() == 2 && name[0] == 's' && name[1] < '4') {
-    name = std::string_view("xyzw").substr(name[1] - '0', 1);
+  const Value owner = lvalue(*expression.operands[0]);
+  const std::string_view name = expression.text;
+  if (owner.type->is_vector()) return swizzle(owner, name);
+  if (auto found = member_of(owner, expression)) return *std::move(found);
+  throw Mistake(name, fmt::format("{} has no member '{}'", owner.type->name, name));
+}
+
+Value Evaluator::reference_cast(const Expression& expression) {
+  const std::string_view where = expression.text;
+  const Type* type = resolve(*expression.type);
+  const Value object = in_memory(lvalue(*expression.operands[0]), where);
+  const Value pointer{pointer_to(object.type), {object.place->as_pointer()}};
+  Value cast = pointed_to(convert(pointer, pointer_to(type), where), where);
+  cast.is_const = expression.type->is_const;
+  return cast;
+}
+
+Value Evaluator::part(const Expression& expression) {
+  Value whole = evaluate(*expression.operands[0]);
+  const auto is_array_of_std = [](const Type* type) {
+    return type->is_class() && type->record->program->is_built_in && type->record->name == "array";
+  };
+  if (is_array_of_std(whole.type)) whole = field_of(whole, whole.type->fields.front());
+  const Type* type = whole.type;
+  const std::size_t k = expression.slot;
+  if (k < type->fields.size()) return field_of(whole, type->fields[k]);
+  if (!type->is_array() || k >= type->count) {
+    throw Mistake(expression.text, fmt::format("{} has no part for this name", type->name));
   }
-  for (const Type::Field& field : owner.type->fields) {
-    if (field.name != name) continue;
-    if (owner.place) return {field.type, {}, owner.place->plus(field.offset, 1)};
-    const auto first = owner.cells.begin() + static_cast<std::ptrdiff_t>(field.offset);
-    return {field.type, {first, first + std::ssize(field.type->cells)}};
+  return field_of(whole, {{}, type->element, k * type->element->cells.size()});
+}
+
+Value Evaluator::end_of_range(const Expression& expression) {
+  const std::string_view where = expression.text;
+  const Value range = evaluate(*expression.operands[0]);
+  if (range.type->is_array()) {
+    const Number length{types::integer(8), Int(expression.slot * range.type->count)};
+    return on_pointers("+", read(range, where), Value::of(length), where);
   }
-  throw Mistake(expression.text, fmt::format("{} has no field '{}'", owner.type->name, name));
+  const auto members = members_named(range, expression.slot == 0 ? "begin" : "end");
+  if (!members) throw Mistake(where, fmt::format("{} has no begin() and end()", range.type->name));
+  return invoke(function_value({*members}), {}, where);
+}
+
+/// Like evaluate(), but `c ? a : b` between two variables gives their place, and no copy.
+Value Evaluator::lvalue(const Expression& expression) {
+  if (expression.kind != Expression::Kind::conditional) return evaluate(expression);
+  const Nesting nesting = enter(expression.text);
+  const Value a = probe(*expression.operands[1]);
+  const Value b = a.place ? probe(*expression.operands[2]) : Value();
+  if (!a.place || !b.place || a.type != b.type) return evaluate(expression);
+  return open_probes_ > 0 ? a : pointed_to(address_of(expression), expression.text);
+}
+
+/// A pointer to what a function returns by reference.
+Value Evaluator::address_of(const Expression& expression) {
+  const Nesting nesting = enter(expression.text);
+  if (expression.kind != Expression::Kind::conditional) {
+    const std::size_t mark = machine_.mark();
+    const Value value = evaluate(expression);
+    machine_.release(mark);
+    if (!value.place) throw Mistake(expression.text, "this returns a reference to a temporary");
+    return {pointer_to(value.type), {value.place->as_pointer()}, {}, {}, value.is_const};
+  }
+  const Bool condition = test(*expression.operands[0]);
+  if (known(condition)) return address_of(*expression.operands[surely(condition) ? 1 : 2]);
+  Flow otherwise = machine_.split(condition);
+  const Value first = address_of(*expression.operands[1]);
+  std::swap(otherwise, machine_.flow);
+  const Value second = address_of(*expression.operands[2]);
+  machine_.join(std::move(otherwise));
+  return chosen(condition, first, second, expression.text);
 }
 
 Value Evaluator::size_of(const Expression& expression) {
-  return Value::of({types::integer(8, true), Int(type_of(*expression.operands[0])->bytes)});
+  const Type* type = type_of(*expression.operands[0]);
+  if (!type->has_known_size) {
+    throw Mistake(expression.text, fmt::format("the size of {} is not known", type->name));
+  }
+  return Value::of({types::integer(8, true), Int(type->bytes)});
 }
 
 /// Evaluates it and forgets the effects.
-const Type* Evaluator::type_of(const Expression& expression) {
+Value Evaluator::probe(const Expression& expression) {
   const Nesting probing(open_probes_);
   const Attempt attempt = begin_attempt();
   const std::size_t mark = machine_.mark();
-  const Type* type = evaluate(expression).type;
+  Value value = lvalue(expression);
   machine_.release(mark);
   discard(attempt);
-  return type;
+  return value;
 }
 
 }  // namespace inlace::frontend::c

@@ -6,6 +6,7 @@
 #include <functional>
 #include <utility>
 
+#include "frontend/c/headers.hpp"
 #include "frontend/c/limits.hpp"
 #include "frontend/message.hpp"
 #include "inlace/error.hpp"
@@ -48,8 +49,16 @@ std::string_view Files::read(const std::filesystem::path& path) {
 }
 
 std::optional<std::string_view> Files::header(std::string_view name, std::string_view includer) {
+  if (name.starts_with("DiFfRG/")) {
+    if (diffrg_.empty()) diffrg_ = add("<DiFfRG>", diffrg_text);
+    return diffrg_;
+  }
+  std::vector<std::filesystem::path> places = folders;
   if (const File* file = holder_of(includer); file != nullptr && file->is_on_disk) {
-    const auto path = std::filesystem::path(file->name).parent_path() / name;
+    places.insert(places.begin(), std::filesystem::path(file->name).parent_path());
+  }
+  for (const std::filesystem::path& folder : places) {
+    const std::filesystem::path path = folder / name;
     try {
       if (std::error_code absent; std::filesystem::is_regular_file(path, absent)) return read(path);
     } catch (const InputError&) {

@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace inlace::frontend::c {
 
@@ -28,8 +29,8 @@ class Files {
   /// The same for a file on disk, which is read once.
   std::string_view read(const std::filesystem::path& path);
 
-  /// The text of the header `name`: the file beside the one that holds `includer`, or else one of
-  /// that name that has been read.
+  /// The text of the header `name`: the file beside the one that holds `includer`, or in one of the
+  /// folders, or else one of that name that has been read. Those of DiFfRG are built in.
   std::optional<std::string_view> header(std::string_view name, std::string_view includer);
 
   /// The name of the file that holds `part`.
@@ -42,6 +43,9 @@ class Files {
   std::string names() const;
 
   [[noreturn]] void report(const Mistake& mistake) const;
+
+  /// Where else headers lie.
+  std::vector<std::filesystem::path> folders;
 
  private:
   struct File {
@@ -57,6 +61,7 @@ class Files {
   const File* holder_of(std::string_view part) const;
 
   std::deque<File> files_;
+  std::string_view diffrg_;
   std::deque<MadeUp> made_up_;  ///< the newest first, as its origin may be an older one
 };
 

@@ -6,6 +6,7 @@
 
 #include "frontend/builtins.hpp"
 #include "frontend/c/evaluator.hpp"
+#include "frontend/c/headers.hpp"
 #include "frontend/c/parser.hpp"
 
 namespace inlace::frontend::c {
@@ -51,6 +52,8 @@ double fadd(double a, double b) { return a + b; }
 double fsub(double a, double b) { return a - b; }
 double fmul(double a, double b) { return a * b; }
 double divide(double a, double b) { return a / b; }
+double real(double x) { return x; }
+double imag(double x) { return 0; }
 double recip(double x) { return 1 / x; }
 double powr(double x, double y) { return x < 0 ? NAN : pow(x, y); }
 double rootn(double x, int n) { return x < 0 && n % 2 ? -pow(-x, 1.0 / n) : pow(x, 1.0 / n); }
@@ -132,15 +135,23 @@ const Type* type_built_by(std::string_view name) {
   return found == builtin_types().end() ? nullptr : found->second;
 }
 
+std::unique_ptr<Program> built_in(std::string name, std::string_view text) {
+  auto program = std::make_unique<Program>();
+  program->is_built_in = true;
+  const std::string_view kept = program->files.add(std::move(name), text);
+  parse({&kept, 1}, *program);
+  return program;
+}
+
 }  // namespace
 
 const Program& library() {
-  static const auto program = [] {
-    auto made = std::make_unique<Program>();
-    const std::string_view text = made->files.add("built-in functions", library_text);
-    parse({&text, 1}, *made);
-    return made;
-  }();
+  static const auto program = built_in("built-in functions", library_text);
+  return *program;
+}
+
+const Program& standard_classes() {
+  static const auto program = built_in("standard classes", standard_classes_text);
   return *program;
 }
 
@@ -156,6 +167,16 @@ std::optional<Value> Evaluator::call_builtin(const Expression& call, Values argu
     assign(arguments[1], first, where);
     return Value{types::nothing()};
   }
+  const bool has_list =
+      arguments.size() == 1 && arguments[0].items.size() > 1 && arguments[0].type == types::list();
+  if (has_list && is_one_of(where, {"min", "max"})) {
+    std::optional<Value> extreme = arguments[0].items.front();
+    for (const Value& item : std::span(arguments[0].items).subspan(1)) {
+      if (extreme) extreme = call_builtin(call, {*extreme, item}, template_arguments);
+    }
+    return extreme;
+  }
+  if (is_one_of(where, {"move", "forward"}) && arguments.size() == 1) return arguments[0];
   if (where == "assert" && arguments.size() == 1) {
     const math::Bool holds(convert(arguments[0], types::boolean(), where).number().value);
     // An assert(false) usually stands where the arguments should never lead.
@@ -169,6 +190,8 @@ std::optional<Value> Evaluator::call_builtin(const Expression& call, Values argu
   const std::string_view name = plain_name(where);
   if (name.empty()) return {};
   for (Value& argument : arguments) {
+    if (conversion_of(argument, nullptr, false, where))
+      argument = Value::of(number(argument, where));
     argument = template_arguments.empty() ? read(argument, where)
                                           : convert(argument, template_arguments[0].type, where);
   }
@@ -184,15 +207,8 @@ std::optional<Value> Evaluator::call_library(std::string_view name, const Values
                                              const Expression& call) {
   const std::string_view where = call.text;
   if (library().functions.contains(name)) {
-    // Nobody has seen the library's text, so its mistakes are shown at the call.
-    const bool was_defined = !machine_.undefined;
-    try {
-      std::optional<Value> result = call_defined(library(), name, {}, arguments, {}, where);
-      if (was_defined && machine_.undefined) machine_.undefined->where = where;
-      if (result) return result;
-    } catch (const Mistake& mistake) {
-      throw Mistake(where, mistake.what());
-    }
+    auto best = best_for(overloads_in(library(), name, {}), arguments, {}, where);
+    if (best) return run(best->frame, arguments, where);
   } else if (std::ranges::all_of(arguments, [](const Value& x) { return x.type->is_number(); })) {
     return call_operation(name, arguments, call);
   }
@@ -200,7 +216,7 @@ std::optional<Value> Evaluator::call_library(std::string_view name, const Values
     return {};
   return elementwise(arguments, where, [&](const Values& parts) {
     const std::optional<Value> part = call_library(name, parts, call);
-    if (!part) fail_call(where, arguments);
+    if (!part) fail_call(where, where, arguments);
     return *part;
   });
 }

@@ -19,6 +19,8 @@ using math::detail::State;
 /// a run-time index costs a select per element.
 constexpr std::size_t unrolled_turns = 256;
 constexpr std::size_t unrolled_operations = 20'000;
+/// For a loop that reads a table, where a run-time index costs one load.
+constexpr std::size_t unrolled_operations_with_table = 500;
 /// For a loop that may stop early, such as Newton's with a `break`.
 constexpr std::size_t unrolled_turns_with_exit = 4;
 /// For a loop that computes only constants, which unrolling keeps known.
@@ -148,7 +150,7 @@ void Evaluator::loop(const Statement& loop) {
   const Nesting open(open_loops_);
   std::vector<Flow> outer_breaks = std::exchange(frame_->breaks, {});
   std::vector<Flow> outer_continues = std::exchange(frame_->continues, {});
-  const std::size_t outer_reach = std::exchange(machine_.reach, 0);
+  const Machine::Reach outer_reach = std::exchange(machine_.reach, {});
 
   const Expression* condition = loop.expressions[0];
   const bool tests_first = loop.kind == Statement::Kind::while_loop && condition != nullptr;
@@ -157,7 +159,8 @@ void Evaluator::loop(const Statement& loop) {
     GraphLoop(*this, loop, enters).run();
   }
 
-  machine_.reach = std::max(machine_.reach, outer_reach);
+  machine_.reach.array = std::max(machine_.reach.array, outer_reach.array);
+  machine_.reach.has_table |= outer_reach.has_table;
   frame_->breaks = std::move(outer_breaks);
   frame_->continues = std::move(outer_continues);
 }
@@ -171,11 +174,13 @@ bool Evaluator::unroll(const Statement& loop, Bool goes_on) {
   };
   for (std::size_t turns = 0; surely(goes_on); ++turns) {
     const std::size_t operations = operations_ - attempt.operations;
+    const std::size_t most_operations =
+        machine_.reach.has_table ? unrolled_operations_with_table : unrolled_operations;
     const bool is_long = (may_have_left() && turns > unrolled_turns_with_exit) ||
                          (operations > 0 && turns > unrolled_turns) ||
-                         (operations > unrolled_operations && turns > 1) ||
+                         (operations > most_operations && turns > 1) ||
                          (machine_.steps() - steps_before > unrolled_steps && turns > 1);
-    if (is_long && turns > machine_.reach) {
+    if (is_long && turns > machine_.reach.array) {
       long_loops_.insert(&loop);
       break;
     }

@@ -3,17 +3,36 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 #include <utility>
 
 #include "frontend/c/limits.hpp"
 #include "frontend/c/numbers.hpp"
 #include "inlace/math/functions.hpp"
+#include "ir/recording.hpp"
 
 namespace inlace::frontend::c {
 
 using math::Bool;
 using math::Int;
+
+namespace {
+
+/// Up to this size, selects are cheaper than a load.
+constexpr std::size_t most_selected_cells = 8;
+
+/// A table holds reals, which may be floats.
+std::optional<double> as_entry_of_table(const Cell& cell) {
+  constexpr std::int64_t largest_exact = 1 << 24;
+  const std::optional<std::int64_t> bits = known(cell.value);
+  if (!bits || cell.object != no_object || !surely(Bool(cell.is_set))) return {};
+  if (kind_of(cell.value) == ir::Type::real) return std::bit_cast<double>(*bits);
+  if (*bits < -largest_exact || *bits > largest_exact) return {};
+  return static_cast<double>(*bits);
+}
+
+}  // namespace
 
 Address Address::in(const Cell& pointer) {
   const std::optional<std::int64_t> offset = known(pointer.value);
@@ -35,7 +54,7 @@ std::vector<Cell> Machine::blank(const Type& type, bool is_set) {
   return cells;
 }
 
-Machine::Machine() {
+Machine::Machine(Tables& tables) : shared_tables_(tables) {
   flow.is_live = true;
   flow.cells.set(fault_cell, {Bool(false), Bool(true)});
   flow.cells.set(turns_cell, {Int(0), Bool(true)});
@@ -50,7 +69,21 @@ Address Machine::allocate(std::span<const Cell> cells, std::string_view name) {
 
 Address Machine::allocate_constant(std::vector<Cell> cells, std::string_view name) {
   charge(cells.size(), name);
-  return {add({name, 0, cells.size(), true, std::move(cells)}), 0};
+  const bool is_table =
+      cells.size() > most_selected_cells && std::ranges::all_of(cells, [](const Cell& cell) {
+        return as_entry_of_table(cell).has_value();
+      });
+  return {add({name, 0, cells.size(), true, std::move(cells), {}, is_table}), 0};
+}
+
+Cell Machine::erase(const Erased& erased) {
+  const ObjectId object =
+      add({.name = name_of(erased.pointer.object), .is_alive = true, .erased = erased});
+  return {Int(0), Bool(true), object};
+}
+
+const Machine::Erased* Machine::erased_in(ObjectId object) const {
+  return objects_[object].erased ? &*objects_[object].erased : nullptr;
 }
 
 void Machine::release(std::size_t mark) {
@@ -61,6 +94,7 @@ void Machine::release(std::size_t mark) {
 }
 
 std::vector<Cell> Machine::load(const Address& from, const Type& type, std::string_view where) {
+  if (auto cells = load_from_tables(from, type, where)) return *std::move(cells);
   const std::vector<Spot> spots = spots_of(from, type, where);
   if (spots.empty()) return blank(type, true);
   std::vector<Cell> cells(type.cells.size());
@@ -73,14 +107,66 @@ std::vector<Cell> Machine::load(const Address& from, const Type& type, std::stri
   return cells;
 }
 
+/// One load per cell, if the offset is known only at run time and leads into tables alone.
+std::optional<std::vector<Cell>> Machine::load_from_tables(const Address& from, const Type& type,
+                                                           std::string_view where) {
+  if (from.step == 0) return {};
+  const std::vector<Target> targets = targets_of(from.object);
+  const auto is_table = [&](const Target& target) { return objects_[target.object].is_table; };
+  if (targets.empty() || !std::ranges::all_of(targets, is_table)) return {};
+  reach.has_table = true;
+
+  const auto width = static_cast<std::int64_t>(type.cells.size());
+  std::vector<ObjectId> objects;
+  Bool points = false;
+  Int start = 0;
+  Int last = -1;
+  std::int64_t total = 0;
+  for (const Target& target : targets) {
+    const auto size = static_cast<std::int64_t>(objects_[target.object].size);
+    if (size < width) return {};
+    points = points || target.when;
+    start = objects.empty() ? Int(0) : select(target.when, Int(total), start);
+    last = objects.empty() ? Int(size - width) : select(target.when, Int(size - width), last);
+    objects.push_back(target.object);
+    total += size;
+  }
+  Tables::Table& table = tables_[objects];
+  if (!table) {
+    charge(total / 4, where);
+    std::vector<double> values;
+    for (const ObjectId object : objects) {
+      for (const Cell& cell : objects_[object].constants)
+        values.push_back(*as_entry_of_table(cell));
+    }
+    table = shared_tables_.of(std::move(values));
+  }
+
+  charge(width + targets.size(), where);
+  const Bool is_inside = points && from.offset >= 0 && from.offset <= last;
+  require(is_inside, where, [] { return "this lies outside its array"; });
+  const Int first = select(is_inside, start + from.offset, Int(0));
+  std::vector<Cell> cells;
+  for (std::int64_t k = 0; k < width; ++k) {
+    const ir::NodeId place = ir::node_of(k == 0 ? first : first + k);
+    const math::Real entry = ir::real(ir::Recording::current().graph().read(table, place, 0));
+    math::Traced value = entry;
+    if (type.cells[k] == ir::Type::integer) value = Int(entry);
+    if (type.cells[k] == ir::Type::boolean) value = entry != 0;
+    cells.push_back({value, Bool(true)});
+  }
+  return cells;
+}
+
 void Machine::store(const Address& to, const Type& type, std::span<const Cell> cells,
                     std::string_view where) {
   const std::vector<Spot> spots = spots_of(to, type, where);
   for (const Spot& spot : spots) {
-    if (!objects_[spot.object].constants.empty()) {
-      throw Mistake(where, fmt::format("'{}' is static or outside any function, so it can only be "
-                                       "read: nothing lasts from one call to the next",
-                                       name_of(spot.object)));
+    if (is_constant(spot.object)) {
+      throw Mistake(where,
+                    fmt::format("'{}' is const, static or outside any function, so it can only be "
+                                "read: nothing lasts from one call to the next",
+                                name_of(spot.object)));
     }
     const std::size_t start = objects_[spot.object].start + spot.offset;
     for (std::size_t k = 0; k < cells.size(); ++k) {
@@ -92,10 +178,16 @@ void Machine::store(const Address& to, const Type& type, std::span<const Cell> c
 std::vector<Machine::Spot> Machine::spots_of(const Address& address, const Type& type,
                                              std::string_view where) {
   const auto width = static_cast<std::int64_t>(type.cells.size());
+  if (width == 0) throw Mistake(where, fmt::format("{} cannot be used here", type.name));
   const std::vector<Target> targets = targets_of(address.object);
   std::vector<Spot> spots;
   Bool is_inside = false;
   for (const Target& target : targets) {
+    if (objects_[target.object].erased) {
+      throw Mistake(where, fmt::format("the bytes of '{}' cannot be read or written; cast the "
+                                       "pointer back to its type",
+                                       name_of(target.object)));
+    }
     const std::size_t size = objects_[target.object].size;
     const std::int64_t last = static_cast<std::int64_t>(size) - width;
     const auto consider = [&](std::int64_t offset, Bool when) {
@@ -106,7 +198,11 @@ std::vector<Machine::Spot> Machine::spots_of(const Address& address, const Type&
       }
       spots.push_back({target.object, static_cast<std::size_t>(offset), when});
     };
-    if (last > 0) reach = std::max(reach, size);
+    if (objects_[target.object].is_table) {
+      reach.has_table = true;
+    } else if (last > 0) {
+      reach.array = std::max(reach.array, size);
+    }
     if (address.step == 0) {
       if (address.phase < 0 || address.phase > last) continue;
       consider(address.phase, target.when);

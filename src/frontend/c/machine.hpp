@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -11,6 +12,7 @@
 #include "frontend/c/cells.hpp"
 #include "frontend/c/files.hpp"
 #include "frontend/c/paths.hpp"
+#include "frontend/c/tables.hpp"
 #include "frontend/c/types.hpp"
 
 namespace inlace::frontend::c {
@@ -51,7 +53,7 @@ class Machine {
   static constexpr std::size_t fault_cell = 0;
   static constexpr std::size_t turns_cell = 1;
 
-  Machine();
+  explicit Machine(Tables& tables);
 
   /// The cells of a value of that type, all zero or all unset.
   std::vector<Cell> blank(const Type& type, bool is_set);
@@ -67,7 +69,17 @@ class Machine {
   std::vector<Cell> load(const Address& from, const Type& type, std::string_view where);
   void store(const Address& to, const Type& type, std::span<const Cell> cells,
              std::string_view where);
+  bool is_constant(ObjectId object) const { return !objects_[object].constants.empty(); }
   std::string_view name_of(ObjectId object) const { return objects_[object].name; }
+
+  /// What a cast to char* or void* remembers. Such a pointer can only be moved and cast back, and
+  /// its offset is in bytes.
+  struct Erased {
+    Cell pointer;
+    const Type* element;
+  };
+  Cell erase(const Erased& erased);
+  const Erased* erased_in(ObjectId object) const;
 
   /// The living variables that a pointer may point into, and the reverse.
   std::vector<Target> targets_of(ObjectId object) const;
@@ -106,8 +118,11 @@ class Machine {
   /// The first certain case of undefined behaviour. It is kept rather than thrown, because a loop
   /// may yet discard the attempt in which it came up.
   std::optional<Mistake> undefined;
-  /// The size of the largest variable that was indexed since this was last reset.
-  std::size_t reach = 0;
+  /// What has been indexed since this was last reset.
+  struct Reach {
+    std::size_t array = 0;  ///< the size of the largest one that is no table
+    bool has_table = false;
+  } reach;
 
  private:
   struct Object {
@@ -117,6 +132,9 @@ class Machine {
     bool is_alive = false;
     std::vector<Cell> constants;
     std::vector<Target> targets;  ///< if it is a choice among variables
+    /// Whether it is constant, and a run-time index is better served by a load than by selects.
+    bool is_table = false;
+    std::optional<Erased> erased;
   };
   /// Where an address may lead.
   struct Spot {
@@ -126,9 +144,14 @@ class Machine {
   };
 
   std::vector<Spot> spots_of(const Address& address, const Type& type, std::string_view where);
+  std::optional<std::vector<Cell>> load_from_tables(const Address& from, const Type& type,
+                                                    std::string_view where);
   const Cell& cell_at(ObjectId object, std::size_t offset) const;
   ObjectId add(Object object);
 
+  Tables& shared_tables_;
+  /// For the arrays that one pointer may lead to, their contents one after the other.
+  std::map<std::vector<ObjectId>, Tables::Table> tables_;
   std::vector<Object> objects_{1};
   std::vector<ObjectId> stack_;
   std::size_t top_ = 2;

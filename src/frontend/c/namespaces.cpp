@@ -17,14 +17,11 @@ std::string ambiguity_message(std::string_view name) {
       "'{0}' is defined in more than one namespace; in the source, write ns::{0} or ::{0}", name);
 }
 
-bool is_standard_namespace(std::string_view name) {
-  return std::ranges::count(standard_namespaces, name) > 0;
-}
-
 Namespaces::Namespaces() : all_(standard_scope + 1) {
   for (const std::string_view name : standard_namespaces) {
     add_alias(global_scope, name, standard_scope);
   }
+  add_alias(standard_scope, "numbers", standard_scope);
 }
 
 Scope Namespaces::open(Scope outer, std::string_view name) {
@@ -43,6 +40,14 @@ void Namespaces::add_name(Scope scope, std::string_view name, Scope origin) {
 }
 
 void Namespaces::add_directive(Scope scope, Scope target) { all_[scope].directives.insert(target); }
+
+std::set<std::string_view> Namespaces::names() const {
+  std::set<std::string_view> found;
+  for (const Namespace& each : all_) {
+    for (const auto& entry : each.inner) found.insert(entry.first);
+  }
+  return found;
+}
 
 Scope Namespaces::named(std::string_view qualifier, Scope from) const {
   Scope scope = qualifier.starts_with("::") ? global_scope : from;

@@ -53,6 +53,9 @@ class Namespaces {
   /// As `using namespace target` does.
   void add_directive(Scope scope, Scope target);
 
+  /// Of all namespaces and aliases, wherever they lie.
+  std::set<std::string_view> names() const;
+
   /// The namespace that a qualifier such as "a::b::" or "::" leads to. A part that names none is
   /// taken for an enum, whose values lie around it.
   Scope named(std::string_view qualifier, Scope from) const;
@@ -79,8 +82,5 @@ class Namespaces {
 };
 
 std::string ambiguity_message(std::string_view name);
-
-/// Whether `std` is, or stands for, the name of this namespace.
-bool is_standard_namespace(std::string_view name);
 
 }  // namespace inlace::frontend::c

@@ -13,4 +13,16 @@ class Nesting {
   int& depth_;
 };
 
+/// Sets such a count to 0 while it lives.
+class Suspension {
+ public:
+  explicit Suspension(int& depth) : depth_(depth), before_(depth) { depth_ = 0; }
+  ~Suspension() { depth_ = before_; }
+  Suspension(const Suspension&) = delete;
+
+ private:
+  int& depth_;
+  int before_;
+};
+
 }  // namespace inlace::frontend::c

@@ -26,7 +26,22 @@ Value whole_value(std::int64_t value) { return Value::of({types::integer(), Int(
 std::optional<Value> Evaluator::overloaded(std::string_view symbol, const Values& operands,
                                            std::string_view where) {
   if (!operands.front().type->is_record() && !operands.back().type->is_record()) return {};
-  return call_defined(*frame_->program, fmt::format("operator{}", symbol), {}, operands, {}, where);
+  const std::string name = fmt::format("operator{}", symbol);
+  const Values further(operands.begin() + 1, operands.end());
+  std::optional<Candidate> member;
+  if (const auto members = members_named(operands.front(), name)) {
+    member = best_for(*members, further, {}, where);
+  }
+  // The assignment that every class has takes an object of that class best.
+  if (symbol == "=" && (!member || (member->cost >= costs::user_conversion &&
+                                    offset_of_base(operands[1].type, operands[0].type)))) {
+    return {};
+  }
+  std::optional<Candidate> free =
+      symbol == "=" ? std::nullopt : best_by_arguments(name, operands, {}, where);
+  if (member && (!free || member->cost <= free->cost)) return run(member->frame, further, where);
+  if (free) return run(free->frame, operands, where);
+  return {};
 }
 
 Value Evaluator::unary(std::string_view symbol, const Value& operand) {
@@ -48,6 +63,14 @@ Value Evaluator::binary(std::string_view symbol, const Value& a, const Value& b,
     return on_numbers(symbol, a.number(), b.number(), where);
   }
   if (auto result = overloaded(symbol, {a, b}, where)) return *std::move(result);
+  if (a.type->is_class() || b.type->is_class()) {
+    const auto converts = [&](const Value& x) {
+      return x.type->is_number() || conversion_of(x, nullptr, false, where).has_value();
+    };
+    if (!converts(a) || !converts(b)) fail_operands(a, b, where);
+    const Number first = number(a, where);
+    return on_numbers(symbol, first, number(b, where), where);
+  }
   if (a.type->is_pointer() || b.type->is_pointer()) return on_pointers(symbol, a, b, where);
   if (!a.type->is_vector() && !b.type->is_vector()) fail_operands(a, b, where);
   return elementwise({a, b}, where,
@@ -86,14 +109,26 @@ Value Evaluator::on_pointers(std::string_view symbol, const Value& a, const Valu
   if (equates && b.is_zero()) {
     return Value::of({types::boolean(), symbol == "==" ? !truth(a, where) : truth(a, where)});
   }
-  const std::size_t stride = a.type->element->cells.size();
+  const std::size_t stride = with_cells(a.type->element, where)->cells.size();
   if (b.type->is_whole() && (symbol == "+" || symbol == "-")) {
     const Int k(converted(b.number(), types::integer(8)).value);
-    return {a.type, {Address::in(a.cells[0]).plus(symbol == "+" ? k : -k, stride).as_pointer()}};
+    return {a.type,
+            {Address::in(a.cells[0]).plus(symbol == "+" ? k : -k, stride).as_pointer()},
+            {},
+            {},
+            a.is_const};
   }
   if (!interchangeable(a.type, b.type)) fail_operands(a, b, where);
   if (!equates && !is_one_of(symbol, {"-", "<", ">", "<=", ">="})) fail_operands(a, b, where);
   if (a.cells[0].object != b.cells[0].object) {
+    const auto is_certain = [&](const Value& pointer) {
+      const ObjectId object = pointer.cells[0].object;
+      const auto targets = machine_.targets_of(object);
+      return targets.size() == 1 && targets[0].object == object &&
+             machine_.erased_in(object) == nullptr;
+    };
+    if (equates && is_certain(a) && is_certain(b))
+      return Value::of({types::boolean(), Bool(symbol == "!=")});
     throw Mistake(where, "these pointers must be known to point into the same array");
   }
   const Number first{types::integer(8), a.cells[0].value};
@@ -102,6 +137,10 @@ Value Evaluator::on_pointers(std::string_view symbol, const Value& a, const Valu
 }
 
 Value Evaluator::increment(std::string_view symbol, const Value& target, bool gives_old) {
+  if (auto result =
+          overloaded(symbol, gives_old ? Values{target, whole_value(0)} : Values{target}, symbol)) {
+    return *std::move(result);
+  }
   const Value old = read(target, symbol);
   const Value changed =
       assign(target, binary(symbol.substr(1), old, whole_value(1), symbol), symbol);
@@ -109,12 +148,19 @@ Value Evaluator::increment(std::string_view symbol, const Value& target, bool gi
 }
 
 Value Evaluator::assign(const Value& target, Value value, std::string_view where) {
+  if (target.type->is_vector() && !target.items.empty()) {
+    value = convert(std::move(value), target.type, where);
+    for (std::size_t k = 0; k < target.items.size(); ++k) {
+      assign(target.items[k], {target.type->element, {value.cells[k]}}, where);
+    }
+    return value;
+  }
   if (!target.place || target.type->is_array()) {
     throw Mistake(where, "only a variable, an element or a field can be assigned to");
   }
   value = convert(std::move(value), target.type, where);
   machine_.store(*target.place, *target.type, value.cells, where);
-  return value;
+  return value.type->is_class() ? target : value;
 }
 
 Value Evaluator::pointed_to(const Value& pointer, std::string_view where) {
@@ -122,7 +168,7 @@ Value Evaluator::pointed_to(const Value& pointer, std::string_view where) {
     throw Mistake(
         where, fmt::format("'{}' needs a pointer or an array, not {}", where, pointer.type->name));
   }
-  return {pointer.type->element, {}, Address::in(pointer.cells.front())};
+  return {pointer.type->element, {}, Address::in(pointer.cells.front()), {}, pointer.is_const};
 }
 
 Value Evaluator::chosen(Bool condition, const Value& a, const Value& b, std::string_view where) {

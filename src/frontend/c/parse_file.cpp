@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <set>
 
+#include "frontend/c/evaluator.hpp"
 #include "frontend/c/parser.hpp"
 #include "frontend/c/preprocessor.hpp"
 #include "frontend/expression.hpp"
@@ -15,18 +16,43 @@ namespace {
 
 using TokenSpan = std::span<const Token>;
 
-std::string_view text_at(TokenSpan tokens, std::size_t k) {
-  return k < tokens.size() ? tokens[k].text : std::string_view();
+/// Makes the `Axis::x` of an `enum class` one name, also where it is declared, so that it is
+/// distinct from any other x.
+void join_scoped_enumerators(Tokens& tokens, Program& program) {
+  const auto join = [&](std::string_view owner, Token& name) {
+    name.text = program.files.add_made_up(fmt::format("{}::{}", owner, name.text), name.text);
+  };
+  std::string_view open;
+  std::set<std::string_view> enumerators;
+  for (std::size_t k = 0; k < tokens.size(); ++k) {
+    Token& token = tokens[k];
+    if (token.text == "enum") {
+      const bool is_scoped = is_one_of(text_at(tokens, k + 1), {"class", "struct"});
+      const std::string_view name = text_at(tokens, k + (is_scoped ? 2 : 1));
+      if (is_one_of(text_at(tokens, k + (is_scoped ? 3 : 2)), {"{", ":"}))
+        program.enums[name] = is_scoped;
+      open = is_scoped ? name : "";
+      enumerators.clear();
+      continue;
+    }
+    if (token.text == "}" || token.text == ";") open = {};
+    if (!token.is_name()) continue;
+    if (const std::string_view owner = token.last_qualifier(); program.enums.contains(owner)) {
+      if (!program.enums.at(owner)) continue;
+      token.qualifier.remove_suffix(owner.size() + 2);
+      join(owner, token);
+    } else if (!open.empty() && token.qualifier.empty()) {
+      if (k > 0 && is_one_of(tokens[k - 1].text, {"{", ","})) enumerators.insert(token.text);
+      if (enumerators.contains(token.text)) join(open, token);
+    }
+  }
 }
 
-/// The position after the token at `k`, or after the brackets that it opens.
-std::size_t past_group(TokenSpan tokens, std::size_t k) {
-  return is_one_of(tokens[k].text, {"(", "[", "{"}) ? past_closing(tokens, k) : k + 1;
-}
-
-/// Drops attributes, and makes the `std::` or `ours::` before a name its qualifier.
-Tokens without_decoration(TokenSpan tokens, Files& files) {
-  std::set<std::string_view> spaces;
+/// Drops attributes, makes the `std::` or `ours::` before a name its qualifier, and splits `>>`,
+/// which may close two templates.
+Tokens without_decoration(TokenSpan tokens, Program& program) {
+  std::set<std::string_view> spaces = program.namespaces.names();
+  for (const auto& entry : program.enums) spaces.insert(entry.first);
   Tokens plain;
   std::string qualifier;
   for (std::size_t k = 0; k < tokens.size(); ++k) {
@@ -38,59 +64,33 @@ Tokens without_decoration(TokenSpan tokens, Files& files) {
     const bool opens_space = !plain.empty() && plain.back().text == "namespace" &&
                              (plain.size() < 2 || plain.end()[-2].text != "using");
     if (opens_space) spaces.insert(text);
-    if (text == "enum") spaces.insert(next == "class" ? text_at(tokens, k + 2) : next);
+    if (text == "enum")
+      spaces.insert(is_one_of(next, {"class", "struct"}) ? text_at(tokens, k + 2) : next);
     if (next == "(" && is_one_of(text, {"__attribute__", "__launch_bounds__", "__align__",
                                         "alignas", "__declspec", "_Pragma"})) {
       k = past_closing(tokens, k + 1) - 1;
     } else if (text == "[" && next == "[") {
       k = past_closing(tokens, k) - 1;
     } else if ((text == "::" && !follows_owner) ||
-               (next == "::" && tokens[k].is_name() &&
-                (spaces.contains(text) || is_standard_namespace(text)))) {
+               (next == "::" && tokens[k].is_name() && spaces.contains(text))) {
       qualifier += text;
+    } else if (text == ">>") {
+      plain.insert(plain.end(), 2, tokens[k]);
+      plain.end()[-2].text.remove_suffix(1);
+      plain.back().text.remove_prefix(1);
     } else {
       plain.push_back(tokens[k]);
-      if (!qualifier.empty()) plain.back().qualifier = files.add_made_up(qualifier, text);
+      if (!qualifier.empty()) plain.back().qualifier = program.files.add_made_up(qualifier, text);
       qualifier.clear();
     }
   }
+  join_scoped_enumerators(plain, program);
   return plain;
 }
 
-/// A declaration ends with a semicolon, or with braces that follow a list of parameters.
-std::size_t declaration_length(TokenSpan tokens) {
-  bool has_parameters = false;
-  for (std::size_t k = 0; k < tokens.size(); k = past_group(tokens, k)) {
-    const std::string_view text = tokens[k].text;
-    if (is_one_of(text, {")", "]", "}"})) {
-      throw Mistake(text, fmt::format("this '{}' closes nothing", text));
-    }
-    if (text == ";") return k + 1;
-    if (text == "(") has_parameters = true;
-    if (text == "=") has_parameters = false;
-    if (text == "{" && has_parameters) return past_closing(tokens, k);
-  }
-  return tokens.size();
-}
-
-/// The names that a declaration seems to declare, judged by their neighbours.
-std::vector<std::string> apparent_names(TokenSpan tokens) {
-  std::vector<std::string> names;
-  bool is_in_value = false;
-  for (std::size_t k = 0; k < tokens.size(); k = past_group(tokens, k)) {
-    const std::string_view text = tokens[k].text;
-    const std::string_view next = text_at(tokens, k + 1);
-    if (text == "operator") return {fmt::format("operator{}", next)};
-    if (text == "=" || text == ",") is_in_value = text == "=";
-    if (next == "(" && k > 0 && tokens[k - 1].text == "::") return {};  // a member of a class
-    const bool follows_name = k > 0 && tokens[k - 1].is_name();
-    if (!tokens[k].is_name() || (is_in_value && !follows_name)) continue;
-    if (is_one_of(text, {"const", "int", "float", "double", "void"})) continue;
-    if (is_one_of(next, {"(", "[", "{", "=", ",", ";", ":"}) || (next == "<" && follows_name)) {
-      names.emplace_back(text);
-    }
-  }
-  return names;
+/// The position after `template <...>`, or `k` if that does not stand there.
+std::size_t past_template_head(TokenSpan tokens, std::size_t k) {
+  return text_at(tokens, k) == "template" ? past_angles(tokens, k + 1).value_or(k) : k;
 }
 
 bool is_kernel(TokenSpan tokens) {
@@ -102,7 +102,6 @@ bool is_kernel(TokenSpan tokens) {
 }
 
 void read_declaration(TokenSpan tokens, Scope scope, Parser& parser, Program& program) {
-  if (is_one_of(tokens.front().text, {";", "static_assert"})) return;
   try {
     if (is_kernel(tokens)) {
       throw Mistake(tokens.front().text, "this is a kernel; only helper functions can be called");
@@ -132,9 +131,71 @@ Scope open_namespace(const Token& name, Scope scope, Namespaces& namespaces) {
 
 }  // namespace
 
-void parse(std::span<const std::string_view> texts, Program& program) {
-  const Tokens tokens = without_decoration(preprocess(texts, program.files), program.files);
+/// It ends with a semicolon, or with braces that follow a list of parameters.
+std::size_t declaration_length(TokenSpan tokens) {
+  bool has_parameters = false;
+  bool has_initialisers = false;
+  bool is_in_value = false;
+  for (std::size_t k = past_template_head(tokens, 0); k < tokens.size();
+       k = past_group(tokens, k)) {
+    const std::string_view text = tokens[k].text;
+    const std::string_view before = k > 0 ? tokens[k - 1].text : "";
+    if (is_one_of(text, {")", "]", "}"})) {
+      throw Mistake(text, fmt::format("this '{}' closes nothing", text));
+    }
+    if (text == ";") return k + 1;
+    has_parameters |= text == "(" && !is_one_of(before, {"decltype", "sizeof"});
+    has_initialisers |= text == ":" && has_parameters;
+    is_in_value |= text == "=" && before != "operator";
+    const bool is_body =
+        has_parameters && (!has_initialisers || is_one_of(before, {")", "}", "..."}));
+    if (text == "{" && is_body && !is_in_value) return past_closing(tokens, k);
+  }
+  return tokens.size();
+}
+
+std::vector<std::string> apparent_names(TokenSpan tokens) {
+  std::vector<std::string> names;
+  bool is_in_value = false;
+  for (std::size_t k = past_template_head(tokens, 0); k < tokens.size();
+       k = past_group(tokens, k)) {
+    const std::string_view text = tokens[k].text;
+    const std::string_view next = text_at(tokens, k + 1);
+    if (text == "operator") {
+      return {fmt::format("operator{}{}", next, next == "(" ? ")" : next == "[" ? "]" : "")};
+    }
+    if (text == "=" || text == ",") is_in_value = text == "=";
+    if (k > 0 && tokens[k - 1].text == "::" && is_one_of(next, {"(", "="})) return {};  // a member
+    const bool follows_name = k > 0 && tokens[k - 1].is_name();
+    if (!tokens[k].is_name() || (is_in_value && !follows_name)) continue;
+    if (is_one_of(text, {"const", "int", "float", "double", "void", "decltype"})) continue;
+    const bool is_class = follows_name && is_one_of(tokens[k - 1].text, {"struct", "class"});
+    const bool is_specialised =
+        next == "<" && follows_name &&
+        (is_class || text_at(tokens, past_angles(tokens, k + 1).value_or(k)) == "(");
+    if (is_one_of(next, {"(", "[", "{", "=", ",", ";", ":"}) || is_specialised) {
+      names.emplace_back(text);
+      // What follows are its bases, or the members that it initialises.
+      if (is_class || next == "(") break;
+    }
+  }
+  return names;
+}
+
+const Expression& parse_name(std::string_view text, const Program& program, Program& scratch) {
+  scratch.namespaces = program.namespaces;
+  scratch.enums = program.enums;
+  Parser parser(scratch);
+  parser.import(standard_classes());
+  parser.import(program);
+  return parser.parse_expression(without_decoration(scan(text), scratch), text);
+}
+
+void parse(std::span<const std::string_view> texts, Program& program, const Program* library,
+           std::string_view definitions) {
+  const Tokens tokens = without_decoration(preprocess(texts, definitions, program.files), program);
   Parser parser(program);
+  if (library != nullptr) parser.import(*library);
   struct Block {
     std::string_view brace;
     Scope scope = global_scope;

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "frontend/c/parser.hpp"
+#include "frontend/expression.hpp"
 
 namespace inlace::frontend::c {
 namespace {
@@ -17,6 +18,7 @@ bool Parser::is_qualifier(std::size_t ahead) const {
   static const std::set<std::string_view> reserved{"const",
                                                    "constexpr",
                                                    "volatile",
+                                                   "consteval",
                                                    "static",
                                                    "typedef",
                                                    "extern",
@@ -43,25 +45,52 @@ bool Parser::is_qualifier(std::size_t ahead) const {
                                                    "KOKKOS_FORCEINLINE_FUNCTION"};
   const Token& token = peek(ahead);
   if (!token.is_name()) return false;
-  // OpenCL's short spellings are ordinary names in CUDA.
+  // These are ordinary names in CUDA or in C.
   return reserved.contains(token.text) ||
-         (is_one_of(token.text, {"global", "local", "constant", "private"}) &&
+         (is_one_of(token.text,
+                    {"global", "local", "constant", "private", "mutable", "explicit", "friend"}) &&
           peek(ahead + 1).is_name());
 }
 
 bool Parser::starts_type(std::size_t ahead) const {
   const Token& token = peek(ahead);
   if (!token.is_name()) return false;
-  if (const Meaning* meaning = meaning_of(token)) return meaning->type != nullptr;
+  if (const Meaning* meaning = meaning_of(token)) {
+    // The standard library's `array` and `pair` are also common names for other things.
+    const bool is_standard = meaning->scope == standard_scope && token.qualifier.empty();
+    return meaning->type != nullptr && (!is_standard || peek(ahead + 1).text == "<");
+  }
   return is_qualifier(ahead) || is_type_word(token.text) ||
-         is_one_of(token.text, {"auto", "struct", "enum"});
+         is_one_of(token.text,
+                   {"auto", "struct", "class", "union", "enum", "typename", "decltype"});
 }
 
+bool Parser::starts_lone_type(std::size_t ahead) const {
+  if (!starts_type(ahead)) return false;
+  const bool is_promised = peek(ahead).text == "typename";
+  std::size_t k = position_ + ahead + (is_promised ? 2 : 1);
+  if (peek(ahead).text == "decltype" && text_at(tokens_, k) == "(") k = past_closing(tokens_, k);
+  if (text_at(tokens_, k) == "<") k = past_angles(tokens_, k).value_or(k);
+  while (text_at(tokens_, k) == "::" &&
+         (is_promised || program_.member_types.contains(text_at(tokens_, k + 1)))) {
+    k += 2;
+  }
+  if (text_at(tokens_, k) == "(") {
+    // As in `float (*rows)[3]`.
+    return is_one_of(text_at(tokens_, k + 1), {"*", "&"}) && text_at(tokens_, k + 3) == ")" &&
+           is_one_of(text_at(tokens_, k + 4), {"[", "("});
+  }
+  return !is_one_of(text_at(tokens_, k), {"::", "{"}) ||
+         is_one_of(peek(ahead).text, {"struct", "class", "enum"});
+}
+
+/// A constructor and its kin have no type.
 Parser::Specifiers Parser::specifiers() {
   Specifiers found;
   bool is_const = false;
   while (found.type == nullptr || is_qualifier(0)) {
     if (!is_qualifier(0)) {
+      if (!here_.is_in_function && starts_special_member()) return found;
       found.type = base_type();
       continue;
     }
@@ -69,6 +98,8 @@ Parser::Specifiers Parser::specifiers() {
     is_const |= is_one_of(word, {"const", "constexpr", "constant", "__constant", "__constant__"});
     found.is_static |= word == "static" || word == "extern";
     found.is_typedef |= word == "typedef";
+    found.is_explicit |= word == "explicit";
+    found.is_friend |= word == "friend";
   }
   if (is_const) {
     TypeName constant = *found.type;
@@ -81,23 +112,57 @@ Parser::Specifiers Parser::specifiers() {
 const TypeName* Parser::base_type() {
   const Token& token = peek();
   if (is_type_word(token.text)) return worded_type();
-  if (token.text == "struct") return record();
+  if (token.text == "struct" || token.text == "class") return record();
   if (token.text == "enum") return enumeration();
-  if (is_one_of(token.text, {"class", "union", "decltype", "typename", "__shared__"})) {
+  if (is_one_of(token.text, {"union", "virtual", "requires", "__shared__"})) {
     throw Mistake(token.text, fmt::format("'{}' is not supported", token.text));
   }
-  if (!token.is_name()) fail_expecting("a type");
-  take();
+  const bool is_promised = accept("typename");
+  const TypeName* type = peek().text == "decltype" ? type_of_expression() : named_type();
+  for (int depth = 0; peek().text == "::" && depth < deepest_nesting &&
+                      (is_promised || type->kind == TypeName::Kind::unknown ||
+                       program_.member_types.contains(peek(1).text));
+       ++depth) {
+    take();
+    type = add({.kind = TypeName::Kind::member, .text = expect_name().text, .element = type});
+  }
+  return type;
+}
+
+const TypeName* Parser::named_type() {
+  if (!peek().is_name()) fail_expecting("a type");
+  const Token& token = take();
   if (token.text == "auto") return add({TypeName::Kind::automatic, token.text});
+  const auto skip_arguments = [&] {
+    if (peek().text == "<") position_ = past_angles(tokens_, position_).value_or(position_);
+  };
   const Meaning* meaning = meaning_of(token);
-  if (meaning != nullptr && meaning->type != nullptr) return meaning->type;
+  if (meaning != nullptr && meaning->type != nullptr) {
+    TypeName type = *meaning->type;
+    // An alias of `auto` stands for a template that is passed in from outside.
+    if (type.kind == TypeName::Kind::automatic || type.kind == TypeName::Kind::unknown)
+      skip_arguments();
+    if (type.record == nullptr || type.operand != nullptr) return meaning->type;
+    Record* primary = type.record->primary != nullptr ? type.record->primary : type.record;
+    if (primary->template_parameters.empty()) return meaning->type;
+    if (peek().text != "<") {
+      for (const Record* open = here_.record; open != nullptr; open = open->outer) {
+        if (open == type.record) return meaning->type;
+      }
+      throw Mistake(token.text, "this template needs its arguments, in <>");
+    }
+    type.text = token.text;
+    type.record = primary;
+    type.operand = template_arguments();
+    return add(type);
+  }
   if (starts_type()) {
     throw Mistake(
         token.text,
         fmt::format("unknown word '{}'; if a header that was not read has it, #define it here",
                     token.text));
   }
-  if (peek().text == "<") position_ = past_closing(tokens_, position_);
+  skip_arguments();
   return add({TypeName::Kind::unknown, token.text});
 }
 
@@ -115,45 +180,27 @@ const TypeName* Parser::worded_type() {
   return fixed(types::integer(bytes, words.contains("unsigned")), first);
 }
 
-const TypeName* Parser::record() {
+const TypeName* Parser::type_of_expression() {
   const Nesting nesting = nest();
   const std::string_view keyword = take().text;
-  const Meaning* meaning = meaning_of(peek());
-  const std::string_view tag = peek().is_name() ? take().text : keyword;
-  if (!accept("{")) {
-    const TypeName* seen = meaning != nullptr ? meaning->type : nullptr;
-    if (seen != nullptr && seen->kind == TypeName::Kind::record) return seen;
-    return tags_.contains(tag) ? tags_.at(tag) : add({TypeName::Kind::unknown, tag});
+  const Meaning* named = peek(2).text == ")" ? meaning_of(peek(1)) : nullptr;
+  if (peek(1).text == "auto" || (named != nullptr && named->is_writable_reference)) {
+    throw Mistake(keyword,
+                  "a decltype that may be a reference is not supported; write auto or auto&");
   }
-  if (is_in_function_) {
-    throw Mistake(keyword, "a struct cannot be defined in a function or as a template");
-  }
-  std::vector<Variable>& fields = program_.field_lists.emplace_back();
-  do {
-    const Specifiers base = specifiers();
-    do {
-      if (peek().text == "(" || peek(1).text == "(" || peek().text == "operator") {
-        throw Mistake(peek().text, "constructors and member functions are not supported");
-      }
-      fields.push_back(declarator(base, true));
-      if (base.is_static || base.is_typedef || fields.back().is_reference) {
-        throw Mistake(fields.back().name, "a struct can only have plain fields");
-      }
-    } while (accept(","));
-    expect(";");
-  } while (!accept("}"));
-  const TypeName* type = add({.kind = TypeName::Kind::record, .text = tag, .fields = &fields});
-  if (tag != keyword) declare(tag, {tags_[tag] = type});
-  return type;
+  return add({.kind = TypeName::Kind::type_of, .text = keyword, .operand = parenthesised()});
 }
 
 const TypeName* Parser::enumeration() {
+  const Nesting nesting = nest();
   const std::string_view keyword = take().text;
-  const TypeName* type = fixed(types::integer(), keyword);
-  accept("class");
-  if (peek().is_name()) declare(take().text, {type});
+  if (!accept("class")) accept("struct");
+  const Token* tag = peek().is_name() ? &take() : nullptr;
+  const Meaning* known = tag != nullptr && peek().text != "{" ? meaning_of(*tag) : nullptr;
+  const TypeName* type = accept(":") ? base_type() : known != nullptr ? known->type : nullptr;
+  if (type == nullptr) type = fixed(types::integer(), keyword);
+  if (tag != nullptr) declare_type(tag->text, type);
   if (!accept("{")) return type;
-  if (is_in_function_) throw Mistake(keyword, "an enum cannot be defined in a function");
   const Expression* last_given = literal(keyword, types::integer(), {});
   for (std::uint64_t since = 0; !accept("}"); ++since) {
     const std::string_view name = expect_name().text;
@@ -163,31 +210,53 @@ const TypeName* Parser::enumeration() {
     }
     const Expression* step = literal(name, types::integer(), {since});
     const Expression* value = add({Expression::Kind::chain, name, {last_given, step}, {"+"}});
-    add_global({.name = name, .type = type, .initialiser = value});
+    if (is_in_class() && here_.record->constants.contains(name)) {
+      here_.record->spoiled.emplace(name,
+                                    Mistake(name, fmt::format("'{}' is defined twice", name)));
+    }
+    Variable enumerator{.name = name, .type = type, .is_static = true, .initialiser = value};
+    if (here_.is_in_function) {
+      declare_local(here_.enumerators.emplace_back(enumerator));
+    } else {
+      add_variable(enumerator);
+    }
     if (peek().text != "}") expect(",");
   }
   return type;
 }
 
-Variable Parser::declarator(const Specifiers& base, bool needs_name) {
+Variable Parser::indirections(const Specifiers& base) {
   Variable variable{.type = base.type, .is_static = base.is_static};
-  while (peek().text == "*") {
+  if (base.type == nullptr) return variable;
+  for (int stars = 0; peek().text == "*"; ++stars) {
+    if (stars == deepest_nesting) throw Mistake(peek().text, nesting_message());
     variable.type =
         add({.kind = TypeName::Kind::pointer, .text = take().text, .element = variable.type});
     while (is_qualifier(0)) take();
   }
+  variable.binds_temporaries = peek().text == "&&";
+  variable.is_reference = accept("&") || accept("&&");
+  while (is_qualifier(0)) take();
+  return variable;
+}
+
+Variable Parser::declarator(Variable variable, bool needs_name) {
+  if (variable.type == nullptr) fail_expecting("a type");
   // As in `float (&a)[3]` and `float (*rows)[3]`.
   const bool is_grouped = peek().text == "(" && is_one_of(peek(1).text, {"&", "*"});
   if (is_grouped) take();
   const bool points_to_array = is_grouped && accept("*");
-  variable.is_reference = accept("&");
+  variable.is_reference |= is_grouped && accept("&");
   while (is_qualifier(0)) take();
   variable.name = needs_name || peek().is_name() ? expect_name().text : peek().text.substr(0, 0);
-  if (is_grouped) {
-    expect(")");
-    if (peek().text == "(") throw Mistake(variable.name, "pointers to functions are not supported");
+  if (is_grouped) expect(")");
+  if (peek().text == "(" && (is_grouped || (!needs_name && !variable.name.empty()))) {
+    // Which function it points to is known while tracing, and is part of the value's type.
+    position_ = past_closing(tokens_, position_);
+    return {variable.name, add({TypeName::Kind::automatic, variable.name}), false,
+            variable.is_static};
   }
-  if (variable.name != "operator") variable.type = array_suffixes(variable.type);
+  variable.type = array_suffixes(variable.type);
   if (points_to_array) {
     variable.type =
         add({.kind = TypeName::Kind::pointer, .text = variable.name, .element = variable.type});
@@ -199,7 +268,7 @@ const TypeName* Parser::array_suffixes(const TypeName* element) {
   if (peek().text != "[") return element;
   const Nesting nesting = nest();
   TypeName array{.kind = TypeName::Kind::array, .text = take().text, .is_const = element->is_const};
-  if (peek().text != "]") array.size = expression();
+  if (peek().text != "]") array.operand = expression();
   expect("]");
   array.element = array_suffixes(element);
   return add(array);

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "frontend/expression.hpp"
@@ -13,23 +14,39 @@
 namespace inlace::frontend::c {
 
 Parser::Parser(Program& program) : program_(program) {
-  for (const auto& [name, type] : builtin_types()) declare(name, {fixed(type, name)});
+  for (const auto& [name, type] : builtin_types()) declare_type(name, fixed(type, name));
 }
 
-const Expression& Parser::parse_condition(std::span<const Token> tokens,
-                                          std::string_view directive) {
-  start(tokens, tokens.empty() ? directive : tokens.back().text);
+void Parser::import(const Program& other) {
+  for (const auto& [name, by_scope] : other.types) {
+    for (const auto& [scope, type] : by_scope) {
+      here_.scope = scope;
+      if (!other.is_built_in || scope == standard_scope) declare_type(name, type);
+    }
+  }
+  here_.scope = global_scope;
+  program_.function_templates.merge(std::set(other.function_templates));
+  program_.member_types.merge(std::set(other.member_types));
+}
+
+const Expression& Parser::parse_expression(std::span<const Token> tokens, std::string_view before) {
+  start(tokens, tokens.empty() ? before : tokens.back().text);
   const Expression* condition = expression();
   if (peek().kind != Token::Kind::end) fail_expecting("an operator");
   return *condition;
 }
 
 void Parser::spoil(std::string_view name, Scope scope, const Mistake& mistake) {
-  scope_ = scope;
-  is_in_function_ = false;
+  here_.scope = scope;
   program_.spoiled[std::string(name)].emplace(scope, mistake);
-  if (meaning_of({name, Token::Kind::name}) != nullptr) {
-    declare(name, {add({TypeName::Kind::unknown, name})});
+  if (const Meaning* meaning = meaning_of({name, Token::Kind::name})) {
+    // Templates that were read earlier may use it too.
+    Record* record = meaning->type != nullptr ? meaning->type->record : nullptr;
+    if (record != nullptr && record->program == &program_ && record->scope == scope &&
+        record->slots > 0) {
+      record->unread_specialisation = mistake;
+    }
+    declare_type(name, add({TypeName::Kind::unknown, name}));
   }
   program_.namespaces.add_name(scope, name, scope);
 }
@@ -73,8 +90,9 @@ void Parser::fail_expecting(std::string_view expected) const {
   }
   std::string_view advice;
   if (static_cast<unsigned char>(token.text.front()) >= 0x80) advice = "; that is not ASCII";
-  if (token.kind == Token::Kind::quoted) advice = "; there are no strings or characters";
-  if (token.text == "::") advice = "; classes and other libraries are not supported";
+  if (token.kind == Token::Kind::quoted) advice = "; there are no strings";
+  if (token.text == "::")
+    advice = "; what stands before it is not known, and other libraries are not read";
   throw Mistake(token.text,
                 fmt::format("expected {}, found {}{}", expected, io::excerpt(token.text), advice));
 }
@@ -87,7 +105,7 @@ Nesting Parser::nest() {
 Lookup Parser::look_up(const Token& name) const {
   const Namespaces& namespaces = program_.namespaces;
   if (!name.qualifier.empty()) {
-    return namespaces.find_in(namespaces.named(name.qualifier, scope_), name.text);
+    return namespaces.find_in(namespaces.named(name.qualifier, here_.scope), name.text);
   }
   const auto used_for = [&](std::string_view key) {
     std::set<Scope> scopes;
@@ -98,8 +116,9 @@ Lookup Parser::look_up(const Token& name) const {
     return scopes;
   };
   const std::set<Scope> scopes = used_for(name.text);
-  if (scopes.empty()) return namespaces.find_from(scope_, name.text, used_for(used_namespaces));
-  return {scopes, scopes.contains(standard_scope) || scopes.contains(global_scope), scope_};
+  if (scopes.empty())
+    return namespaces.find_from(here_.scope, name.text, used_for(used_namespaces));
+  return {scopes, scopes.contains(standard_scope) || scopes.contains(global_scope), here_.scope};
 }
 
 const Parser::Meaning* Parser::meaning_of(const Token& token) const {
@@ -107,27 +126,49 @@ const Parser::Meaning* Parser::meaning_of(const Token& token) const {
   if (found == meanings_.end() || found->second.empty()) return nullptr;
   const Meaning& innermost = found->second.back();
   if (!innermost.scope && innermost.used == nullptr && token.qualifier.empty()) return &innermost;
+  if (program_.enums.contains(token.last_qualifier())) {
+    const auto enumerator = std::find_if(found->second.rbegin(), found->second.rend(),
+                                         std::mem_fn(&Meaning::is_static));
+    if (enumerator != found->second.rend()) return &*enumerator;
+  }
   const Lookup lookup = look_up(token);
+  const auto latest = [&](auto admits) {
+    const auto meaning =
+        std::find_if(found->second.rbegin(), found->second.rend(),
+                     [&](const Meaning& each) { return each.scope && admits(*each.scope); });
+    return meaning == found->second.rend() ? nullptr : &*meaning;
+  };
+  const Meaning* meaning = latest([&](Scope scope) { return lookup.scopes.contains(scope); });
   const bool takes_any = lookup.scopes.empty() || lookup.is_standard();
-  const auto latest =
-      std::find_if(found->second.rbegin(), found->second.rend(), [&](const Meaning& meaning) {
-        return meaning.scope && (takes_any || lookup.scopes.contains(*meaning.scope));
-      });
-  return latest == found->second.rend() ? nullptr : &*latest;
+  return meaning == nullptr && takes_any ? latest([](Scope) { return true; }) : meaning;
 }
 
 void Parser::declare(std::string_view name, Meaning meaning) {
-  if (!is_in_function_) {
-    meaning.scope = scope_;
-    program_.namespaces.add_name(scope_, name, scope_);
-  }
   meanings_[name].push_back(meaning);
   declared_.push_back(name);
 }
 
+void Parser::declare_type(std::string_view name, const TypeName* type) {
+  if (is_in_class()) {
+    here_.record->types[std::string(name)] = type;
+    program_.member_types.insert(name);
+  }
+  if (here_.record != nullptr || here_.is_in_function) return declare(name, {type});
+  program_.namespaces.add_name(here_.scope, name, here_.scope);
+  program_.types[std::string(name)][here_.scope] = type;
+  // The local meanings stay at the end, where they are forgotten.
+  std::vector<Meaning>& all = meanings_[name];
+  auto place = all.end();
+  while (place != all.begin() && !place[-1].scope) --place;
+  all.insert(place, {.type = type, .scope = here_.scope});
+}
+
 void Parser::declare_local(Variable& variable) {
-  variable.slot = slots_++;
-  declare(variable.name, {.slot = variable.slot});
+  variable.slot = here_.slots++;
+  declare(variable.name,
+          {.slot = variable.slot,
+           .is_static = variable.is_static,
+           .is_writable_reference = variable.is_reference && !variable.type->is_const});
 }
 
 void Parser::forget_since(std::size_t declared) {

@@ -60,8 +60,9 @@ class Preprocessor {
       : files_(files), macros_(files), conditions_(files, macros_) {}
 
   /// A file that the caller names is read once, also if another includes it.
-  void read_all(std::span<const std::string_view> texts) {
+  void read_all(std::span<const std::string_view> texts, std::string_view definitions) {
     read(files_.add_made_up(compiler_macros(texts, files_), {}));
+    read(files_.add_made_up(std::string(definitions), {}));
     for (const std::string_view text : texts) only_once_.insert(text.data());
     for (const std::string_view text : texts) read(text);
   }
@@ -188,7 +189,7 @@ class Preprocessor {
     if (text && is_taken() && read_header(*text)) return;
     conditions_.miss(name);
     doubt_next(files_.add_made_up(fmt::format("the code in use includes '{}', which was not read; "
-                                              "put it beside this file, or its text here",
+                                              "put it beside this file, or name its folder",
                                               name),
                                   directive));
   }
@@ -233,9 +234,10 @@ class Preprocessor {
 
 }  // namespace
 
-Tokens preprocess(std::span<const std::string_view> texts, Files& files) {
+Tokens preprocess(std::span<const std::string_view> texts, std::string_view definitions,
+                  Files& files) {
   Preprocessor preprocessor(files);
-  preprocessor.read_all(texts);
+  preprocessor.read_all(texts, definitions);
   return std::move(preprocessor).result();
 }
 

@@ -8,8 +8,9 @@
 
 namespace inlace::frontend::c {
 
-/// The tokens of `texts`, one after the other, with directives obeyed and macros expanded. Throws a
-/// Mistake.
-Tokens preprocess(std::span<const std::string_view> texts, Files& files);
+/// The tokens of `texts`, one after the other, with directives obeyed and macros expanded.
+/// `definitions` are directives that come first. Throws a Mistake.
+Tokens preprocess(std::span<const std::string_view> texts, std::string_view definitions,
+                  Files& files);
 
 }  // namespace inlace::frontend::c

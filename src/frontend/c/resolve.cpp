@@ -14,19 +14,6 @@
 namespace inlace::frontend::c {
 namespace {
 
-void check_size(std::size_t count, std::size_t cells_each, std::string_view where) {
-  if (count > most_cells_in_a_variable / cells_each) {
-    throw Mistake(where,
-                  fmt::format("a variable can hold at most {} numbers", most_cells_in_a_variable));
-  }
-}
-
-bool has_auto(const TypeName& name) {
-  const TypeName* base = &name;
-  while (base->kind == TypeName::Kind::pointer) base = base->element;
-  return base->kind == TypeName::Kind::automatic;
-}
-
 std::vector<std::string> known_names(const Program& program) {
   std::vector<std::string> names;
   for (const Program* defining : {&program, &library()}) {
@@ -43,6 +30,13 @@ Lookup completed(const Lookup& lookup, std::string_view name, const Program& pro
   if (!lookup.scopes.empty()) return lookup;
   if (is_builtin(name) || library().globals.contains(name)) return {{global_scope}};
   return program.namespaces.find_from(lookup.from, name);
+}
+
+void check_size(std::size_t count, std::size_t cells_each, std::string_view where) {
+  if (count > most_cells_in_a_variable / cells_each) {
+    throw Mistake(where,
+                  fmt::format("a variable can hold at most {} numbers", most_cells_in_a_variable));
+  }
 }
 
 const Type* with_cells(const Type* type, std::string_view where) {
@@ -74,21 +68,27 @@ void Evaluator::discard(const Attempt& attempt) {
 const Type* Evaluator::resolve(const TypeName& name) {
   if (name.kind == TypeName::Kind::fixed) return name.fixed;
   const Nesting nesting = enter(name.text);
+  // A size or a template's argument needs the values of calls.
+  const Suspension probes(open_probes_);
   switch (name.kind) {
     case TypeName::Kind::parameter:
       if (const Type* type = frame_->slots[name.slot].type) return type;
       throw Mistake(name.text, fmt::format("'{}' is used before it stands for a type", name.text));
     case TypeName::Kind::pointer:
-      return pointer_to(with_cells(resolve(*name.element), name.text));
+      return pointer_to(resolve(*name.element));
     case TypeName::Kind::array: {
-      if (name.size == nullptr) throw Mistake(name.text, "this array needs a size");
+      if (name.operand == nullptr) throw Mistake(name.text, "this array needs a size");
       const Type* element = resolve(*name.element);
-      return array_of(element, known_whole(*name.size, "the size of an array"), name.text);
+      return array_of(element, known_whole(*name.operand, "the size of an array"), name.text);
     }
     case TypeName::Kind::record:
       return record_type(name);
+    case TypeName::Kind::member:
+      return member_type(name);
+    case TypeName::Kind::type_of:
+      return type_of(*name.operand);
     case TypeName::Kind::automatic:
-      throw Mistake(name.text, "'auto' cannot be used here");
+      throw Mistake(name.text, "'auto' or a pointer to a function cannot be used here");
     default:
       fail_unknown("type", name.text);
   }
@@ -97,17 +97,6 @@ const Type* Evaluator::resolve(const TypeName& name) {
 const Type* Evaluator::counted(const Type& made) {
   machine_.count(made.name.size() + made.cells.size());
   return &made;
-}
-
-const Type* Evaluator::record_type(const TypeName& name) {
-  if (records_.contains(name.fields)) return &records_.at(name.fields);
-  Type record{Type::Kind::record, std::string(name.text)};
-  for (const Variable& field : *name.fields) {
-    machine_.charge(record.fields.size(), field.name);
-    record.add_field(field.name, with_cells(resolve(*field.type), field.name));
-    check_size(record.cells.size(), 1, field.name);
-  }
-  return counted(records_.emplace(name.fields, std::move(record)).first->second);
 }
 
 const Type* Evaluator::pointer_to(const Type* element) {
@@ -145,37 +134,72 @@ Value Evaluator::global(const Expression& use) {
                               [&](const auto& entry) { return lookup.admits(entry.first); }) > 1) {
       throw Mistake(name, ambiguity_message(name));
     }
-    if (constants_.contains(variable)) return constants_.at(variable);
-    // Its value is kept, so it must not depend on where it is first asked for.
-    Frame frame{program};
-    const InFrame inside(*this, frame);
-    const Attempt attempt = begin_attempt();
-    const int probes = std::exchange(open_probes_, 0);
-    machine_.flow.path = Paths::root;
-    machine_.undefined.reset();
-    const std::size_t mark = machine_.mark();
-    Value value = constant(*variable);
-    if (machine_.undefined) throw Mistake(*machine_.undefined);
-    machine_.release(mark);
-    discard(attempt);
-    open_probes_ = probes;
-    return value;
+    return lasting(*variable, {program});
+  }
+  const Variable* number =
+      lookup.is_standard() ? lookup.find(standard_classes().globals, name) : nullptr;
+  if (number != nullptr) return lasting(*number, {&standard_classes()});
+  for (const Program* program : {frame_->program, &standard_classes()}) {
+    const bool is_own = program == frame_->program;
+    Overloads overloads = overloads_in(*program, name, is_own ? lookup : Lookup());
+    const bool is_there = overloads.functions != nullptr;
+    if (is_there && overloads.functions->front().is_variable) {
+      auto best = best_for(overloads, {}, template_arguments_of(use), name);
+      if (!best) throw Mistake(name, "these arguments do not fit the template");
+      return run(best->frame, {}, name);
+    }
+    if (is_own && (is_there || is_builtin(name))) {
+      return function_value({std::move(overloads), template_arguments_of(use), &use});
+    }
   }
   fail_unknown("name", name);
+}
+
+/// A constant of a namespace, or of the class that `frame` is in.
+Value Evaluator::lasting(const Variable& variable, Frame frame) {
+  const auto kept = constants_.find({&variable, frame.owner});
+  if (kept != constants_.end()) return kept->second;
+  const Nesting nesting = enter(variable.name);
+  // Its value is kept, so it must not depend on where it is first asked for.
+  const InFrame inside(*this, frame);
+  const Attempt attempt = begin_attempt();
+  const Suspension probes(open_probes_);
+  const Suspension weighing(open_conversions_);
+  machine_.flow.path = Paths::root;
+  machine_.undefined.reset();
+  const std::size_t mark = machine_.mark();
+  Value value = constant(variable);
+  if (machine_.undefined) throw Mistake(*machine_.undefined);
+  machine_.release(mark);
+  discard(attempt);
+  return value;
 }
 
 Value Evaluator::initial_value(const Variable& variable) {
   const TypeName& name = *variable.type;
   if (variable.initialiser == nullptr) {
-    const Type* type = with_cells(resolve(name), variable.name);
-    return {type, machine_.blank(*type, false)};
+    return default_value(with_cells(resolve(name), variable.name), false, variable.name);
   }
-  Value value = evaluate(*variable.initialiser);
-  if (has_auto(name)) {
+  const bool is_automatic = name.base().kind == TypeName::Kind::automatic;
+  const bool is_direct =
+      variable.initialiser->type == &name && variable.initialiser->operands.size() == 1;
+  const Expression& given = (is_automatic || variable.is_reference) && is_direct
+                                ? *variable.initialiser->operands[0]
+                                : *variable.initialiser;
+  Value value = variable.is_reference ? lvalue(given) : evaluate(given);
+  if (variable.is_reference && value.type == types::list() && value.items.size() == 1 &&
+      value.items[0].place) {
+    value = Value(value.items[0]);
+  }
+  if (is_automatic) {
     with_cells(value.type, variable.name);
-    return variable.is_reference ? value : read(std::move(value), variable.name);
+    if (variable.is_reference) return value;
+    value = read(std::move(value), variable.name);
+    value.is_const &= value.type->is_pointer();
+    return value;
   }
-  if (name.kind == TypeName::Kind::array && name.size == nullptr && value.type == types::list()) {
+  if (name.kind == TypeName::Kind::array && name.operand == nullptr &&
+      value.type == types::list()) {
     const Type* element = with_cells(resolve(*name.element), variable.name);
     std::vector<Cell> cells;
     std::int64_t count = 0;
@@ -191,7 +215,10 @@ Value Evaluator::initial_value(const Variable& variable) {
 
 /// A variable that C would keep between calls.
 Value Evaluator::constant(const Variable& variable) {
-  if (variable.initialiser == nullptr) {
+  const auto is_empty_class = [](const Type* type) {
+    return type->is_class() && type->fields.empty();
+  };
+  if (variable.initialiser == nullptr && !is_empty_class(resolve(*variable.type))) {
     throw Mistake(variable.name,
                   fmt::format("'{}' has no initialiser, and what a host program copies there is "
                               "not known; give it one, or make it a parameter",
@@ -200,11 +227,13 @@ Value Evaluator::constant(const Variable& variable) {
   Value value = initial_value(variable);
   if (value.place) return value;
   const Function* function = frame_->function;
+  const std::pair key(&variable, frame_->owner);
+  const bool is_const = variable.type->base().is_const;
   if (function != nullptr) {
-    const auto earlier = constants_.find(&variable);
+    const auto earlier = constants_.find(key);
     const bool has_earlier = earlier != constants_.end();
     if (has_earlier && earlier->second.cells == value.cells)
-      return {value.type, {}, earlier->second.place};
+      return {value.type, {}, earlier->second.place, {}, is_const};
     const auto is_known = [](const Cell& cell) { return known(cell.value).has_value(); };
     if ((has_earlier && function->template_parameters.empty()) ||
         !std::ranges::all_of(value.cells, is_known)) {
@@ -212,9 +241,9 @@ Value Evaluator::constant(const Variable& variable) {
     }
   }
   const Address place = machine_.allocate_constant(value.cells, variable.name);
-  constants_[&variable] = {value.type, function != nullptr ? value.cells : std::vector<Cell>(),
-                           place};
-  return {value.type, {}, place};
+  constants_[key] = {
+      value.type, function != nullptr ? value.cells : std::vector<Cell>(), place, {}, is_const};
+  return {value.type, {}, place, {}, is_const};
 }
 
 void Evaluator::fail_unknown(std::string_view kind, std::string_view name) {
@@ -225,9 +254,6 @@ void Evaluator::fail_unknown(std::string_view kind, std::string_view name) {
   if (is_one_of(name, {"threadIdx", "blockIdx", "blockDim", "gridDim", "get_global_id",
                        "get_local_id", "__syncthreads", "barrier", "atomicAdd"})) {
     throw Mistake(name, "a helper function sees only its arguments, not threads or their memory");
-  }
-  if (kind == "name" && program.functions.contains(name)) {
-    throw Mistake(name, "a function can only be called, not passed or kept");
   }
   std::optional<std::string> nearest;
   if (kind != "type") {

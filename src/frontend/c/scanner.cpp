@@ -100,13 +100,35 @@ Tokens scan(std::string_view text) {
 
 std::size_t past_closing(std::span<const Token> tokens, std::size_t opening) {
   const std::string_view open = tokens[opening].text;
-  const std::string_view close = open == "(" ? ")" : open == "[" ? "]" : open == "<" ? ">" : "}";
+  const std::string_view close = open == "(" ? ")" : open == "[" ? "]" : "}";
   int depth = 0;
   for (std::size_t k = opening; k < tokens.size(); ++k) {
     if (tokens[k].text == open) ++depth;
     if (tokens[k].text == close && --depth == 0) return k + 1;
   }
   throw Mistake(open, fmt::format("this '{}' is never closed", open));
+}
+
+std::optional<std::size_t> past_angles(std::span<const Token> tokens, std::size_t opening) {
+  // Looking further from every '<' of a long expression would take quadratic time.
+  constexpr std::size_t most_tokens = 2000;
+  int depth = 0;
+  for (std::size_t k = opening; k < std::min(tokens.size(), opening + most_tokens);
+       k = past_group(tokens, k)) {
+    const std::string_view text = tokens[k].text;
+    if (is_one_of(text, {";", ")", "]", "}"})) break;
+    if (text == "<") ++depth;
+    if (text == ">" && --depth == 0) return k + 1;
+  }
+  return {};
+}
+
+std::size_t past_group(std::span<const Token> tokens, std::size_t k) {
+  return is_one_of(tokens[k].text, {"(", "[", "{"}) ? past_closing(tokens, k) : k + 1;
+}
+
+std::string_view text_at(std::span<const Token> tokens, std::size_t k) {
+  return k < tokens.size() ? tokens[k].text : std::string_view();
 }
 
 bool is_one_of(std::string_view text, std::initializer_list<std::string_view> choices) {

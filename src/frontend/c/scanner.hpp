@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -25,6 +26,11 @@ struct Token {
   Doubt doubt;
 
   bool is_name() const { return kind == Kind::name; }
+  /// The b of "a::b::".
+  std::string_view last_qualifier() const {
+    const std::string_view parts = qualifier.substr(0, qualifier.rfind("::"));
+    return parts.substr(parts.rfind(':') + 1);
+  }
   bool is_doubtful() const { return !doubt.empty(); }
 };
 
@@ -36,6 +42,13 @@ Tokens scan(std::string_view text);
 
 /// The position after the bracket that closes the one at `opening`. Throws a Mistake without one.
 std::size_t past_closing(std::span<const Token> tokens, std::size_t opening);
+
+/// The same for the '<' of a template, or nothing if no '>' closes it within the statement.
+std::optional<std::size_t> past_angles(std::span<const Token> tokens, std::size_t opening);
+/// The position after the token at `k`, or after the brackets that it opens.
+std::size_t past_group(std::span<const Token> tokens, std::size_t k);
+/// Empty past the end.
+std::string_view text_at(std::span<const Token> tokens, std::size_t k);
 
 bool is_one_of(std::string_view text, std::initializer_list<std::string_view> choices);
 

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "frontend/c/evaluator.hpp"
@@ -51,8 +52,18 @@ void Evaluator::perform(const Expression& expression) {
 void Evaluator::declare(const Variable& variable) {
   // An earlier turn's variable must not show through in this one's initialiser.
   frame_->slots[variable.slot] = {};
-  frame_->slots[variable.slot] =
-      variable.is_static ? constant(variable) : in_memory(initial_value(variable), variable.name);
+  Value value = variable.is_static ? constant(variable) : initial_value(variable);
+  const auto is_known = [](const Cell& cell) {
+    return cell.object == no_object && known(cell.value) && surely(math::Bool(cell.is_set));
+  };
+  // A table is no less one for standing in a function.
+  if (!value.place && variable.type->is_const && value.cells.size() > 1 &&
+      std::ranges::all_of(value.cells, is_known)) {
+    value = {value.type, {}, machine_.allocate_constant(value.cells, variable.name)};
+  }
+  value = in_memory(std::move(value), variable.name);
+  value.is_const |= variable.type->base().is_const;
+  frame_->slots[variable.slot] = std::move(value);
 }
 
 void Evaluator::choice(const Statement& statement) {
@@ -102,14 +113,23 @@ void Evaluator::give_back(const Statement& statement) {
   const std::string_view where = statement.text;
   Value value{types::nothing()};
   if (!statement.expressions.empty()) {
-    value = evaluate_alone(*statement.expressions[0]);
+    const Expression& given = *statement.expressions[0];
+    value = frame_->function->returns_reference ? address_of(given) : evaluate_alone(given);
   }
-  if (result.type == nullptr) {
-    if (&statement != frame_->function->body->bodies.back()) {
-      throw Mistake(where, "a function that returns early must name its type in place of 'auto'");
+  if (frame_->is_deducing) {
+    if (result.type != nullptr && !interchangeable(result.type, value.type)) {
+      throw Mistake(
+          where,
+          fmt::format("this returns {}, and an earlier line {}; name the type in place of 'auto'",
+                      value.type->name, result.type->name));
     }
+    const bool is_certain =
+        frame_->returns.empty() &&
+        (machine_.flow.path == frame_->path || &statement == frame_->function->body->bodies.back());
+    // Without cells it tells run_body() to start again with a place for the result.
+    if (!is_certain) value.cells.clear();
     result = std::move(value);
-    return;
+    return frame_->returns.push_back(machine_.suspend());
   }
   if ((value.type == types::nothing()) != (result.type == types::nothing())) {
     throw Mistake(where, fmt::format("'{}' must return {}", frame_->function->name,

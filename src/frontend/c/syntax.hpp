@@ -7,22 +7,37 @@
 #include <deque>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "frontend/c/files.hpp"
 #include "frontend/c/namespaces.hpp"
+#include "frontend/c/tables.hpp"
 #include "frontend/c/types.hpp"
 
 namespace inlace::frontend::c {
 
 struct Expression;
-struct Variable;
+struct Program;
+
+template <class T>
+using ByName = std::map<std::string, T, std::less<>>;
 
 /// A type as written. It becomes a Type in a call, where sizes and template arguments are known.
 struct TypeName {
-  enum class Kind { fixed, automatic, parameter, pointer, array, record, unknown };
+  enum class Kind {
+    fixed,
+    automatic,
+    parameter,
+    pointer,
+    array,
+    record,
+    member,   ///< element::text
+    type_of,  ///< decltype(operand)
+    unknown,
+  };
 
   Kind kind;
   std::string_view text;
@@ -30,8 +45,16 @@ struct TypeName {
   const Type* fixed = nullptr;
   std::size_t slot = 0;  ///< of a template's parameter
   const TypeName* element = nullptr;
-  const Expression* size = nullptr;  ///< null in a[]
-  const std::vector<Variable>* fields = nullptr;
+  /// The size of an array, null in a[]; or the list of a template's arguments, null inside it.
+  const Expression* operand = nullptr;
+  Record* record = nullptr;
+
+  /// What is left without pointers and arrays.
+  const TypeName& base() const {
+    const TypeName* type = this;
+    while (type->kind == Kind::pointer || type->kind == Kind::array) type = type->element;
+    return *type;
+  }
 };
 
 struct Expression {
@@ -39,10 +62,16 @@ struct Expression {
     literal,
     local,
     global,
-    type,       ///< as a template's argument or in sizeof
-    list,       ///< {a, b}
-    construct,  ///< a cast, or a value built from the operands
-    call,
+    own_member,  ///< a plain name of a member of the class around it
+    self,        ///< this
+    lambda,
+    type,        ///< as a template's argument, in sizeof, or before ::
+    list,        ///< {a, b}
+    construct,   ///< a cast, or a value built from the operands
+    designated,  ///< .text = operand, in a list
+    reference_cast,
+    call,    ///< of a function by its name
+    invoke,  ///< of whatever the first operand gives
     prefix,
     postfix,
     chain,  ///< operands with an operator between each two, worked from the left
@@ -50,6 +79,8 @@ struct Expression {
     conditional,
     index,
     member,
+    part,          ///< field or element `slot`, for a structured binding
+    end_of_range,  ///< for a range-based for; `slot` is 0 for its beginning
     size_of,
   };
 
@@ -71,6 +102,9 @@ struct Variable {
   bool is_static = false;
   const Expression* initialiser = nullptr;
   std::size_t slot = 0;
+  bool binds_temporaries = false;  ///< as && does
+  /// Of a pointer parameter: whether its function plainly does no more than read through it.
+  bool is_only_read = false;
 };
 
 struct Statement {
@@ -106,25 +140,80 @@ struct Function {
   const Statement* body = nullptr;
   std::string_view closing_brace;
   std::optional<Mistake> mistake;  ///< why there is no body
+
+  bool returns_reference = false;
+  bool is_const = false;
+  bool is_explicit = false;
+  bool is_default = false;  ///< = default
+  /// A variable template is a function that naming it calls.
+  bool is_variable = false;
+  /// For `template <>`: the list after its name, which may be empty.
+  const Expression* specialises = nullptr;
+  /// Of a constructor. Each has a list, and a type if it names one.
+  std::vector<Variable> member_initialisers;
+};
+
+/// The names under which a Record keeps the functions that have none of their own.
+inline constexpr std::string_view constructors = "(constructor)";
+inline constexpr std::string_view destructors = "(destructor)";
+inline constexpr std::string_view conversions = "(conversion)";
+
+/// A class, a lambda or an alias template. Its members' frames begin with its own slots, and those
+/// with the slots of the function or the template around it.
+struct Record {
+  std::string_view name;
+  const Program* program;
+  Scope scope;
+  Record* outer;  ///< the nearest class around it
+  std::size_t outer_slots;
+  std::size_t slots;
+  std::vector<Variable> template_parameters;
+  bool is_defined = false;
+  bool is_lambda = false;  ///< then its fields are what it copies, each with its slot
+  const TypeName* aliased = nullptr;
+
+  std::vector<Record*> specialisations;
+  std::optional<Mistake> unread_specialisation;
+  Record* primary = nullptr;
+  const Expression* specialises = nullptr;
+  std::string spelling;  ///< of a specialisation's name and arguments
+
+  std::vector<const TypeName*> bases;
+  std::vector<Variable> fields;
+  ByName<std::deque<Function>> functions;
+  ByName<std::deque<Function>> friends;
+  ByName<Variable> constants;
+  ByName<const TypeName*> types;
+  ByName<Mistake> spoiled;
+  /// Why a field may be missing from `fields`.
+  std::optional<Mistake> unread_field;
+  /// Why it can have no objects.
+  std::optional<Mistake> flaw;
 };
 
 struct Program {
   template <class T>
-  using ByName = std::map<std::string, T, std::less<>>;
-
-  template <class T>
   using ByNameAndScope = ByName<std::map<Scope, T>>;
 
+  /// Nobody has seen the text of such a one.
+  bool is_built_in = false;
   Files files;
   Namespaces namespaces;
   ByName<std::deque<Function>> functions;
   ByNameAndScope<Variable> globals;
+  ByNameAndScope<const TypeName*> types;
   /// Names whose declarations could not be read, or that name a kernel. Using one is the mistake.
   ByNameAndScope<Mistake> spoiled;
+  /// After the one a '<' opens arguments, and the other names a type after '::'.
+  std::set<std::string_view> function_templates;
+  std::set<std::string_view> member_types;
+  /// Whether each is an `enum class`.
+  std::map<std::string_view, bool> enums;
+  mutable Tables tables;
 
   std::deque<Lookup> lookups;
   std::deque<TypeName> type_names;
-  std::deque<std::vector<Variable>> field_lists;
+  std::deque<Record> records;
   std::deque<Expression> expressions;
   std::deque<Statement> statements;
 };

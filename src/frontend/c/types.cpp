@@ -22,19 +22,23 @@ Type vector_type(const Type* element, std::size_t count) {
               .name = element->name + std::to_string(count),
               .element = element,
               .count = count};
-  for (std::size_t k = 0; k < count; ++k) vector.add_field({&"xyzw"[k], 1}, element);
+  for (std::size_t k = 0; k < count; ++k) vector.add_field({{&"xyzw"[k], 1}, element});
   return vector;
 }
 
 }  // namespace
 
-void Type::add_field(std::string_view field_name, const Type* type) {
+void Type::add_field(Field field) {
+  const Type* type = field.type;
   const auto round_up = [](std::size_t size, std::size_t unit) {
     return (size + unit - 1) / unit * unit;
   };
   std::size_t end = 0;
-  fields.push_back({field_name, type, cells.size()});
-  for (const Field& field : fields) end = round_up(end, field.type->alignment) + field.type->bytes;
+  field.offset = cells.size();
+  fields.push_back(field);
+  is_plain &= type->is_plain;
+  has_known_size &= type->has_known_size && !field.is_base;
+  for (const Field& each : fields) end = round_up(end, each.type->alignment) + each.type->bytes;
   alignment = std::max(alignment, type->alignment);
   bytes = round_up(end, alignment);
   cells.insert(cells.end(), type->cells.begin(), type->cells.end());
@@ -52,7 +56,9 @@ Type array_type(const Type* element, std::size_t count) {
              .bytes = element->bytes * count,
              .alignment = element->alignment,
              .element = element,
-             .count = count};
+             .count = count,
+             .is_plain = element->is_plain,
+             .has_known_size = element->has_known_size};
   array.name.insert(std::min(array.name.find('['), array.name.size()), fmt::format("[{}]", count));
   for (std::size_t k = 0; k < count; ++k) {
     array.cells.insert(array.cells.end(), element->cells.begin(), element->cells.end());
@@ -62,8 +68,17 @@ Type array_type(const Type* element, std::size_t count) {
 
 bool interchangeable(const Type* a, const Type* b) {
   if (a == b || (a->is_real() && b->is_real())) return true;
-  return a->kind == b->kind && a->count == b->count && a->element != nullptr &&
-         b->element != nullptr && interchangeable(a->element, b->element);
+  return a->kind == b->kind && a->record == b->record && a->count == b->count &&
+         a->element != nullptr && b->element != nullptr && interchangeable(a->element, b->element);
+}
+
+std::optional<std::size_t> offset_of_base(const Type* type, const Type* base) {
+  if (interchangeable(type, base)) return 0;
+  for (const Type::Field& field : type->fields) {
+    if (!field.is_base) break;
+    if (const auto inside = offset_of_base(field.type, base)) return field.offset + *inside;
+  }
+  return {};
 }
 
 const std::map<std::string, const Type*, std::less<>>& builtin_types() {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,14 +11,20 @@
 
 namespace inlace::frontend::c {
 
+struct Record;
+struct Variable;
+
 /// Each type exists once, so types are compared by address.
 struct Type {
-  /// `list` is the type of {a, b} until it meets the type that it initialises.
-  enum class Kind { nothing, boolean, integer, real, pointer, array, record, list };
+  /// `list` is the type of {a, b} until it meets the type that it initialises. Each
+  /// function that is passed around has a type of its own.
+  enum class Kind { nothing, boolean, integer, real, pointer, array, record, list, function };
   struct Field {
     std::string_view name;
     const Type* type;
     std::size_t offset;  ///< in cells
+    const Variable* declared = nullptr;
+    bool is_base = false;
   };
 
   Kind kind;
@@ -28,9 +35,13 @@ struct Type {
   bool is_unsigned = false;
   /// What a value consists of: one entry per cell of memory.
   std::vector<ir::Type> cells;
-  const Type* element = nullptr;  ///< of a pointer, an array or a vector
+  const Type* element = nullptr;  ///< of a pointer, an array, a vector or a class of std
   std::size_t count = 0;          ///< of an array or a vector
   std::vector<Field> fields;
+  const Record* record = nullptr;  ///< of a class
+  /// Whether its values can be made without running a constructor or an initialiser.
+  bool is_plain = true;
+  bool has_known_size = true;
 
   bool is_whole() const { return kind == Kind::boolean || kind == Kind::integer; }
   bool is_real() const { return kind == Kind::real; }
@@ -38,11 +49,13 @@ struct Type {
   bool is_pointer() const { return kind == Kind::pointer; }
   bool is_array() const { return kind == Kind::array; }
   bool is_record() const { return kind == Kind::record; }
+  bool is_class() const { return record != nullptr; }
+  bool is_function() const { return kind == Kind::function; }
   /// Such as float3: a record with elementwise arithmetic.
-  bool is_vector() const { return is_record() && element != nullptr; }
+  bool is_vector() const { return is_record() && !is_class(); }
   int bits() const { return static_cast<int>(8 * bytes); }
 
-  void add_field(std::string_view field_name, const Type* type);
+  void add_field(Field field);
 };
 
 Type pointer_type(const Type* element);
@@ -50,6 +63,9 @@ Type array_type(const Type* element, std::size_t count);
 
 /// Whether the two differ at most in float against double.
 bool interchangeable(const Type* a, const Type* b);
+
+/// Where the cells of `base` start in a value of `type`, if it is that or is derived from it.
+std::optional<std::size_t> offset_of_base(const Type* type, const Type* base);
 
 /// By every name of one word, such as "double", "uint", "size_t" and "float3".
 const std::map<std::string, const Type*, std::less<>>& builtin_types();

@@ -1,9 +1,11 @@
 #include "inlace/momentum.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <utility>
 
 #include "runtime/trace.hpp"
 #include "solvers/quadrature/frequencies.hpp"
@@ -67,6 +69,53 @@ dynamic::Quadrature dynamic::momentum_quadrature(const MomentumSpace& space, int
     return results;
   };
   return quadrature;
+}
+
+void detail::move_scales(dynamic::Quadrature& quadrature,
+                         const std::vector<std::size_t>& positions) {
+  const auto picked = [positions]<class T>(std::span<const T> arguments) {
+    std::vector<T> scales;
+    scales.reserve(positions.size());
+    for (const std::size_t position : positions) scales.push_back(arguments[position]);
+    return scales;
+  };
+  for (dynamic::Axis& axis : quadrature.axes) {
+    axis.high = [picked, high = axis.high](auto earlier, auto arguments) {
+      return high(earlier, picked(arguments));
+    };
+    if (!axis.choose_rule) continue;
+    axis.choose_rule = [picked, choose = axis.choose_rule](auto arguments) {
+      return choose(picked(arguments));
+    };
+  }
+}
+
+FlowKernel::FlowKernel(const Source& source, std::string_view name)
+    : name_(name), kernel_(source[name_ + "::kernel"]), constant_(source[name_ + "::constant"]) {}
+
+std::vector<std::size_t> FlowKernel::scales(int angles, bool is_thermal, std::size_t inputs) const {
+  const std::vector<std::string> all = kernel_.parameters();
+  const std::vector<std::string> names = constant_.parameters();
+  if (names.size() != inputs) {
+    throw InputError(fmt::format("{} takes {} inputs ({}), and is given {}", name_, names.size(),
+                                 fmt::join(names, ", "), inputs));
+  }
+  const std::size_t variables = all.size() - std::min(all.size(), inputs);
+  if (std::cmp_not_equal(variables, 1 + angles + (is_thermal ? 1 : 0))) {
+    throw InputError(fmt::format(
+        "{} has the variables ({}), and the integral is over |q|, {} angle{} and {} frequency",
+        name_, fmt::join(std::span(all).first(variables), ", "), angles, angles == 1 ? "" : "s",
+        is_thermal ? "a" : "no"));
+  }
+  std::vector<std::size_t> positions;
+  for (const std::string_view scale : {"k", "T"}) {
+    if (scale == "T" && !is_thermal) break;
+    const auto found = std::find(all.begin() + variables, all.end(), scale);
+    if (found == all.end())
+      throw InputError(fmt::format("{}::kernel has no input that is named {}", name_, scale));
+    positions.push_back(found - all.begin() - variables);
+  }
+  return positions;
 }
 
 double x_extent_of(const std::function<double(double)>& regulator,

@@ -1,0 +1,205 @@
+// Choosing among the functions of one name.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "frontend/builtins.hpp"
+#include "frontend/c/evaluator.hpp"
+
+namespace inlace::frontend::c {
+
+bool stands_for_builtin(const Function& function) {
+  const auto is_real = [](const Variable& parameter) {
+    return parameter.type->fixed != nullptr && parameter.type->fixed->is_real();
+  };
+  return is_standard_function(function.name) && std::ranges::all_of(function.parameters, is_real);
+}
+
+Evaluator::Overloads Evaluator::overloads_in(const Program& program, std::string_view name,
+                                             Lookup lookup) {
+  const auto found = program.functions.find(name);
+  return {&program, name, found == program.functions.end() ? nullptr : &found->second,
+          lookup.find(program.spoiled, name), std::move(lookup)};
+}
+
+std::optional<Evaluator::Candidate> Evaluator::best_overload(const Overloads& overloads,
+                                                             std::string_view where,
+                                                             const CostIn& cost_in) {
+  const Nesting nesting = enter(where);
+  const std::string_view name = overloads.name;
+  const Lookup& lookup = overloads.lookup;
+  // An overload that cannot be understood might be the one that C++ would choose.
+  std::optional<Mistake> doubt;
+  if (overloads.spoiled != nullptr) doubt = *overloads.spoiled;
+  std::optional<Candidate> best;
+  std::optional<Scope> tied_with;
+  for (std::size_t k = 0; overloads.functions != nullptr && k < overloads.functions->size(); ++k) {
+    const Function& function = (*overloads.functions)[k];
+    machine_.charge(1 + function.slots / 8, where);
+    if (!lookup.admits(function.scope) || function.specialises != nullptr) continue;
+    Frame frame = overloads.owner != nullptr ? frame_in(overloads.owner, overloads.self)
+                                             : Frame{overloads.program};
+    frame.function = &function;
+    frame.slots.resize(std::max(function.slots, frame.slots.size()));
+    std::optional<int> cost;
+    try {
+      const InFrame inside(*this, frame);
+      cost = cost_in(frame);
+    } catch (const Mistake& mistake) {
+      if (!is_standard_function(name)) doubt = mistake;
+    }
+    if (!cost) continue;
+    const bool rivals_builtin = !lookup.scopes.empty() && lookup.sees_builtins &&
+                                function.scope != global_scope && stands_for_builtin(function);
+    // Without a lookup to go by, which of two namespaces is meant would be a guess.
+    const bool is_guess =
+        lookup.scopes.empty() && best && best->frame.function->scope != function.scope &&
+        std::max(*cost, best->cost) < costs::user_conversion && !name.starts_with("operator");
+    if (rivals_builtin || is_guess) throw Mistake(where, ambiguity_message(name));
+    if (!function.template_parameters.empty()) *cost += costs::being_a_template;
+    if (overloads.self.place && function.is_const != overloads.self.is_const)
+      *cost += costs::being_less_special;
+    if (overloads.owner != nullptr && !overloads.owner->record->is_lambda)
+      frame.self.is_const = function.is_const;
+    if (best && *cost > best->cost) continue;
+    tied_with =
+        best && *cost == best->cost ? std::optional(best->frame.function->scope) : std::nullopt;
+    best = {std::move(frame), *cost};
+  }
+  const bool is_plain_choice =
+      best && best->cost < costs::conversion && best->frame.function->template_parameters.empty();
+  if (doubt && !is_plain_choice) throw Mistake(*doubt);
+  if (!tied_with) return best;
+  if (*tied_with != best->frame.function->scope) throw Mistake(where, ambiguity_message(name));
+  throw Mistake(
+      where, fmt::format("two definitions of '{}' fit equally well", best->frame.function->name));
+}
+
+std::optional<Evaluator::Candidate> Evaluator::best_for(const Overloads& overloads,
+                                                        const Values& arguments,
+                                                        const Values& template_arguments,
+                                                        std::string_view where) {
+  std::optional<Candidate> best = best_overload(overloads, where, [&](Frame& /*frame*/) {
+    return cost_of_call(arguments, template_arguments);
+  });
+  if (best) specialise(best->frame, overloads, arguments);
+  return best;
+}
+
+void Evaluator::keep_better(std::optional<Candidate>& best, std::optional<Candidate> other) {
+  if (other && (!best || other->cost < best->cost)) best = std::move(other);
+}
+
+// A class brings along the functions of its namespace, and no others can take it.
+std::optional<Evaluator::Candidate> Evaluator::best_by_arguments(std::string_view name,
+                                                                 const Values& arguments,
+                                                                 const Values& template_arguments,
+                                                                 std::string_view where) {
+  std::vector<const Program*> programs{frame_->program};
+  std::vector<const Type*> classes;
+  for (const Value& argument : arguments) {
+    const Type* type = argument.type;
+    classes.push_back(type->is_pointer() || type->is_array() ? type->element : type);
+  }
+  std::optional<Candidate> best;
+  for (std::size_t k = 0; k < classes.size(); ++k) {
+    const Type* type = classes[k];
+    machine_.charge(1, where);
+    if (!type->is_class() || std::count(classes.begin(), classes.begin() + k, type) > 0) continue;
+    const Record& record = *type->record;
+    if (std::ranges::count(programs, record.program) == 0) programs.push_back(record.program);
+    for (const Type::Field& field : type->fields) {
+      if (field.is_base) classes.push_back(field.type);
+    }
+    const auto friends = record.friends.find(name);
+    if (friends == record.friends.end()) continue;
+    keep_better(best, best_for({record.program, name, &friends->second, nullptr, {}, type},
+                               arguments, template_arguments, where));
+  }
+  for (const Program* program : programs) {
+    keep_better(best,
+                best_for(overloads_in(*program, name, {}), arguments, template_arguments, where));
+  }
+  return best;
+}
+
+/// In the function's frame, whose template parameters it settles.
+std::optional<int> Evaluator::cost_of_call(const Values& arguments,
+                                           const Values& template_arguments) {
+  const Function& function = *frame_->function;
+  const std::vector<Variable>& parameters = function.parameters;
+  const std::vector<Variable>& open = function.template_parameters;
+  const std::size_t given = template_arguments.size();
+  if (given > open.size() || arguments.size() > parameters.size()) return {};
+  for (std::size_t k = arguments.size(); k < parameters.size(); ++k) {
+    if (parameters[k].initialiser == nullptr) return {};
+  }
+  for (std::size_t k = 0; k < given; ++k) {
+    if (!settle(open[k], template_arguments[k])) return {};
+  }
+  for (std::size_t k = 0; k < arguments.size() && given < open.size(); ++k) {
+    const Type* type = parameters[k].is_reference ? arguments[k].type : decayed(arguments[k].type);
+    deduce(parameters[k].type, type, open[given].slot);
+  }
+  if (!settle_defaults(open)) return {};
+
+  int total = 0;
+  for (std::size_t k = 0; k < arguments.size(); ++k) {
+    const Variable& parameter = parameters[k];
+    const TypeName& name = *parameter.type;
+    const Value& argument = arguments[k];
+    const Type* to = parameter_type(parameter, argument.type);
+    const bool writes_back =
+        parameter.is_reference && !name.is_const && !parameter.binds_temporaries;
+    if (writes_back && !(argument.place && offset_of_base(argument.type, to))) return {};
+    const std::optional<int> cost = cost_of_passing(argument, to);
+    if (!cost) return {};
+    total += *cost;
+    const bool takes_anything =
+        name.kind == TypeName::Kind::automatic ||
+        (name.kind == TypeName::Kind::parameter && !open.empty() && name.slot >= open.front().slot);
+    if (takes_anything) total += 2 * costs::being_less_special;
+    const bool is_indirect = parameter.is_reference || to->is_pointer();
+    const bool is_misbound = parameter.binds_temporaries
+                                 ? argument.place.has_value()
+                                 : is_indirect && name.base().is_const != argument.is_const;
+    if (is_misbound) total += costs::being_less_special;
+  }
+  return total;
+}
+
+std::optional<int> Evaluator::cost_of_passing(const Value& argument, const Type* to) {
+  const Type* from = to->is_array() ? argument.type : decayed(argument.type);
+  if (from == to) return 0;
+  if (interchangeable(from, to))
+    return to == types::real(4) ? costs::double_to_float : costs::promotion;
+  if (promoted(from) == to) return costs::promotion;
+  const bool both_point = from->is_pointer() && to->is_pointer();
+  if (from == types::list() || (from->is_number() && to->is_number()) ||
+      (from->is_pointer() && to == types::boolean()) || (to->is_pointer() && argument.is_zero()) ||
+      offset_of_base(from, to) ||
+      (both_point &&
+       (to->element == types::nothing() || offset_of_base(from->element, to->element)))) {
+    return costs::conversion;
+  }
+  return converts_by_user(argument, to) ? std::optional(costs::user_conversion) : std::nullopt;
+}
+
+const Type* Evaluator::decayed(const Type* type) {
+  return type->is_array() ? pointer_to(type->element) : type;
+}
+
+const Type* Evaluator::parameter_type(const Variable& parameter, const Type* argument) {
+  const TypeName& name = *parameter.type;
+  if (name.base().kind == TypeName::Kind::automatic) {
+    return with_cells(parameter.is_reference ? argument : decayed(argument), parameter.name);
+  }
+  if (name.kind == TypeName::Kind::array && !parameter.is_reference) {
+    return pointer_to(with_cells(resolve(*name.element), parameter.name));
+  }
+  return with_cells(resolve(name), parameter.name);
+}
+
+}  // namespace inlace::frontend::c
