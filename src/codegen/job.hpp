@@ -63,6 +63,8 @@ struct Fold {
   }
 };
 
+inline constexpr std::size_t interleaved_records = 32;
+
 struct ArrayType {
   dynamic::Element element = dynamic::Element::f64;
   std::size_t width = 1;
@@ -137,6 +139,9 @@ struct Job {
   ir::Arithmetic arithmetic;
   /// What loads and destinations refer to.
   std::vector<ArrayType> arrays;
+  /// For a GPU: the arrays in which each `interleaved_records` lie element by element, so that a
+  /// warp reads one element of theirs at once.
+  std::vector<std::uint32_t> interleaved;
   /// A map has none.
   std::optional<Fold> fold;
   /// A job with one has no results.

@@ -11,6 +11,8 @@
 #include "ir/loop.hpp"
 #include "ir/mirror.hpp"
 #include "ir/operations.hpp"
+#include "ir/pieces.hpp"
+#include "ir/rematerialize.hpp"
 #include "ir/sampled_table.hpp"
 #include "ir/schedule.hpp"
 #include "ir/simplify.hpp"
@@ -216,6 +218,22 @@ Nodes loads_to_make_ahead(const ir::Graph& graph, const Nodes& roots) {
   return loads.size() <= most_loads ? loads : Nodes();
 }
 
+/// Replaces each value that is cheap to repeat by those that it is made of.
+Nodes without_cheap(const ir::Graph& graph, Nodes pending, const std::vector<bool>& is_cheap) {
+  std::set<NodeId> kept;
+  while (!pending.empty()) {
+    const NodeId id = pending.back();
+    const Node node = graph[id];
+    pending.pop_back();
+    if (is_cheap[id]) {
+      pending.insert(pending.end(), node.operands().begin(), node.operands().end());
+    } else if (!node.operands().empty() && node.type != ir::Type::boolean) {
+      kept.insert(id);
+    }
+  }
+  return {kept.begin(), kept.end()};
+}
+
 void hoist(Stages& stages, const Fold& fold, ir::Processor processor, bool has_pairs) {
   const ir::Graph& graph = stages.job.graph;
   const Nodes per_pair = roots_of(functions_of(stages.job).back());
@@ -226,6 +244,14 @@ void hoist(Stages& stages, const Fold& fold, ir::Processor processor, bool has_p
     std::erase_if(stages.column_values, [&](NodeId id) {
       return graph[id].op == Op::load && graph[graph[id].slots[0]].op == Op::axis;
     });
+  }
+  // A long function has hundreds of such values, and each thread would keep them in memory.
+  const bool is_long = processor == ir::Processor::gpu && !stages.job.is_listed() &&
+                       !stages.job.tiling && ir::needs_pieces(graph, per_pair);
+  if (is_long) {
+    const std::vector<bool> is_cheap = ir::cheap_to_repeat(graph, per_pair);
+    stages.row_values = without_cheap(graph, stages.row_values, is_cheap);
+    stages.column_values = without_cheap(graph, stages.column_values, is_cheap);
   }
   // Where no row shares a column, hoisting saves nothing.
   if (processor == ir::Processor::gpu && !has_pairs && !stages.job.is_listed() &&
@@ -245,6 +271,7 @@ void hoist(Stages& stages, const Fold& fold, ir::Processor processor, bool has_p
   }
   stages.cost = ir::cost_of(graph, computed, hoisted, stages.approximates) + stages.tiles.cost;
   stages.usual_cost = usual_cost_of(graph, computed, hoisted, stages.approximates);
+  stages.is_in_pieces = is_long && ir::needs_pieces(graph, computed, hoisted);
   stages.column_cost = ir::cost_of(graph, stages.column_values, {}, stages.approximates);
 }
 

@@ -30,6 +30,8 @@ struct Stages {
   std::optional<ir::NodeId> sieve;
   /// Whether the column values are just the loads, for a thread to make ahead of its arithmetic.
   bool reads_ahead = false;
+  /// Whether a GPU's function of a pair is so long that it is cut, as ir/pieces.hpp describes.
+  bool is_in_pieces = false;
   /// What the value of each wide result needs that is computed once per row.
   std::vector<ir::Nodes> wide_row_values;
   /// Empty unless the job is tiled.

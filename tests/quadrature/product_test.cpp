@@ -32,6 +32,45 @@ TEST_P(Product, MatsubaraSumsHaveTheirClosedForms) {
   EXPECT_NEAR(fermion.imag(), 0, 1e-14);
 }
 
+// As a generated flow: far more than a GPU compiles in one piece, of monomials that return much
+// later, with branches between them and a wide table of what varies with y alone.
+TEST_P(Product, ALongFunctionIsCutIntoPieces) {
+  const auto term = [](auto x, auto y, auto p) {
+    using T = decltype(x);
+    std::vector<T> waves;
+    std::vector<T> powers{x + p * y};
+    for (int k = 1; k <= 40; ++k) {
+      waves.push_back(math::sin(k * y));
+      powers.push_back(powers.back() * (0.9 + p * x / (8 * k)) + 0.01 * y);
+    }
+    T sum = 0;
+    for (int k = 0; k < 2500; ++k) {
+      sum += (waves[k % 40] + 1e-3 * k * powers[k % 37]) * (powers[k % 41] * powers[k * k % 29]);
+      if (k % 300 == 0)
+        sum += math::select(x < 0.1 + k / 3000.0, math::exp(-powers[k % 31]) / (1 + x), y);
+    }
+    return sum;
+  };
+  const Rule rule = Rule::legendre(37);
+  const std::vector<double> p = [] {
+    std::vector<double> values(70);
+    for (std::size_t k = 0; k < values.size(); ++k) values[k] = 0.01 * k;
+    return values;
+  }();
+  const std::vector<double> sums =
+      quadrature(options(), term, axes(over(rule, 0, 1), over(rule, 0, 1)), p).value();
+  for (const std::size_t row : {0, 33, 69}) {
+    double exact = 0;
+    for (std::size_t i = 0; i < rule.size(); ++i) {
+      for (std::size_t j = 0; j < rule.size(); ++j) {
+        exact +=
+            rule.weights()[i] * rule.weights()[j] * term(rule.nodes()[i], rule.nodes()[j], p[row]);
+      }
+    }
+    EXPECT_THAT(sums[row], relatively_near(exact, 1e-12));
+  }
+}
+
 // Over the triangle 0 < y < x < b, x y exp(a) gives exp(a) b^4 / 8, whatever the sign of b.
 TEST_P(Product, LimitsFollowEarlierVariablesAndAreDifferentiated) {
   const auto triangle =

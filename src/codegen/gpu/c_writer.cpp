@@ -29,10 +29,8 @@ constexpr int deepest_nesting = 8;
 /// and then spills what it has hoisted out of the loop around it.
 constexpr std::int64_t most_unrolled_cost = 600;
 constexpr std::int64_t most_copies = 16;
-constexpr std::size_t longest_whole_function = 8000;
-constexpr std::size_t piece_length = 1000;
-/// Handing on a wide state, such as the 128 smallest, costs the compiler more than the pieces save.
-constexpr std::size_t most_results_of_pieces = 64;
+/// Longer pieces take more registers, which each call must save.
+constexpr std::size_t piece_length = 300;
 
 /// A number that divides the turns needs no second loop for the rest.
 static std::int64_t copies_of(std::optional<std::int64_t> turns, std::int64_t cost) {
@@ -93,13 +91,10 @@ std::vector<std::string> CWriter::compute_in_pieces(std::span<const NodeId> root
                                                     std::string_view name,
                                                     std::string_view parameters,
                                                     std::string& definitions) {
-  if (roots.size() > most_results_of_pieces ||
-      ir::outline(graph_, roots, given_).size() <= longest_whole_function) {
-    return compute(roots);
-  }
-  const std::vector<Step> steps =
-      ir::schedule(graph_, roots, given_, style_.approximates, deepest_nesting - depth_);
-  const ir::Pieces pieces = ir::cut_into_pieces(graph_, steps, roots, piece_length);
+  if (!ir::needs_pieces(graph_, roots, given_)) return compute(roots);
+  const ir::Pieces pieces = ir::cut_into_pieces(
+      graph_, ir::schedule(graph_, roots, given_, style_.approximates, deepest_nesting - depth_),
+      roots, given_, piece_length);
   const std::string_view real = type_name(Type::real);
   const std::string_view integer = type_name(Type::integer);
   line(fmt::format("{} reals[{}];", real, pieces.real_slots + 1));
@@ -111,12 +106,16 @@ std::vector<std::string> CWriter::compute_in_pieces(std::span<const NodeId> root
     rest.remove_prefix(first.size());
   }
 
+  const auto outermost = depth_;
   std::size_t k = 0;
   for (const std::size_t& end : pieces.ends) {
     std::string caller = std::exchange(text_, {});
     std::vector<std::pair<NodeId, std::string>> places;
     for (; k < end; ++k) {
-      write_step(steps[k]);
+      const Step& step = pieces.steps[k];
+      // An earlier piece may have had it too.
+      if (step.kind == Step::Kind::compute && depth_ == outermost) names_.erase(step.node);
+      write_step(step);
       for (const auto& [id, slot] : pieces.kept[k]) {
         places.emplace_back(
             id, fmt::format("{}[{}]", graph_[id].type == Type::real ? "reals" : "others", slot));

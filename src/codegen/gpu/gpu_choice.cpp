@@ -175,6 +175,9 @@ class GpuChooser : Division {
   }
 
   int resident_groups(Skeleton skeleton, int thread_rows, std::int64_t row_bytes) const {
+    // Pieces wait for the values that they hand on through memory, and need few registers. A branch
+    // is not cut.
+    if (stages.is_in_pieces && 2 * stages.usual_cost > stages.cost) return 1024 / group_size_;
     // Registers spent on overlapping a thread's rows gain more than further threads would.
     const int three = 3 * std::max(usual_group_size / group_size_, 1);
     if (skeleton != Skeleton::by_columns && thread_rows > 2) return three;
@@ -242,7 +245,7 @@ class GpuChooser : Division {
     const auto worth_merging = static_cast<std::int64_t>(total_cost() / smallest_group_cost);
     const std::int64_t groups = std::clamp(worth_merging, full_ / 4, full_);
     Launch launch{shape, split(group_size_ / team * shape.unroll, team == group_size_ ? groups : 1,
-                               4 * team * fewest)};
+                               (stages.is_in_pieces ? 1 : 4) * team * fewest)};
     launch.layout.team = team;
     launch.shape.can_merge = !is_small || launch.layout.splits > 1;
     return launch;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace inlace::codegen {
 
 using ir::Nodes;
@@ -38,6 +40,10 @@ std::string SourceText::input(const ir::Node& node,
 std::string SourceText::element(std::uint32_t array, std::string_view index,
                                 std::string_view component) const {
   const std::size_t width = job_.arrays[array].width;
+  if (std::ranges::count(job_.interleaved, array) > 0) {
+    return fmt::format("(in->array{0} + (natural){1} / {2} * {3} + (natural){1} % {2})[{4} * {2}]",
+                       array, index, interleaved_records, interleaved_records * width, component);
+  }
   if (width == 1 && component == "0") return fmt::format("in->array{}[{}]", array, index);
   return fmt::format("in->array{}[{} * {} + {}]", array, index, width, component);
 }

@@ -16,9 +16,8 @@ namespace {
 /// Products are fused in the graph instead; see ir/fuse.hpp.
 constexpr std::array fixed_options{"--std=c++17", "--fmad=false"};
 
-/// Longer source is straight-line code in pieces, which full optimisation takes three times as long
-/// over, for a tenth fewer instructions.
-constexpr std::size_t longest_optimised_source = 512 << 10;
+/// Longer source is straight-line code in pieces, which compile side by side.
+constexpr std::size_t longest_serial_source = 512 << 10;
 
 void fail_in_nvrtc(const char* name, int status) {
   throw DeviceError(fmt::format("{} failed with NVRTC error {}", name, status));
@@ -141,8 +140,8 @@ std::string Nvrtc::compile(const std::string& source) const {
   if (version_ >= std::pair(12, 9)) options.push_back("-no-cache");
   // Leaves out textures and the device runtime, whose declarations take a sixth of a small compile.
   if (version_ >= std::pair(12, 4)) options.push_back("--minimal");
-  if (version_.first >= 13 && source.size() > longest_optimised_source) {
-    options.push_back("--Ofast-compile=min");
+  if (version_.first >= 13 && source.size() > longest_serial_source) {
+    options.insert(options.end(), {"--split-compile=0", "--ptxas-options=--split-compile=0"});
   }
   if (api_->compile.unchecked(unit, static_cast<int>(options.size()), options.data()) != 0) {
     throw_compile_failure("NVRTC", source, api_->log.of(unit));

@@ -17,14 +17,20 @@ using ir::Nodes;
 using ir::Op;
 using math::Int;
 
+/// Narrower records stay in the cache from the read of one element to that of the next.
+constexpr std::size_t narrowest_interleaved = 32;
+
 /// Writes the kernels' jobs, in which the row and the column stand for all the axes.
 class JobWriter {
  public:
-  JobWriter(const Traced& traced, const Tabulation& tabulation)
+  JobWriter(const Traced& traced, const Tabulation& tabulation, const backend::Target& target)
       : job_(traced.job), places_(traced.places), tabulation_(tabulation) {
     for (const auto& [subset, table] : tabulation.tables) {
       array_of_[subset] = job_.arrays.size();
       job_.arrays.push_back({element_, table.values.size()});
+      if (target.has_work_groups && table.values.size() >= narrowest_interleaved) {
+        job_.interleaved.push_back(array_of_[subset]);
+      }
       runs_in_pieces_ = runs_in_pieces_ || (subset & on_row) != 0;
     }
   }
@@ -134,10 +140,10 @@ Passes::Passes(const Traced& traced, const Extent& typical, const runtime::Engin
   const Tabulation tabulation = tabulate(job.graph, job.fold->add, typical, backend_.target());
   const std::size_t real_bytes = job.arithmetic.precision == Precision::f32 ? 4 : 8;
   for (const auto& [subset, table] : tabulation.tables) {
-    codegen::Job filling = JobWriter(traced, tabulation).table(subset);
+    codegen::Job filling = JobWriter(traced, tabulation, backend_.target()).table(subset);
     tables_.emplace_back(subset, table.values.size() * real_bytes, std::move(filling), setting);
   }
-  codegen::Job summing = JobWriter(traced, tabulation).sum();
+  codegen::Job summing = JobWriter(traced, tabulation, backend_.target()).sum();
   sum_.emplace(std::move(summing), backend_, setting.tuning);
 }
 
@@ -161,7 +167,9 @@ void Passes::run(const Extent& extent, std::vector<const void*>& arrays,
   };
   arrays.resize(places_.table(0));
   for (Tabulated& table : tables_) {
-    arrays.push_back(table.memory.reserve(backend_, records(table.subset) * table.record_bytes));
+    arrays.push_back(table.memory.reserve(
+        backend_, codegen::round_up(records(table.subset), codegen::interleaved_records) *
+                      table.record_bytes));
   }
   if (rows > 0 && !std::exchange(has_run_, true)) {
     // The kernels compile side by side.

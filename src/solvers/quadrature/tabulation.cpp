@@ -4,6 +4,7 @@
 #include <set>
 
 #include "ir/loop.hpp"
+#include "ir/pieces.hpp"
 #include "solvers/quadrature/trace.hpp"
 
 namespace inlace::product_rule {
@@ -22,10 +23,11 @@ struct Prices {
   double sharing_rows;
 };
 
-Prices prices_of(const backend::Target& target, double rows) {
+Prices prices_of(const backend::Target& target, double rows, bool is_long) {
   if (!target.has_work_groups) return {10, 1e5, std::min(rows, 16.0)};
-  // Only a batch that fills a GPU with one row per thread stages its columns.
-  return {4, 5e7, rows >= 32768 ? 128.0 : 1.0};
+  // A long function's tables do not stay in a GPU's cache. Only a batch that fills it with one row
+  // per thread stages its columns.
+  return {is_long ? 10.0 : 4.0, 5e7, rows >= 32768 ? 128.0 : 1.0};
 }
 
 /// Each is tried on the whole graph, and many axes could give thousands.
@@ -201,7 +203,7 @@ double Extent::points(Dependence subset) const {
 
 Tabulation tabulate(const ir::Graph& graph, const Nodes& terms, const Extent& extent,
                     const backend::Target& target) {
-  const Prices prices = prices_of(target, extent.rows);
+  const Prices prices = prices_of(target, extent.rows, ir::needs_pieces(graph, terms));
   Tabulation tabulation{{terms}};
   StagePlanner(graph, extent, prices, tabulation, tabulation.sum, on_row | on_nodes).plan();
   // A stage adds only to tables of its own subsets, which come before it.
