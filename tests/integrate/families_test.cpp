@@ -4,8 +4,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <random>
+#include <tuple>
 
 #include "inlace/inlace.hpp"
 #include "support/every_device.hpp"
@@ -151,6 +153,20 @@ TEST_P(Families, InFloatClaimNothingFalse) {
     Members members(family, 12, Precision::f32);
     for (const double rtol : {1e-2, 1e-4, 1e-6})
       members.check(briefly(asking(rtol, Precision::f32)), false);
+  }
+}
+
+/// Float moves each node by up to 1e-5 of the first two peaks' widths, and 1e-3 of the third's.
+TEST_P(Families, InFloatCountTheRoundingOfNodes) {
+  for (auto [name, centre, width, rtol] :
+       {std::tuple{"bump", 0.5240351557731628, 0.0035893411841243505, 1e-6},
+        {"bump", 0.7571000456809998, 0.0036707185208797455, 1e-6},
+        {"lorentzian", 0.9733859300613403, 2.830013727361802e-05, 1e-4}}) {
+    Family family = *std::ranges::find_if(
+        families_on_a_line,
+        [wanted = std::string(name)](const Family& each) { return each.name == wanted; });
+    family.draws = {{"c", centre, centre}, {"s", width, width}};
+    Members(family, 1, Precision::f32).check(briefly(asking(rtol, Precision::f32)), false);
   }
 }
 

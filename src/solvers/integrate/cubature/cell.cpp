@@ -82,13 +82,9 @@ void check_float(Cell& cell, Probe& probe) {
     // Near the end of the range, a device may flush what the host still holds.
     const double lost = std::abs(wide[k] - (std::abs(narrow[k]) < 1e-37 ? 0 : narrow[k])) * volume;
     part.lost_in_float = std::isfinite(lost) ? lost : 0;
-    if (cell.box.size() == 1) {
-      // The kernel has the cell's centre as a float, which moves all of its nodes alike.
-      const double centre = cell.box.front().middle();
-      const Moments moments{&cell.moments[k * Moments::size(1)]};
-      part.lost_in_float += std::abs((centre - static_cast<float>(centre)) *
-                                     (moments.at_end(true) - moments.at_end(false)));
-    }
+    // On a steep flank this outweighs all other rounding, and the coefficients need not show it.
+    const Moments moments{&cell.moments[k * Moments::size(cell.box.size())]};
+    part.lost_in_float += std::abs(moments.from_rounded_nodes()) * volume;
     part.estimate.error += part.lost_in_float;
   }
 }

@@ -1,6 +1,7 @@
 #include "solvers/integrate/cubature/gauss_kernel.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <numeric>
 
@@ -48,6 +49,48 @@ const std::vector<RuleNode>& rule_nodes() {
     return nodes;
   }();
   return all;
+}
+
+/// Of the highest order, which is that of every rule on a line.
+using PerNode = std::array<double, highest_order>;
+
+/// Row i has each sample's weight in the slope at node i of the polynomial through them all.
+/// Berrut and Trefethen, SIAM Review 46, 501 (2004), (9.4) and (9.5).
+const std::array<PerNode, highest_order>& differentiation_matrix() {
+  static const auto matrix = [] {
+    const RuleNode* nodes = &rule_nodes()[first_node_of(highest_order)];
+    const auto barycentric = [&](int k) {
+      return std::pow(-1, k) * std::sqrt((1 - std::pow(nodes[k].position, 2)) * nodes[k].weight);
+    };
+    std::array<PerNode, highest_order> slopes{};
+    for (int i = 0; i < highest_order; ++i) {
+      for (int j = 0; j < highest_order; ++j) {
+        if (j == i) continue;
+        slopes[i][j] = barycentric(j) / barycentric(i) / (nodes[i].position - nodes[j].position);
+        slopes[i][i] -= slopes[i][j];
+      }
+    }
+    return slopes;
+  }();
+  return matrix;
+}
+
+/// Each sample's weight in Moments::from_rounded_nodes(), which sums each node's shift times the
+/// slope there.
+PerNode gains_by_rounded_nodes(const Interval& side) {
+  const RuleNode* nodes = &rule_nodes()[first_node_of(highest_order)];
+  const double half = side.width() / 2;
+  const auto rounded = [](double x) -> double { return static_cast<float>(x); };
+  PerNode gains{};
+  for (int i = 0; i < highest_order; ++i) {
+    const double used =
+        rounded(rounded(side.middle()) + rounded(half) * rounded(nodes[i].position));
+    const double shift = (used - side.middle()) / half - nodes[i].position;
+    if (!std::isfinite(shift)) continue;
+    const PerNode& slope = differentiation_matrix()[i];
+    for (int j = 0; j < highest_order; ++j) gains[j] += nodes[i].weight * shift * slope[j];
+  }
+  return gains;
 }
 
 /// After the caller's arguments. The order of each axis follows.
@@ -133,7 +176,7 @@ void GaussKernel::run(const Orders& orders, std::span<const Patch> patches) {
     arguments_.black_box != nullptr ? call(orders.front(), some) : launch(orders, some, rows_each);
     const auto gather_range = [&](std::size_t begin, std::size_t end) {
       for (std::size_t k = begin; k < end; ++k) {
-        gather(orders, &sums_.numbers[k * sums_each], rows_each, some[k].moments);
+        gather(orders, &sums_.numbers[k * sums_each], rows_each, some[k]);
       }
     };
     backend::parallel_ranges(std::ssize(some),
@@ -187,13 +230,17 @@ void GaussKernel::launch(const Orders& orders, std::span<const Patch> patches,
 }
 
 void GaussKernel::gather(const Orders& orders, const double* sums, std::size_t rows,
-                         double* moments) const {
+                         const Patch& patch) const {
+  double* const moments = patch.moments;
   const std::size_t size = Moments::size(orders.size());
   std::fill_n(moments, size * integrand_.components(), 0.0);
   std::array<const RuleNode*, most_cubature_dimensions> firsts{};
   for (std::size_t axis = 0; axis < outer_; ++axis) {
     firsts[axis] = &rule_nodes()[first_node_of(orders[axis])];
   }
+  const bool has_gains = options_.precision == Precision::f32 && orders.size() == 1 &&
+                         orders.front() == highest_order && arguments_.black_box == nullptr;
+  const PerNode gains = has_gains ? gains_by_rounded_nodes(patch.box->front()) : PerNode{};
   auto nodes = firsts;
   for (std::size_t row = 0; row < rows; ++row) {
     double weight = 1;
@@ -203,6 +250,7 @@ void GaussKernel::gather(const Orders& orders, const double* sums, std::size_t r
       *next++ += weight * sums[0];
       *next++ += weight * (inner_ > 0 ? sums[1] : std::abs(sums[0]));
       for (const double share : nodes[0]->in_end) *next++ += share * sums[0];
+      *next++ += gains[row % highest_order] * sums[0];
       for (std::size_t axis = 0; axis < outer_; ++axis) {
         const double term = weight / nodes[axis]->weight * sums[0];
         for (const double share : nodes[axis]->in_coefficient) *next++ += share * term;

@@ -16,16 +16,18 @@ inline constexpr int highest_order = 20;
 /// What a Gauss-Legendre product rule finds for one component in one box, as means over the box.
 struct Moments {
   static constexpr std::size_t per_axis = 4;
-  static constexpr std::size_t size(std::size_t dimensions) { return 4 + per_axis * dimensions; }
+  static constexpr std::size_t size(std::size_t dimensions) { return 5 + per_axis * dimensions; }
 
   double mean() const { return numbers[0]; }
   double mean_size() const { return numbers[1]; }
   /// In one dimension: the polynomial through the samples, at an end.
   double at_end(bool is_high) const { return numbers[is_high ? 3 : 2]; }
+  /// In one dimension and in f32: what the mean has gained from the nodes' being rounded to float.
+  double from_rounded_nodes() const { return numbers[4]; }
   /// With the other axes integrated: the coefficient of the orthonormal Legendre polynomial that is
   /// `below` degrees below the highest one that the nodes can tell.
   double coefficient(std::size_t axis, std::size_t below) const {
-    return numbers[4 + per_axis * axis + below];
+    return numbers[5 + per_axis * axis + below];
   }
 
   const double* numbers;
@@ -55,7 +57,7 @@ class GaussKernel {
   void launch(const Orders& orders, std::span<const Patch> patches, std::size_t rows_each);
   /// In place of a launch, for a BlackBox.
   void call(int order, std::span<const Patch> patches);
-  void gather(const Orders& orders, const double* sums, std::size_t rows, double* moments) const;
+  void gather(const Orders& orders, const double* sums, std::size_t rows, const Patch& patch) const;
   /// The numbers that a row gives for each component.
   std::size_t sums_per_row() const { return inner_ == 0 ? 1 : 2 + Moments::per_axis * inner_; }
 
