@@ -113,7 +113,21 @@ def test_a_dense_cluster_has_the_plain_sum_until_an_atom_has_too_many_neighbours
     )
     expected = np.sum(sums_of(x, np.full(343, 3.1)) * METHYL)
     assert_allclose(plan.evaluate(x).energy.surface, 0.005 * expected, 1e-11)
-    assert np.isnan(plan.evaluate(0.7 * x).energy.surface)
+    overlaps = np.sum(np.linalg.norm(0.7 * (x[:, None] - x), axis=2) < 6.2, axis=1) - 1
+    with pytest.raises(InputError, match=f"atom {np.argmax(overlaps >= 128) + 1} .* 128 or more"):
+        plan.evaluate(0.7 * x)
+    x[200] = x[40]
+    with pytest.raises(InputError, match="atoms 41 and 201 .* same position"):
+        plan.evaluate(x)
+
+
+def test_a_frame_without_an_area_is_named():
+    frames = read_frames()[:3]
+    frames[2, 36:43] = frames[2, 36:43] - frames[2, 36] + frames[2, 13]
+    with pytest.raises(InputError, match="frame 2 .* atoms 14 and 37 .* same position"):
+        binding(frames, **BOTH, frames=slice(2, 3))
+    with pytest.warns(UserWarning, match="frame 2 .* same position"):
+        assert len(binding(frames, **BOTH).surface) == 2
 
 
 def test_frames_have_the_energies_of_single_structures(tmp_path):

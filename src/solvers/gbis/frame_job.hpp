@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
+#include <string>
 
 #include "inlace/math/vec.hpp"
 
@@ -23,6 +25,8 @@ class FrameJob {
   virtual void launch() = 0;
   /// Waits, and fills in the rows of as many frames as there is room for.
   virtual void collect(std::span<double> rows) const = 0;
+  /// What is wrong with a frame of the last launch whose row is not finite, if that is known.
+  virtual std::optional<std::string> fault(std::size_t frame) const = 0;
 };
 
 }  // namespace inlace::gbis

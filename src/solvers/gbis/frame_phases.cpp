@@ -42,7 +42,8 @@ class AtomSums : public FrameJob {
                 setup.settings.skin,
                 setup.options,
                 {topology.atoms, conventions(setup.settings), setup.options, setup.capacity}},
-        bounds_(std::move(starts)) {
+        bounds_(std::move(starts)),
+        in_file_(topology.origin ? topology.origin->atoms : std::vector<std::size_t>()) {
     bounds_.push_back(topology.atoms.size());
   }
 
@@ -74,15 +75,21 @@ class AtomSums : public FrameJob {
     }
   }
 
+  std::optional<std::string> fault(std::size_t frame) const final {
+    return lcpo() ? lcpo()->fault(frame, in_file_) : std::nullopt;
+  }
+
  protected:
   const System<T>& system() const { return system_; }
 
  private:
   virtual void run() = 0;
   virtual std::vector<Term<T>> terms() const = 0;
+  virtual const std::optional<Lcpo<T>>& lcpo() const = 0;
 
   System<T> system_;
   std::vector<std::size_t> bounds_;
+  std::vector<std::size_t> in_file_;
 };
 
 /// Each atom's ACE term.
@@ -147,6 +154,8 @@ class SolvationJob : public AtomSums<T> {
     if (ace_) ace_->run(radii_.radii());
     if (lcpo_) lcpo_->run();
   }
+
+  const std::optional<Lcpo<T>>& lcpo() const override { return lcpo_; }
 
   std::vector<Term<T>> terms() const override {
     return {{&polar_, 0.5}, {ace_ ? &ace_->energies() : lcpo_ ? &lcpo_->energies() : nullptr, 1}};
@@ -306,6 +315,8 @@ class BindingJob : public AtomSums<T> {
     surface_apart_->run(apart_.radii());
     subtract_.into(surface_, bound_surface_->energies(), surface_apart_->energies());
   }
+
+  const std::optional<Lcpo<T>>& lcpo() const override { return lcpo_; }
 
   std::vector<Term<T>> terms() const override {
     return {{&interactions_.coulomb(), 0.5},

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <string>
 #include <utility>
 #include <vector>
@@ -35,10 +36,27 @@ class BatchReader {
     return frames;
   }
 
+  /// Cuts the batch that has just been collected off at a frame which the job finds fault with.
+  void end_at_fault(std::vector<std::size_t>& frames, std::span<const double> rows) {
+    for (std::size_t k = 0; k < frames.size(); ++k) {
+      const auto row = rows.subspan(k * job_.width(), job_.width());
+      if (std::ranges::all_of(row, [](double x) { return std::isfinite(x); })) continue;
+      if (const auto fault = job_.fault(k)) {
+        error_ = about_frame(frames[k], *fault);
+        frames.resize(k);
+      }
+    }
+  }
+
   /// Empty unless reading has ended at a bad frame.
   const std::string& error() const { return error_; }
 
  private:
+  std::string about_frame(std::size_t number, std::string_view complaint) const {
+    return fmt::format("{}, frame {} (counting from 0): {}", trajectory_.source(), number,
+                       complaint);
+  }
+
   bool stage_next(std::vector<std::size_t>& frames) {
     const std::size_t number = trajectory_.position();
     const auto positions = trajectory_.next();
@@ -48,8 +66,7 @@ class BatchReader {
     try {
       for (std::size_t k = frames.size(); k < end; ++k) job_.stage(k, *positions);
     } catch (const InputError& error) {
-      throw InputError(fmt::format("{}, frame {} (counting from 0): {}", trajectory_.source(),
-                                   number, error.what()));
+      throw InputError(about_frame(number, error.what()));
     }
     frames.push_back(number);
     return true;
@@ -89,6 +106,7 @@ FrameReport stream_frames(molecule::Trajectory& trajectory, FrameJob& job,
     if (!frames.empty()) job.launch();
     staged = reader.read_round();
     if (!frames.empty()) job.collect(rows);
+    reader.end_at_fault(frames, rows);
 
     // The results end with the first batch that is short, whatever later ranks have found.
     const std::vector<std::size_t> counts = of_all_ranks(ranks, std::vector{frames.size()});

@@ -1,5 +1,7 @@
 #include "solvers/gbis/lcpo.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <limits>
 #include <numbers>
@@ -16,7 +18,8 @@ using math::Real;
 using Centre = math::Vec<Real, 3>;
 using SphereRecord = math::Vec<Real, 6>;
 
-/// A protein's buried atoms have up to about 70. One that fills its row of the table gives NaN.
+/// A protein's buried atoms have up to about 70. One that fills its row of the table gives NaN,
+/// which fault() explains.
 constexpr std::int64_t most_neighbors = 128;
 
 struct Sphere {
@@ -68,7 +71,8 @@ math::Vec<Real, Width> sum_up_to(Int count, const Term& term) {
 }
 
 /// How many of sphere i's row of the table to visit, which starts with the spheres that it
-/// overlaps. One that touches only its own side has the same area apart.
+/// overlaps. One that touches only its own side has the same area apart, but a full row may have
+/// left the other side out.
 Int count_neighbors(bool is_binding, Int i, const SphereRecord& own, const auto& gaps,
                     const auto& neighbors, const auto& spheres) {
   const auto sums = sum_up_to<2>(most_neighbors, [&](Int slot) {
@@ -77,7 +81,8 @@ Int count_neighbors(bool is_binding, Int i, const SphereRecord& own, const auto&
     const Real apart = fabs(Sphere(entry(spheres, entry(neighbors, at))).side - Sphere(own).side);
     return math::Vec{overlaps, overlaps * apart};
   });
-  return math::Int(is_binding ? select(sums[1] > 0, sums[0], 0) : sums[0]);
+  return math::Int(is_binding ? select(sums[1] > 0 || sums[0] == most_neighbors, sums[0], 0)
+                              : sums[0]);
 }
 
 /// What the neighbour in one slot adds to sphere i's area, and to the gradient of all areas by i's
@@ -252,6 +257,37 @@ void Lcpo<T>::run() {
             lookup(neighbors), lookup(centres), lookup(spheres_));
   scatter_.into(std::tie(energies_, forces_), places_, lookup(molecule.by_frame(sums_)),
                 lookup(spheres_), system_.conventions.surface_tension);
+}
+
+template <class T>
+std::optional<std::string> Lcpo<T>::fault(std::size_t frame,
+                                          std::span<const std::size_t> in_file) const {
+  const std::vector<LcpoSphere>& spheres = system_.molecule.spheres();
+  const auto serial = [&](std::size_t sphere) {
+    return 1 + (in_file.empty() ? spheres[sphere].atom : in_file[spheres[sphere].atom]);
+  };
+  const std::vector<Vector> centres = centres_.to_host();
+  const std::vector<std::int64_t> counts = counts_.to_host();
+  const std::vector<std::int64_t> neighbors = neighbors_.to_host();
+  const std::size_t first = frame * spheres.size();
+  for (std::size_t i = 0; i < spheres.size(); ++i) {
+    if (counts[first + i] == most_neighbors) {
+      return fmt::format(
+          "atom {} (counting from 1) overlaps {} or more heavy atoms, too many for the lcpo "
+          "surface; in a protein the most is about 70. Check that the positions are in Å, or "
+          "choose the ace surface",
+          serial(i), most_neighbors);
+    }
+    for (std::int64_t slot = 0; slot < counts[first + i]; ++slot) {
+      const std::size_t j = neighbors[(first + i) * most_neighbors + slot];
+      if (norm2(centres[first + i] - centres[first + j]) >= std::numeric_limits<T>::min()) continue;
+      return fmt::format(
+          "atoms {} and {} (counting from 1) are at the same position, where the lcpo surface has "
+          "no value. Remove one of them, or choose the ace surface",
+          serial(i), serial(j));
+    }
+  }
+  return std::nullopt;
 }
 
 template class Lcpo<float>;

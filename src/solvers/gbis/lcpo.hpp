@@ -9,7 +9,9 @@
 // So it takes a table of each atom's neighbours, and then a sum over the j with a loop over the k.
 
 #include <cstdint>
+#include <optional>
 #include <span>
+#include <string>
 #include <tuple>
 
 #include "inlace/gbis.hpp"
@@ -37,6 +39,11 @@ class Lcpo {
   /// Of each atom.
   const Array<T>& energies() const { return energies_; }
   const Array<Vector>& forces() const { return forces_; }
+
+  /// For a frame whose energy is not finite: the atom that has no area and why, if there is one.
+  /// `in_file` has each atom's number in its file, unless that is its own. Waits for the device.
+  std::optional<std::string> fault(std::size_t frame,
+                                   std::span<const std::size_t> in_file = {}) const;
 
  private:
   const System<T>& system_;

@@ -204,6 +204,10 @@ void EnergyPhase<T>::run(const View<T>& radii) {
   if (lcpo_) {
     lcpo_->surface.run();
     lcpo_->add.into(lcpo_->forces, forces_, lcpo_->surface.forces());
+    // Here, and not with the energy, which a caller who wants forces need never ask for.
+    if (!std::isfinite(sum_(lcpo_->surface.energies()))) {
+      if (const auto fault = lcpo_->surface.fault(0)) throw InputError(*fault);
+    }
   }
   if (!ace_) return;
   ace_->add.into(std::tie(ace_->energies, ace_->derivatives), derivatives_, radii,
