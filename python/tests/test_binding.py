@@ -192,6 +192,72 @@ def test_the_cells_of_cpptraj_in_a_dcd(expected, tmp_path):
     assert_same(binding(tmp_path / "old.dcd"), expected, slice(3), 1e-3)
 
 
+OCTAHEDRON = 30 * np.linalg.cholesky((4 * np.eye(3) - 1) / 3)  # with its first edge along x
+# The same cell as CHARMM's symmetric matrix, and the turn that takes the one to the other.
+LEFT, _, RIGHT = np.linalg.svd(OCTAHEDRON)
+TURN = (LEFT @ RIGHT).T
+SHAPE, DIAGONAL = OCTAHEDRON @ TURN, np.diag(np.diag(OCTAHEDRON))
+
+
+def shape_dcd(folder, frames, matrix, title=b"Cpptraj"):
+    def record(data):
+        return struct.pack("i", len(data)) + data + struct.pack("i", len(data))
+
+    parts = [b"CORD" + struct.pack("20i", len(frames), *[0] * 9, 1, *[0] * 8, 35)]
+    parts += [struct.pack("i", 1) + title.ljust(80), struct.pack("i", len(frames[0]))]
+    for x in frames:
+        parts += [matrix[np.tril_indices(3)].tobytes(), *(a.tobytes() for a in np.float32(x).T)]
+    (folder / "shape.dcd").write_bytes(b"".join(map(record, parts)))
+    return folder / "shape.dcd"
+
+
+def with_ligand_moved(positions, edge):
+    return positions + np.isin(np.arange(positions.shape[1]), LIGAND)[:, None] * edge
+
+
+@pytest.mark.parametrize("turn", [np.eye(3), TURN], ids=["along x", "as in CHARMM"])
+def test_bonds_tell_how_a_shape_matrix_of_cpptraj_lies(positions, expected, turn, tmp_path):
+    fractions = (positions[:3] - positions[:3, 10:11]) @ np.linalg.inv(OCTAHEDRON)
+    wrapped = fractions % 1 @ OCTAHEDRON @ turn
+    assert_same(binding(shape_dcd(tmp_path, wrapped, SHAPE)), expected, slice(3), 1e-3)
+    with pytest.raises(InputError, match="frame 0 .* stays broken however"):
+        binding(shape_dcd(tmp_path, wrapped, 1.3 * SHAPE))
+
+
+def test_a_cell_in_doubt_is_an_error_only_if_it_is_needed(positions, expected, tmp_path):
+    moved = with_ligand_moved(positions[:3], OCTAHEDRON[2])
+    for matrix, cause in [(SHAPE, "neither bonds nor solvent"), (DIAGONAL, "this rectangular one")]:
+        assert_same(binding(shape_dcd(tmp_path, positions[:3], matrix)), expected, slice(3), 1e-3)
+        with pytest.raises(InputError, match=f"frame 0 .* in doubt: .*{cause}"):
+            binding(shape_dcd(tmp_path, moved, matrix))
+    charmm = shape_dcd(tmp_path, moved @ TURN, SHAPE, b"* CHARMM")
+    assert_same(binding(charmm), expected, slice(3), 1e-3)
+
+
+def test_solvent_tells_a_cell_that_is_in_doubt(rng, tmp_path):
+    fractions = (np.indices((12, 12, 12)).reshape(3, -1).T + rng.uniform(0, 0.2, (1728, 3))) / 12
+    line = "ATOM {0:6} O HOH {0:5} {1:8.3f} {2:8.3f} {3:8.3f} 0.1 1.5\n".format
+
+    def energy(cell, matrix):
+        x = fractions @ cell
+        (tmp_path / "m.pqr").write_text("".join(line(k + 1, *p) for k, p in enumerate(x)))
+        wrapped = x + (np.arange(1728) == 5)[:, None] * 3 * cell[2]
+        path = shape_dcd(tmp_path, [wrapped], matrix)
+        found = gbis.energies(tmp_path / "m.pqr", path, device="cpu")
+        plain = gbis.energies(tmp_path / "m.pqr", wrapped[None], cell=cell, device="cpu")
+        return found.total, plain.total
+
+    for cell, matrix in [
+        (OCTAHEDRON, SHAPE),
+        (SHAPE, SHAPE),
+        (OCTAHEDRON, DIAGONAL),
+        (DIAGONAL, DIAGONAL),
+    ]:
+        assert_allclose(*energy(cell, matrix), 1e-6)
+    with pytest.raises(InputError, match="no solvent shows"):
+        energy(DIAGONAL + np.diag([7, 5], -1), DIAGONAL)
+
+
 def test_a_trajectory_that_is_stripped_already(positions, expected):
     assert_same(binding(positions[:, :43]), expected)
 

@@ -85,13 +85,11 @@ class Clusters {
     for (std::size_t k = 0; k < molecules.size(); ++k) members_[molecules[k]].push_back(k);
   }
 
-  void join_touching() {
-    // Moving by lattice vectors changes no atom's bin.
-    const ContactGrid grid(positions_, lattice_);
-    for (const bool among_images : {false, true}) {
-      bool has_joined = true;
-      while (count_ > 1 && has_joined) has_joined = join_closest_contacts(grid, among_images);
-    }
+  /// Whether that leaves one cluster.
+  bool join_touching(bool among_images, const ContactGrid& grid) {
+    bool has_joined = true;
+    while (count_ > 1 && has_joined) has_joined = join_closest_contacts(grid, among_images);
+    return count_ == 1;
   }
 
   /// Prim's algorithm, on samples of the atoms: a few Å matter only where two images are about as
@@ -207,8 +205,34 @@ void gather_molecules(std::span<Point> positions, std::span<const std::size_t> m
                       const Lattice& lattice, const FramePlace& where) {
   if (std::ranges::max(molecules) == 0) return;
   Clusters clusters(positions, molecules, lattice, where);
-  clusters.join_touching();
+  // Moving by lattice vectors changes no atom's bin.
+  const ContactGrid grid(positions, lattice);
+  for (const bool among_images : {false, true}) clusters.join_touching(among_images, grid);
   clusters.join_distant();
+}
+
+bool are_together(std::vector<Point> positions, std::span<const std::size_t> molecules,
+                  const Lattice& lattice) {
+  return Clusters(positions, molecules, lattice, {})
+      .join_touching(false, ContactGrid(positions, lattice));
+}
+
+bool fill_without_overlap(std::span<const Point> positions, const Lattice& lattice) {
+  constexpr double most_volume_per_atom = 15;  // Å^3; water has 10
+  constexpr double least_distance = 1.2;       // in Å, of atoms without a bond
+  constexpr std::size_t largest_residue = 64;  // a shorter bond is within one, and may be wrapped
+  if (lattice.volume() > most_volume_per_atom * positions.size()) return false;
+  const ContactGrid grid(positions, lattice);
+  bool overlaps = false;
+  for (std::size_t own = 0; own < positions.size() && !overlaps; ++own) {
+    grid.around(positions[own], [&](std::size_t other) {
+      if (other + largest_residue > own) return;
+      const Point difference = positions[own] - positions[other];
+      const Point shift = lattice.shift_to_nearest(difference);
+      overlaps |= norm2(shift) > 0 && norm(difference + shift) < least_distance;
+    });
+  }
+  return !overlaps;
 }
 
 }  // namespace inlace::molecule

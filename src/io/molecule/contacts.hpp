@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "inlace/molecule.hpp"
 #include "io/molecule/lattice.hpp"
@@ -29,5 +30,13 @@ struct FramePlace {
 /// `where`, if images overlap.
 void gather_molecules(std::span<Point> positions, std::span<const std::size_t> molecules,
                       const Lattice& lattice, const FramePlace& where);
+
+/// Whether the molecules, numbered likewise, all touch as they are. The lattice only sorts them.
+bool are_together(std::vector<Point> positions, std::span<const std::size_t> molecules,
+                  const Lattice& lattice);
+
+/// Whether the atoms fill the cell as a liquid does, and none runs into an image of another. Only
+/// their own lattice can do that.
+bool fill_without_overlap(std::span<const Point> positions, const Lattice& lattice);
 
 }  // namespace inlace::molecule

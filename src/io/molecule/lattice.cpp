@@ -43,6 +43,8 @@ Point Lattice::fractional(const Point& x) const {
   return {dot(reciprocal_[0], x), dot(reciprocal_[1], x), dot(reciprocal_[2], x)};
 }
 
+double Lattice::volume() const { return std::abs(signed_volume(edges_)); }
+
 Point Lattice::cartesian(const Point& fractions) const {
   return fractions[0] * edges_[0] + fractions[1] * edges_[1] + fractions[2] * edges_[2];
 }

@@ -28,6 +28,8 @@ class Lattice {
   /// The distance between the two faces that an edge joins.
   double width(std::size_t edge) const { return 1 / math::norm(reciprocal_[edge]); }
 
+  double volume() const;
+
  private:
   Point cartesian(const Point& fractions) const;
 

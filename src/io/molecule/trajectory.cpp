@@ -5,6 +5,7 @@
 
 #include "inlace/error.hpp"
 #include "inlace/molecule.hpp"
+#include "io/molecule/contacts.hpp"
 #include "io/molecule/formats.hpp"
 #include "io/molecule/unwrapper.hpp"
 
@@ -55,6 +56,17 @@ Frame without_stripped(const Frame& frame, const Topology& topology) {
   return kept;
 }
 
+/// None unless there is just one.
+std::optional<std::size_t> reading_that_solvent_fills(const io::Positions& positions,
+                                                      const io::CellReadings& readings) {
+  std::vector<std::size_t> filled;
+  for (std::size_t k = 0; k < readings.cells.size(); ++k) {
+    const auto lattice = Lattice::holding(readings.cells[k], positions.size());
+    if (lattice && fill_without_overlap(positions, *lattice)) filled.push_back(k);
+  }
+  return filled.size() == 1 ? std::optional(filled.front()) : std::nullopt;
+}
+
 }  // namespace
 
 struct Trajectory::State {
@@ -84,6 +96,19 @@ struct Trajectory::State {
     return false;
   }
 
+  /// Of the frame that has just been read.
+  io::Positions whole(const Frame& frame, std::string_view where) {
+    Frame kept = without_stripped(frame, topology);
+    const io::CellReadings readings = file->cell_readings();
+    if (readings.cells.empty()) return unwrapper.whole(std::move(kept), where);
+    if (!true_reading) true_reading = reading_that_solvent_fills(frame.positions, readings);
+    if (!true_reading || *true_reading >= readings.cells.size()) {
+      return unwrapper.whole(kept.positions, readings, where);
+    }
+    kept.cell = readings.cells[*true_reading];
+    return unwrapper.whole(std::move(kept), where);
+  }
+
   [[noreturn]] void refuse_empty() const {
     if (passed == 0 && is_at_end) {
       throw InputError(fmt::format("{} has no frames{}", file->source(),
@@ -102,6 +127,7 @@ struct Trajectory::State {
   std::size_t passed = 0;  // whole frames of the file
   bool is_at_end = false;
   bool omits_models = false;
+  std::optional<std::size_t> true_reading;  // of a cell that is in doubt; it holds for all frames
 };
 
 Trajectory::Trajectory(std::unique_ptr<State> state) : state_(std::move(state)) {}
@@ -150,7 +176,7 @@ std::optional<io::Positions> Trajectory::next() {
   };
   if (!state_->advance(read)) return std::nullopt;
   require_atoms_of(topology(), frame->positions.size(), where);
-  return state_->unwrapper.whole(without_stripped(*frame, topology()), where);
+  return state_->whole(*frame, where);
 }
 
 bool Trajectory::skip() {

@@ -63,6 +63,24 @@ std::optional<Gap> gap_in_residue(std::span<const Point> positions, std::size_t 
                : "save it with its unit cell (for a .coor file, the .xsc beside it), or "));
 }
 
+[[noreturn]] void refuse_doubtful(std::string_view source, std::string_view reason) {
+  throw InputError(
+      fmt::format("{}: the molecules are in pieces or apart, and the unit cell is in doubt: {}. "
+                  "Write the original "
+                  "trajectory again without cpptraj's options shape and namdcell",
+                  source, reason));
+}
+
+void join_along(std::span<const io::Bond> bonds, const Lattice& lattice, io::Positions& x) {
+  for (const auto& [from, to] : bonds) x[to] += lattice.shift_to_nearest(x[to] - x[from]);
+}
+
+bool are_alike(const io::Positions& x, const io::Positions& y) {
+  constexpr double rounding = 1e-4;  // in Å, of a float
+  return std::ranges::equal(
+      x, y, [](const Point& a, const Point& b) { return is_within(rounding, a - b); });
+}
+
 }  // namespace
 
 Unwrapper::Unwrapper(const Topology& topology) : topology_(topology) {
@@ -99,12 +117,12 @@ io::Positions Unwrapper::whole(io::Frame frame, std::string_view source) const {
   if (lattice) {
     const Forest guessed = has_bonds ? Forest{} : guess_bonds(x, *lattice);
     const Forest& forest = has_bonds ? forest_ : guessed;
-    for (const auto& [from, to] : forest.bonds) x[to] += lattice->shift_to_nearest(x[to] - x[from]);
+    join_along(forest.bonds, *lattice, x);
     gather_molecules(x, forest.molecules, *lattice, where);
   }
 
-  for (const auto& [a, b] : topology_.bonds) {
-    if (is_within(longest_bond, x[a] - x[b])) continue;
+  if (const auto bond = broken_bond(x)) {
+    const auto [a, b] = *bond;
     refuse_broken(where, x, {a, b}, "bonded", lattice.has_value());
   }
   for (std::size_t k = 0; k < topology_.residue_starts.size() && !has_bonds; ++k) {
@@ -113,6 +131,41 @@ io::Positions Unwrapper::whole(io::Frame frame, std::string_view source) const {
     }
   }
   return std::move(x);
+}
+
+io::Positions Unwrapper::whole(const io::Positions& positions, const io::CellReadings& readings,
+                               std::string_view source) const {
+  const auto any = Lattice::holding(readings.cells.front(), positions.size());
+  if (!any || (!broken_bond(positions) && are_together(positions, forest_.molecules, *any))) {
+    return whole({positions}, source);
+  }
+  if (!readings.is_complete) {
+    refuse_doubtful(source,
+                    "cpptraj writes an oblique cell as this rectangular one under its option "
+                    "shape, and no solvent shows which it is");
+  }
+  std::vector<io::Positions> results;
+  for (const io::UnitCell& cell : readings.cells) {
+    const auto lattice = Lattice::holding(cell, positions.size());
+    if (!lattice) continue;
+    io::Positions joined = positions;
+    join_along(forest_.bonds, *lattice, joined);
+    if (!broken_bond(joined)) results.push_back(whole({std::move(joined), cell}, source));
+  }
+  if (results.empty()) refuse_doubtful(source, "a bond stays broken however it is read");
+  if (!std::ranges::all_of(results, [&](const auto& x) { return are_alike(x, results.front()); })) {
+    refuse_doubtful(source,
+                    "cpptraj does not record how its shape matrix lies to the coordinates, and "
+                    "neither bonds nor solvent tell");
+  }
+  return std::move(results.front());
+}
+
+std::optional<io::Bond> Unwrapper::broken_bond(std::span<const Point> positions) const {
+  for (const auto& [a, b] : topology_.bonds) {
+    if (!is_within(longest_bond, positions[a] - positions[b])) return io::Bond{a, b};
+  }
+  return std::nullopt;
 }
 
 /// Each atom is joined to the last one before it, in its residue or the previous, that has an image

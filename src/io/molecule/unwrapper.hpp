@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -23,6 +24,11 @@ class Unwrapper {
   /// stays broken.
   io::Positions whole(io::Frame frame, std::string_view source) const;
 
+  /// The same where the cell is in doubt. It also throws unless the positions need no cell, or all
+  /// the readings that leave the bonds their lengths give one result.
+  io::Positions whole(const io::Positions& positions, const io::CellReadings& readings,
+                      std::string_view source) const;
+
  private:
   /// Bonds that reach every atom once.
   struct Forest {
@@ -30,6 +36,8 @@ class Unwrapper {
     std::vector<std::size_t> molecules;  // that of each atom
   };
 
+  /// The first bond that is far too long.
+  std::optional<io::Bond> broken_bond(std::span<const Point> positions) const;
   Forest guess_bonds(std::span<const Point> positions, const Lattice& lattice) const;
 
   const Topology& topology_;

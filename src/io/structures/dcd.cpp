@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 
@@ -33,6 +34,12 @@ enum ControlWord {
   charges_flag = 13,
   charmm_version = 20,
 };
+
+/// Of a brick, a truncated octahedron, a dodecahedron or a hexagonal prism.
+bool is_usual_cosine(double x) {
+  return std::ranges::any_of(std::array{0.0, 1.0 / 3, 0.5},
+                             [&](double usual) { return std::abs(std::abs(x) - usual) < 1e-3; });
+}
 
 }  // namespace
 
@@ -78,8 +85,8 @@ void DcdReader::skip_title() {
   const std::string start = read_header_bytes(marker_bytes_ + word_bytes);
   const auto lines = element_at<std::uint32_t>(start.substr(marker_bytes_), 0, is_swapped_);
   const std::string title = read_header_bytes(lines * title_line_bytes + marker_bytes_);
-  // Old versions of cpptraj write NAMD's cosines under one of CHARMM's versions.
-  if (title.starts_with("Cpptraj")) is_from_charmm_ = false;
+  // It borrows one of CHARMM's versions for NAMD's cosines and for matrices alike.
+  is_from_cpptraj_ = is_from_charmm_ && title.starts_with("Cpptraj");
 }
 
 void DcdReader::read_moving_atoms() {
@@ -136,7 +143,7 @@ const Frame* DcdReader::next() {
   if (!bytes) return nullptr;
 
   std::string_view rest = *bytes;
-  if (has_unit_cell_) current_.cell = parse_cell(take_record(rest, unit_cell_bytes));
+  if (has_unit_cell_) parse_cell(take_record(rest, unit_cell_bytes));
   current_.positions.resize(atoms_);
   for (std::size_t axis = 0; axis < 3; ++axis) {
     const std::string_view values = take_record(rest, count * sizeof(float));
@@ -152,20 +159,40 @@ const Frame* DcdReader::next() {
 /// The six numbers are the lower triangle of a matrix whose diagonal has the lengths. The rest are
 /// cosines, or degrees in older files. In CHARMM's own files the rows are the edges themselves.
 /// cpptraj by default writes three lengths and three angles, under a version below 22.
-UnitCell DcdReader::parse_cell(std::string_view record) const {
+///
+/// cpptraj's option `shape` writes a matrix but does not turn the coordinates, which are CHARMM's
+/// or have the first edge along x. Of the second kind, version 6 keeps only the diagonal.
+void DcdReader::parse_cell(std::string_view record) {
   const auto numbers = [&](int i, int j, int k) {
     return each(math::Vec{i, j, k},
                 [&](int n) { return element_at<double>(record, n, is_swapped_); });
   };
-  if (has_lengths_first_ && are_cell_angles(numbers(3, 4, 5))) {
-    return cell_from_angles(numbers(0, 1, 2), numbers(3, 4, 5));
-  }
   const math::Vec diagonal = numbers(0, 2, 5);
   const math::Vec rest = numbers(4, 3, 1);
-  if (are_cell_angles(rest)) return cell_from_angles(diagonal, rest);
-  const bool are_cosines = std::ranges::all_of(rest, [](double x) { return std::abs(x) <= 1; });
-  if (are_cosines && !is_from_charmm_) return cell_from_cosines(diagonal, rest);
-  return {numbers(0, 1, 3), numbers(1, 2, 4), numbers(3, 4, 5)};
+  const UnitCell matrix{numbers(0, 1, 3), numbers(1, 2, 4), numbers(3, 4, 5)};
+  const bool may_be_cosines = std::ranges::all_of(rest, [](double x) { return std::abs(x) <= 1; });
+  current_.cell.reset();
+  readings_ = {};
+  if (has_lengths_first_ && are_cell_angles(numbers(3, 4, 5))) {
+    current_.cell = cell_from_angles(numbers(0, 1, 2), numbers(3, 4, 5));
+  } else if (are_cell_angles(rest)) {
+    current_.cell = cell_from_angles(diagonal, rest);
+  } else if (!is_from_cpptraj_) {
+    current_.cell = may_be_cosines && !is_from_charmm_ ? cell_from_cosines(diagonal, rest) : matrix;
+  } else if (norm2(rest) == 0) {
+    readings_ = {.cells = {matrix}, .is_complete = false};
+    // The one oblique cell that tleap builds is a truncated octahedron.
+    const UnitCell usual = cell_from_cosines(diagonal[0] * math::Vec{1.0, 1.0, 1.0},
+                                             math::Vec{-1.0, -1.0, -1.0} / 3.0);
+    if (std::hypot(usual[1][1] - diagonal[1], usual[2][2] - diagonal[2]) < 1e-4) {
+      readings_.cells.push_back(usual);
+    }
+  } else if (std::ranges::all_of(rest, is_usual_cosine)) {
+    current_.cell = cell_from_cosines(diagonal, rest);
+  } else {
+    readings_ = {.cells = {matrix, aligned_with_axes(matrix)}};
+    if (may_be_cosines) readings_.cells.push_back(cell_from_cosines(diagonal, rest));
+  }
 }
 
 std::size_t DcdReader::frame_bytes(std::size_t atoms) const {

@@ -22,6 +22,7 @@ class DcdReader : public FrameReader {
   std::size_t announced_frames() const override { return announced_frames_; }
   std::optional<std::size_t> expected_frames() const override;
   const Frame* next() override;
+  CellReadings cell_readings() const override { return readings_; }
   bool skip() override;
   bool is_truncated() const override { return is_truncated_; }
 
@@ -36,7 +37,7 @@ class DcdReader : public FrameReader {
   std::size_t frame_bytes(std::size_t atoms) const;
   std::string_view take_record(std::string_view& bytes, std::size_t length) const;
   std::size_t marker_at(std::string_view bytes) const;
-  UnitCell parse_cell(std::string_view record) const;
+  void parse_cell(std::string_view record);
   [[noreturn]] void fail(std::string_view complaint) const;
 
   InputFile file_;
@@ -48,6 +49,7 @@ class DcdReader : public FrameReader {
   std::size_t fixed_atoms_ = 0;
   bool has_unit_cell_ = false;
   bool is_from_charmm_ = false;
+  bool is_from_cpptraj_ = false;
   bool has_lengths_first_ = false;
   std::size_t axes_ = 3;
   std::vector<std::size_t> moving_atoms_;  // empty if none is fixed
@@ -55,6 +57,7 @@ class DcdReader : public FrameReader {
   std::optional<std::size_t> frame_;  // being read, counted from 0; none in the header
   bool is_truncated_ = false;
   Frame current_;
+  CellReadings readings_;
 };
 
 }  // namespace inlace::io

@@ -24,6 +24,8 @@ class FrameReader {
 
   /// The next whole frame, valid until the next call, or null at the end of the file.
   virtual const Frame* next() = 0;
+  /// Of that frame, and then in place of its own cell. None if that is certain.
+  virtual CellReadings cell_readings() const { return {}; }
   /// Whether there was a whole frame to pass over.
   virtual bool skip() = 0;
 

@@ -25,6 +25,14 @@ UnitCell cell_from_cosines(math::Vec<double, 3> lengths, math::Vec<double, 3> co
           lengths[2] * math::Vec{x, y, std::sqrt(1 - x * x - y * y)}};
 }
 
+UnitCell aligned_with_axes(const UnitCell& cell) {
+  const auto cosine = [&](int i, int j) {
+    return dot(cell[i], cell[j]) / (norm(cell[i]) * norm(cell[j]));
+  };
+  return cell_from_cosines({norm(cell[0]), norm(cell[1]), norm(cell[2])},
+                           {cosine(1, 2), cosine(0, 2), cosine(0, 1)});
+}
+
 bool are_cell_angles(math::Vec<double, 3> angles) {
   return std::ranges::all_of(angles, [](double angle) { return std::abs(angle - 90) <= 45; });
 }
