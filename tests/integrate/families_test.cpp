@@ -170,6 +170,17 @@ TEST_P(Families, InFloatCountTheRoundingOfNodes) {
   }
 }
 
+TEST_P(Families, InFloatCountTheRoundingOfNodesInAPlane) {
+  const Family ridge{"ridge",
+                     "exp(-((x-c)/s)^2)*(y + 0.5)",
+                     {"0", "1", "0", "1"},
+                     "s*sqrt(pi)",
+                     {{"c", 0.1, 0.9}, decades("s", 1e-3, 0.02)}};
+  Members members(ridge, 100, Precision::f32);
+  members.check(asking(1e-4, Precision::f32), true);
+  members.check(briefly(asking(1e-6, Precision::f32)), false);
+}
+
 TEST_P(Families, SampledClaimNothingFalse) {
   for (const auto* families :
        {&families_on_a_line, &families_in_space, &families_without_a_value}) {

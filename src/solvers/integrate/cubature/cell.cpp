@@ -69,6 +69,24 @@ void check_ends(Cell& cell, Probe& probe) {
   }
 }
 
+/// On a steep flank this outweighs all other rounding. Only on a line are the slopes known.
+/// Otherwise the integrand is taken to change by its own size across the cell, unless the highest
+/// coefficients, which the same noise reaches, are too small for that.
+double lost_to_rounded_nodes(const Cell& cell, std::size_t component) {
+  if (cell.box.size() == 1) {
+    const Moments moments{&cell.moments[component * Moments::size(1)]};
+    return std::abs(moments.from_rounded_nodes()) * volume_of(cell.box);
+  }
+  double lost = 0;
+  for (std::size_t axis = 0; axis < cell.box.size(); ++axis) {
+    const Interval side = cell.box[axis];
+    const double shift = epsilon_of(Precision::f32) / 2 * side.largest() / side.width();
+    lost += std::fmin(shift * cell.parts[component].estimate.mass,
+                      4 * Spectrum(cell, component, axis).tail);
+  }
+  return lost;
+}
+
 /// The samples cannot show what float does to all of them alike: an underflow, or the rounding of
 /// an exponent. One point in both precisions does.
 void check_float(Cell& cell, Probe& probe) {
@@ -82,9 +100,7 @@ void check_float(Cell& cell, Probe& probe) {
     // Near the end of the range, a device may flush what the host still holds.
     const double lost = std::abs(wide[k] - (std::abs(narrow[k]) < 1e-37 ? 0 : narrow[k])) * volume;
     part.lost_in_float = std::isfinite(lost) ? lost : 0;
-    // On a steep flank this outweighs all other rounding, and the coefficients need not show it.
-    const Moments moments{&cell.moments[k * Moments::size(cell.box.size())]};
-    part.lost_in_float += std::abs(moments.from_rounded_nodes()) * volume;
+    part.lost_in_float += lost_to_rounded_nodes(cell, k);
     part.estimate.error += part.lost_in_float;
   }
 }
