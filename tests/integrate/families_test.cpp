@@ -181,6 +181,13 @@ TEST_P(Families, InFloatCountTheRoundingOfNodesInAPlane) {
   members.check(briefly(asking(1e-6, Precision::f32)), false);
 }
 
+/// At this scale one of the points that lead to 0 has exp(x/s) just short of an overflow.
+TEST_P(Families, FindAPeakBeyondADivisorThatNearlyOverflows) {
+  const Family planck{
+      "planck", "x^3/(exp(x/s) - 1)", {"0", "inf"}, "pi^4/15*s^4", {{"s", 2.16e-25, 2.16e-25}}};
+  Members(planck, 1, Precision::f64).check(asking(1e-8), true);
+}
+
 TEST_P(Families, SampledClaimNothingFalse) {
   for (const auto* families :
        {&families_on_a_line, &families_in_space, &families_without_a_value}) {

@@ -156,7 +156,9 @@ class Ladder {
       peaks_[k] = std::max(peaks_[k], std::abs(density));
       has_faded &= std::abs(density) < epsilon_of(Precision::f64) * peaks_[k];
     }
-    if (has_noise && is_zero && samples_.size() >= first_far_rung) return false;
+    // Before anything has been found, such a zero is a divisor about to overflow, and no end.
+    const bool has_found = std::ranges::any_of(peaks_, [](double peak) { return peak > 0; });
+    if (has_noise && is_zero && has_found && samples_.size() >= first_far_rung) return false;
     sample.overflows_float =
         is_infinite_ && precision_ == Precision::f32 && !is_finite_at(position, precision_);
     samples_.push_back(std::move(sample));
