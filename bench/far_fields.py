@@ -148,7 +148,11 @@ def jaxfmm_sum(
     with precisely():
         x, q = map(jax.numpy.asarray, Charges.of(shape, size))
         evaluate = module.compile_evaluator(module.setup(x, p=ORDERS[engine, tolerance]))
-    work = precisely()(lambda: evaluate(q).block_until_ready())
+
+    @precisely()
+    def work() -> Any:
+        return evaluate(q).block_until_ready()
+
     work()
     return work
 

@@ -225,7 +225,7 @@ def load_molecule(
     path: str, coordinates: str, has_own_radii: bool | None, /
 ) -> tuple[bytes, bytes, list[str]]: ...
 
-_FrameReport = tuple[bytes, list[str], str | None]
+_FrameReport: TypeAlias = tuple[bytes, list[str], str | None]
 
 def frame_energies(
     path: str,

@@ -12,6 +12,7 @@ namespace {
 constexpr std::int64_t fewest_symmetric = 4096;
 /// A smaller problem of a batch has too many of its pairs in the tiles on the diagonal.
 constexpr std::int64_t smallest_symmetric_problem = 512;
+constexpr std::int64_t smallest_symmetric_problem_on_gpu = 1024;
 /// On the CPU a column's state takes a whole vector on the stack.
 constexpr std::size_t most_symmetric_fields = 64;
 
@@ -42,10 +43,10 @@ bool tiles_fit(const Stages& tiled, const backend::Target& target) {
 }
 
 bool symmetry_may_pay(const backend::Target& target, const Extent& extent) {
+  if (equivalent_points(extent) < fewest_symmetric) return false;
+  if (!target.has_work_groups) return extent.rows >= smallest_symmetric_problem;
   // Without a shuffle, every step of a group waits at a barrier.
-  return extent.rows >= smallest_symmetric_problem &&
-         equivalent_points(extent) >= fewest_symmetric &&
-         (!target.has_work_groups || target.has_shuffle);
+  return target.has_shuffle && extent.rows >= smallest_symmetric_problem_on_gpu;
 }
 
 bool symmetry_fits(const Stages& mirrored, const backend::Target& target) {

@@ -20,6 +20,9 @@ bool symmetry_may_pay(const backend::Target& target, const Extent& extent);
 bool symmetry_fits(const Stages& mirrored, const backend::Target& target);
 bool symmetry_pays(const Stages& plain, const Stages& mirrored);
 
+/// Whether the rows of a tile had better share a long neighbour list than each walk its own.
+bool prefers_shared_list(const Stages& listed, const backend::Target& target);
+
 /// How many of a GPU's threads share the neighbours of one row.
 std::int64_t neighbor_splits(const backend::Target& target, std::int64_t rows,
                              std::int64_t columns);

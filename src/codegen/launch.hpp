@@ -55,6 +55,9 @@ struct Shape {
   bool has_rounds = false;
   /// On a GPU: whether a map's group copies its rows' records to local memory together.
   bool shares_records = false;
+  /// On a GPU: whether the groups of `by_neighbors` stage the columns of a list that their rows
+  /// share.
+  bool shares_neighbors = false;
   /// On the CPU: the elements in one of the machine's vectors, and the most rows of a group.
   int vector_lanes = 1;
   int most_group_rows = 1;
@@ -170,9 +173,12 @@ struct Extent {
   std::int64_t problems = 1;
   /// If there is one, `rows` is the number of its rows, and `columns` that of its widest band.
   SharedPattern pattern;
+  /// Whether there is a neighbour list, in which the rows of a tile have no entries of their own.
+  bool has_shared_list = false;
 
   bool operator==(const Extent& other) const {
     return rows == other.rows && columns == other.columns && problems == other.problems &&
+           has_shared_list == other.has_shared_list &&
            (pattern == other.pattern || (pattern && other.pattern && *pattern == *other.pattern));
   }
 };

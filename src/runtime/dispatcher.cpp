@@ -144,7 +144,12 @@ void Dispatcher::run_bands(const SharedPattern& pattern, Span problems) {
 
 bool Dispatcher::run_listed(const Engine::Run& run, const Cloud& cloud, std::size_t number) {
   if (!has_reach()) return nearest_->run(run, cloud, number);
-  const spatial::Reach reach = cloud.reach_of(run, *geometry_);
+  spatial::Reach reach = cloud.reach_of(run, *geometry_);
+  Variant listed = variant_;
+  listed.walk = Walk::list;
+  reach.prefers_shared =
+      backend_.target().has_work_groups &&
+      codegen::prefers_shared_list(variants_.runner(listed).stages(), backend_.target());
   bool has_list = false;
   const spatial::ListStore::Request request{backend_, position_element(), geometry_->lattice(),
                                             geometry_->skin(), number};
@@ -164,7 +169,9 @@ void Dispatcher::walk(spatial::NeighborList& list, const spatial::Reach& reach,
   variants_.take_orders(neighbors);
   Variant variant = variant_;
   variant.walk = Walk::list;
-  const codegen::Extent extent{cloud.rows.size(), cloud.columns.size()};
+  const codegen::Extent extent{.rows = cloud.rows.size(),
+                               .columns = cloud.columns.size(),
+                               .has_shared_list = neighbors.is_shared};
   const bool may_halve =
       backend_.target().uses_host_memory && neighbors.row_order == neighbors.column_order;
   Runner* runner = may_halve ? both_ends(variant, extent) : nullptr;

@@ -27,6 +27,8 @@ constexpr std::int64_t small_list = 1 << 10;
 /// On a GPU each row gets entries of its own while they take at most 2 KB. Longer lists have few
 /// columns that not every row of the tile needs.
 constexpr std::int64_t most_own_entries = 256;
+/// In a shorter list the rows of a tile have too few neighbours in common to share them.
+constexpr std::int64_t fewest_shared_entries = 48;
 constexpr std::int64_t most_parts = 64;
 
 std::atomic<std::uint64_t> lists_built = 0;
@@ -92,7 +94,7 @@ class ListOf final : public NeighborList {
   bool use_nearest(int wanted, const Points& rows, const Points& columns,
                    const Points::Axis& needed, const Work& work) override {
     if (place(rows, columns, false) || strays(rows) || strays(columns)) return false;
-    List& list = lists_[{0, true, false}];
+    List& list = lists_[{0, true, false, false}];
     reserve_radii(list, 0);
     turn_to_both(list, 0);
     in_.number = wanted;
@@ -107,7 +109,7 @@ class ListOf final : public NeighborList {
       const bool is_too_long = total > std::max(large_list, most_per_tile * tiles);
       if (is_too_long || (total > small_list && is_nearly_full(total))) return false;
       in_.puts_nearest_first = 1;
-      fill(list, total);
+      fill(list, total, most_own_entries);
       work(&list.neighbors);
       return true;
     };
@@ -120,8 +122,8 @@ class ListOf final : public NeighborList {
  private:
   using Steps = ListSteps<Real>;
   using Point = typename Steps::Point;
-  /// The radius, and whether the rows and the columns have radii.
-  using Kind = std::tuple<double, bool, bool>;
+  /// The radius, whether the rows and the columns have radii, and whether it is better shared.
+  using Kind = std::tuple<double, bool, bool, bool>;
 
   struct Set {
     std::unique_ptr<Tree> tree;
@@ -156,7 +158,8 @@ class ListOf final : public NeighborList {
   };
 
   static Kind kind_of(const Reach& reach) {
-    return {reach.radius, reach.radii[0].stride != 0, reach.radii[1].stride != 0};
+    return {reach.radius, reach.radii[0].stride != 0, reach.radii[1].stride != 0,
+            reach.prefers_shared};
   }
 
   Set& set(std::size_t side) { return side == 0 && !is_one_set_ ? rows_ : columns_; }
@@ -317,7 +320,8 @@ class ListOf final : public NeighborList {
     }
     list.fewest = std::min(list.fewest, total);
     list.is_worthwhile = total <= large_list || !is_nearly_full(total);
-    if (list.is_worthwhile) fill(list, total);
+    if (list.is_worthwhile)
+      fill(list, total, reach.prefers_shared ? fewest_shared_entries : most_own_entries);
     list.is_current = true;
   }
 
@@ -351,7 +355,7 @@ class ListOf final : public NeighborList {
   }
 
   /// It follows count().
-  void fill(List& list, std::int64_t total) {
+  void fill(List& list, std::int64_t total, std::int64_t most_own) {
     const std::int64_t tiles = set(0).tiles();
     const std::int64_t all = tiles * columns_.tiles();
     make_room(in_.entries, list.entries, total, false);
@@ -359,7 +363,7 @@ class ListOf final : public NeighborList {
     in_.parts = std::min(codegen::neighbor_splits(target, set(0).size, columns_.size), most_parts);
     // A walk reads one entry ahead.
     const std::int64_t own_words = (total + tiles * in_.parts + 1) * neighbor_tile;
-    const bool has_own = target.has_work_groups && total <= most_own_entries * tiles &&
+    const bool has_own = target.has_work_groups && total <= most_own * tiles &&
                          make_room(in_.row_entries, list.row_entries, own_words, true);
     starts_.insert(starts_.end(), {has_own ? neighbor_tile : 1, in_.parts});
     list.starts.assign(backend_, starts_);
@@ -369,6 +373,7 @@ class ListOf final : public NeighborList {
     list.neighbors = {set(0).tree->memory().order, in_.order, in_.starts,
                       has_own ? in_.row_entries : in_.entries};
     list.neighbors.density = static_cast<double>(total) / static_cast<double>(all);
+    list.neighbors.is_shared = target.has_work_groups && !has_own;
     ++lists_built;
   }
 

@@ -22,6 +22,8 @@ struct Neighbors {
   std::int64_t slots = 0;
   /// The share of all pairs of tiles that are listed.
   double density = 1;
+  /// On a GPU: whether the rows of a tile share its entries.
+  bool is_shared = false;
 };
 
 /// How far a list must see: one radius, or the larger of a row's and a column's.
@@ -30,6 +32,8 @@ struct Reach {
   double radius = 0;
   /// Of the rows and of the columns, in the positions' type. One that is lacking has no stride.
   std::array<Points::Axis, 2> radii;
+  /// Whether a GPU's rows get entries of their own only if the list is short.
+  bool prefers_shared = false;
 };
 
 /// For each tile of rows, the columns that may be within reach. It is built on the device. Lists

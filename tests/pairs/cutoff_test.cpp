@@ -98,6 +98,28 @@ TEST_P(WithCutoff, FindsDuplicatesUnderATinyRadius) {
   check(plan_for(x, {1e-15}), x, x, {1e-15});
 }
 
+// On a GPU the rows of a tile then share their list, until the points thin out.
+TEST_P(WithCutoff, ServesACostlyFunctionWithThousandsOfNeighbours) {
+  const auto costly = [](auto xi, auto xj) {
+    auto value = math::norm2(xi - xj);
+    for (int k = 0; k < 8; ++k) value = 1 + 1 / math::sqrt(1 + value * k);
+    return value;
+  };
+  const auto plan =
+      pairs({.device = device(), .tuning = {.splits = 3}}, costly, rows(Points()), cols(Points()))
+          .cutoff(1)
+          .plan(Sum());
+  for (const double side : {2.0, 2.2, 20.0}) {
+    const Points x = cloud<double>(3001, side);
+    const std::vector<double> sums = plan(rows(x), cols(x));
+    for (std::size_t i = 0; i < x.size(); i += 30) {
+      double sum = 0;
+      for (const Point& other : x) sum += math::norm(x[i] - other) < 1 ? costly(x[i], other) : 0;
+      ASSERT_NEAR(sums[i], sum, 1e-10) << "row " << i << " at a side of " << side;
+    }
+  }
+}
+
 TEST_P(WithCutoff, TakesTheNearestImageInAPeriodicBox) {
   // The points lie in several boxes, and the last axis is open.
   Points x = cloud<double>(1200, 9);

@@ -29,8 +29,10 @@ constexpr int deepest_nesting = 8;
 /// and then spills what it has hoisted out of the loop around it.
 constexpr std::int64_t most_unrolled_cost = 600;
 constexpr std::int64_t most_copies = 16;
-/// Longer pieces take more registers, which each call must save.
-constexpr std::size_t piece_length = 300;
+/// Longer pieces take more registers, which each call must save. More of them take longer to
+/// compile.
+constexpr std::size_t shortest_piece = 300;
+constexpr std::size_t usual_pieces = 48;
 
 /// A number that divides the turns needs no second loop for the rest.
 static std::int64_t copies_of(std::optional<std::int64_t> turns, std::int64_t cost) {
@@ -92,9 +94,10 @@ std::vector<std::string> CWriter::compute_in_pieces(std::span<const NodeId> root
                                                     std::string_view parameters,
                                                     std::string& definitions) {
   if (!ir::needs_pieces(graph_, roots, given_)) return compute(roots);
+  const std::vector<Step> steps =
+      ir::schedule(graph_, roots, given_, style_.approximates, deepest_nesting - depth_);
   const ir::Pieces pieces = ir::cut_into_pieces(
-      graph_, ir::schedule(graph_, roots, given_, style_.approximates, deepest_nesting - depth_),
-      roots, given_, piece_length);
+      graph_, steps, roots, given_, std::max(shortest_piece, steps.size() / usual_pieces));
   const std::string_view real = type_name(Type::real);
   const std::string_view integer = type_name(Type::integer);
   line(fmt::format("{} reals[{}];", real, pieces.real_slots + 1));

@@ -42,8 +42,13 @@ std::int64_t local_bytes_of(const backend::Target& target) {
   return std::min<std::int64_t>(target.local_bytes, most_tile_bytes);
 }
 
+bool shares_neighbors(const Division& division) {
+  return division.has_shared_list && prefers_shared_list(division.stages, division.target);
+}
+
 int best_group_size(const Division& division) {
   const Job& job = division.stages.job;
+  if (shares_neighbors(division)) return neighbor_tile;
   if (job.tiling || job.is_listed()) return usual_group_size;
   if (job.is_mirrored) {
     // A row meets as many columns as its group has threads. Among few groups the slowest, such as
@@ -267,7 +272,8 @@ class GpuChooser : Division {
     const Shape shape{.skeleton = Skeleton::by_neighbors,
                       .group_size = group_size_,
                       .column_unroll = power_of_two(largest_step / stages.cost, 2),
-                      .tile = reads_ahead ? 2 : 1};
+                      .tile = reads_ahead ? 2 : 1,
+                      .shares_neighbors = shares_neighbors(*this)};
     const std::int64_t groups =
         ceil_div(rows, group_size_) * neighbor_splits(target, rows, columns);
     Launch launch{shape, split(group_size_, groups, 1)};
@@ -361,6 +367,13 @@ bool symmetric_tile_fits(const Stages& stages, const Fold& fold, const backend::
   const std::int64_t per_thread = 2 * (struct_bytes(stages, stages.column_values) | 16) +
                                   states * struct_bytes(stages, fold.state);
   return (group_size_of(target) + 1) * per_thread <= local_bytes_of(target);
+}
+
+bool prefers_shared_list(const Stages& listed, const backend::Target& target) {
+  constexpr std::int64_t least_cost = 120;
+  return target.has_work_groups && target.largest_group >= neighbor_tile &&
+         listed.cost >= least_cost && !listed.job.tally && !listed.job.has_shortlist() &&
+         4 * neighbor_tile * struct_bytes(listed, listed.column_values) <= local_bytes_of(target);
 }
 
 std::int64_t neighbor_splits(const backend::Target& target, std::int64_t rows,

@@ -20,11 +20,12 @@ namespace {
 
 using ir::Nodes;
 
-std::string_view text_of(Skeleton skeleton) {
+std::string_view text_of(const Shape& shape) {
   using namespace skeleton_text;
+  if (shape.shares_neighbors) return by_shared_neighbors;
   return std::array{
       map, by_rows, by_columns, symmetric, by_neighbors, by_tiles, by_matrices}[static_cast<int>(
-      skeleton)];
+      shape.skeleton)];
 }
 
 std::string_view dialect_of(Language language) {
@@ -62,7 +63,7 @@ class SourceWriter : SourceText {
     if (job_.tiling) write_tile_products(*this, stages_, shape_);
     if (job_.uses_matrices()) write_matrix_products(*this, stages_, shape_);
     if (job_.is_listed() || job_.tiling) add(skeleton_text::column_table);
-    add(text_of(shape_.skeleton));
+    add(text_of(shape_));
     return take();
   }
 
@@ -242,7 +243,9 @@ class SourceWriter : SourceText {
         is_symmetric ? "Ends" : "State", "add",
         fmt::format(", State state{}, integer i, const Row* row, integer j, {}const Column* column",
                     is_symmetric ? ", State other" : "",
-                    is_gathered && shape_.tile == 1 ? "GLOBAL " : space),
+                    shape_.shares_neighbors           ? "LOCAL "
+                    : is_gathered && shape_.tile == 1 ? "GLOBAL "
+                                                      : space),
         pair, fold.add);
     if (!stages_.sieve || shape_.skeleton != Skeleton::by_rows) return;
     const std::string_view parameters =

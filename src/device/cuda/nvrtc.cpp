@@ -18,6 +18,8 @@ constexpr std::array fixed_options{"--std=c++17", "--fmad=false"};
 
 /// Longer source is straight-line code in pieces, which compile side by side.
 constexpr std::size_t longest_serial_source = 512 << 10;
+/// Full optimisation takes three times as long over such code, for a quarter less run time.
+constexpr std::size_t longest_optimised_source = 1536 << 10;
 
 void fail_in_nvrtc(const char* name, int status) {
   throw DeviceError(fmt::format("{} failed with NVRTC error {}", name, status));
@@ -142,6 +144,7 @@ std::string Nvrtc::compile(const std::string& source) const {
   if (version_ >= std::pair(12, 4)) options.push_back("--minimal");
   if (version_.first >= 13 && source.size() > longest_serial_source) {
     options.insert(options.end(), {"--split-compile=0", "--ptxas-options=--split-compile=0"});
+    if (source.size() > longest_optimised_source) options.push_back("--Ofast-compile=min");
   }
   if (api_->compile.unchecked(unit, static_cast<int>(options.size()), options.data()) != 0) {
     throw_compile_failure("NVRTC", source, api_->log.of(unit));
