@@ -47,7 +47,7 @@ typedef struct {
   FOR_EACH_HOST_STEP(DO) DO(NARROW, narrow_row) \
   DO(NARROW_BY_RADII, narrow_row)
 enum { FOR_EACH_STEP(AS_ENUMERATOR) };
-enum { MOST_SAMPLES = 128, MOST_NOTED = 128 };
+enum { MOST_SAMPLES = 128, MOST_NOTED = 256 };
 // The points that one item compares, and the items that follow one leaf.
 enum { COMPARED = 4, FOLLOWERS = 8 };
 

@@ -370,7 +370,8 @@ bool symmetric_tile_fits(const Stages& stages, const Fold& fold, const backend::
 }
 
 bool prefers_shared_list(const Stages& listed, const backend::Target& target) {
-  constexpr std::int64_t least_cost = 120;
+  // Between those of Lennard-Jones forces and of Generalized Born's energy.
+  constexpr std::int64_t least_cost = 64;
   return target.has_work_groups && target.largest_group >= neighbor_tile &&
          listed.cost >= least_cost && !listed.job.tally && !listed.job.has_shortlist() &&
          4 * neighbor_tile * struct_bytes(listed, listed.column_values) <= local_bytes_of(target);
