@@ -171,7 +171,7 @@ def trial(engine: str, shape: str, size: int, tolerance: float, goal: Goal | Non
             setting.module("jaxfmm")
             seconds, sums = timed(prepared(setting))
             theirs = error_of(4 * np.pi * np.asarray(sums), exact)
-            np.testing.assert_array_less(theirs, 10 * tolerance)
+            np.testing.assert_array_less(theirs, 2 * tolerance)
             peer = Peer(f"{JAXFMM[engine]}, tree kept", seconds, theirs)
         else:
             peer = fmm3d(setting, charges, tolerance, exact)

@@ -24,6 +24,7 @@ HEADLINES = [
     ("Gaussian sum, 64 features, 65,536², f32", "cuda"),
     ("Gaussian sum, 784 features in 100 clusters, 32,768², f32", "cuda"),
     ("10 nearest, 128 features, 10,000 x 1,000,000, f32", "cuda"),
+    ("Coulomb sum at 3e-4, 1,000,000 points, uniform, f32", "cuda"),
     ("Coulomb sum at 1e-3, 1,000,000 points, Plummer, f64", "cpu"),
     ("sum of a cross-entropy, 2^26, f32", "cuda"),
     ("GB obc2, 16,090 atoms, f32", "cuda"),

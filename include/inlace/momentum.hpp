@@ -79,7 +79,7 @@ template <int Angles, bool IsThermal, class Kernel, class... Inputs>
 auto momentum_job(const Options& options, const MomentumSpace& space, const Kernel& flow,
                   Inputs&&... inputs) {
   static_assert(Angles >= 0 && Angles <= 3, "a momentum integral has 0 to 3 angles");
-  const auto integrand = [flow](const auto&... parameters) {
+  auto integrand = [flow](const auto&... parameters) {
     const auto kernel = [&](const auto&... each) -> decltype(flow.kernel(each...)) {
       return flow.kernel(each...);
     };
