@@ -114,7 +114,8 @@ Molecule<T>::Molecule(std::span<const Atom> atoms, const Conventions& used, cons
       charges_(device(), atoms.size()),
       balls_(device(), size()),
       rescalings_(device(), size()),
-      necks_(device(), 1),
+      // Set even where no kernel reads it, since ranks compare all their arguments.
+      necks_(device(), std::vector<math::Vec<T, 2>>(1)),
       spheres_(used.surface == Surface::lcpo ? lcpo_spheres(atoms) : std::vector<LcpoSphere>()),
       coordinates_(size()),
       rounded_positions_(positions_.size()),
