@@ -37,6 +37,25 @@ def test_a_guarded_value_keeps_its_slope(function, at, expected):
     assert_allclose(inlace.map(lambda x: derivative(function, x), [float(at)]), expected, 1e-14)
 
 
+def test_many_early_exits_compile(device):
+    source = inlace.Source("""
+        const double edges[] = {-1, 0, 0.5, 1, 2, 4}, weights[] = {3, 1, 4, 1, 5, 9};
+        double capped(double x) {
+          double sum = 0;
+          for (int i = 0; i < 6; i++)
+            for (int j = 0; j < 6; j++) {
+              if (edges[j] > x) break;
+              sum += weights[i] * x;
+              if (sum > 30) return sum;
+            }
+          return sum;
+        }""")
+    capped = source["capped"]
+    job = inlace.pairs(lambda x, w: capped(x) * w, rows([0.3, 1.4]), cols([1.0]), device=device)
+    _, slopes = job.with_gradient(0, "sum")
+    assert_allclose(np.ravel(slopes), [2 * 23, 4 * 3 + 4 * 1 + 2 * 4], 1e-14)
+
+
 def test_kinks_have_pytorchs_slopes(torch):
     def function(x):
         return torch.clamp(x, 0, 1) + 2 * torch.relu(x) + 4 * torch.maximum(x, 0 * x) + 8 * abs(x)

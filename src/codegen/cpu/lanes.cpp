@@ -94,7 +94,10 @@ std::string Lanes::negated(const std::string& mask) const {
 
 std::string Lanes::any(const std::string& mask) const {
   if (count_ == 1) return mask;
-  return function_->call("i1", "llvm.vector.reduce.or." + mangled(i1), {{type(i1), mask}});
+  // Without `freeze`, LLVM walks every path through the ands and ors that made the mask, and the
+  // early exits of an unrolled loop have exponentially many.
+  const std::string opaque = function_->value("freeze {} {}", type(i1), mask);
+  return function_->call("i1", "llvm.vector.reduce.or." + mangled(i1), {{type(i1), opaque}});
 }
 
 std::string Lanes::pick(Scalar scalar, std::string_view vector, const Lanes& from, int first,
