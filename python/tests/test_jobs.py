@@ -198,7 +198,8 @@ def test_the_stub_declares_only_what_exists():
     def check(body, owner):
         for node in body:
             name = getattr(node, "name", None) or getattr(getattr(node, "target", None), "id", None)
-            assert name in (None, "_Replay", "_Kinds") or hasattr(owner, name), (owner, name)
+            is_alias = getattr(getattr(node, "annotation", None), "id", None) == "TypeAlias"
+            assert name is None or is_alias or hasattr(owner, name), (owner, name)
             if isinstance(node, ast.ClassDef):
                 check(node.body, getattr(owner, name))
 
