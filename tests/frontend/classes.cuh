@@ -259,3 +259,82 @@ __device__ double table_sums(double x, double y) {
   }
   return sum;
 }
+
+struct Row {
+  double cells[3];
+  __device__ double& operator[](int k) { return cells[k]; }
+  __device__ Row& operator/=(const double& divisor) {
+    for (double& cell : cells) cell /= divisor;
+    return *this;
+  }
+};
+__device__ const double& operator|(const Row&, const double& right) { return right; }
+__device__ void operator>>(const Row& row, double& out) { out = row.cells[2]; }
+__device__ void operator<<(double& out, const Row& row) { out += row.cells[1]; }
+
+__device__ double aliases(double x, double y) {
+  Row row{{x, y, 6}};
+  row /= row[0];
+  const double& same = row | x;
+  double last;
+  row >> last;
+  x << row;
+  Row other{{x, y, 5}};
+  const auto& top = std::max(other[0], other[1]);
+  for (double& cell : other.cells) cell /= top;
+  other /= std::min(other[0], other[1]);
+  const double low = -1, high = 2;
+  const double& held = std::clamp(y, low, high);
+  const double copy = std::max({x, y});
+  y += 0.25;
+  return last + 3 * same + other[2] + 7 * held + copy;
+}
+
+struct Length {
+  double value;
+  __device__ explicit Length(int) : value(-1) {}
+  __device__ Length(double given) : value(given) {}
+  __device__ explicit operator int() const { return 7; }
+  __device__ operator double() const { return value; }
+};
+__device__ Length two() { return 2; }
+__device__ double value_of(Length length) { return length.value; }
+
+__device__ double explicit_members(double x, double y) {
+  Length copied = 2, direct(2), assigned(x);
+  assigned = 3;
+  const int implied = Length(3.5), braced{Length(3.5)};
+  return copied.value * x + direct.value * y + assigned.value * two().value + value_of(5) +
+         10 * implied + 100 * braced + 1000 * static_cast<int>(copied);
+}
+
+template <class T> struct Code { static constexpr int value = 0; };
+template <> struct Code<double> { static constexpr int value = 1; };
+template <> struct Code<long double> { static constexpr int value = 2; };
+template <> struct Code<long long> { static constexpr int value = 3; };
+template <> struct Code<signed char> { static constexpr int value = 4; };
+template <class T> __device__ int code_of(T) { return Code<T>::value; }
+
+__device__ double distinct_types(double x, double y) {
+  const int codes[] = {code_of(x), code_of(x * 1.0L), code_of(1L), code_of(1LL + 1L), code_of('a'), code_of(int8_t(1)),
+    code_of(std::pow(2.f, 2)), code_of(std::atan2(1, 2.f)), code_of(std::fmax(1.f, 2)), code_of(std::fmod(1.f, 2.f)), code_of(std::ldexp(1.f, 2)),
+    std::is_floating_point_v<const long double>, std::is_floating_point_v<Row>};
+  double sum = 0;
+  for (const int code : codes) sum = 1.25 * sum + code;
+  return sum + y;
+}
+
+struct Stiffness { double k = 5; };
+constexpr Stiffness stiffness;
+
+__device__ double bindings(double x, double y) {
+  std::pair<double, int> terms[] = {{x, 2}, {y, 3}};
+  for (auto& [value, count] : terms) value += count;
+  double sum = stiffness.k + '\n' + '\\' + '\'' + '\0';
+  for (const auto& [value, count] : terms) sum += value * count;
+  double both[] = {x, y};
+  auto [first, second] = both;
+  both[0] = 0;
+  for (const double t : {first, second, both[0], 2.}) sum = sum / 2 + t;
+  return sum;
+}

@@ -151,6 +151,25 @@ TEST(SourceErrors, RefuseDeepNesting) {
               HasSubstr("levels deep"));
 }
 
+TEST(SourceErrors, RefuseWhatWouldDifferFromTheCompiler) {
+  const std::string primary = "template <class T> struct C { static const int v = 0; }; ";
+  expect_mistake(
+      primary +
+          "template <class T> struct C<@const T> {}; float f(float x) { return C<float>::v; }",
+      "with 'const'");
+  expect_mistake(
+      primary + "template <> struct C<float> {}; float f(float x) { return @C<const float>::v; }",
+      "with 'const'");
+  expect_mistake("float f(float x) { return std::@is_same_v<const float, float>; }",
+                 "with 'const'");
+  expect_mistake("struct E { explicit E(float) {} }; float f(float x) { E @e = x; return x; }",
+                 "no function 'E' takes (float)");
+  expect_mistake(
+      "struct S { void operator+=(int) {} }; float f(float x) { S s[2]; int k = 0; s[k++] @+= k; "
+      "return x; }",
+      "two statements");
+}
+
 TEST(SourceErrors, RefuseExplosions) {
   std::string macros = "#define M0 x\n";
   std::string calls = "float g0(float x) { return x; }";

@@ -50,12 +50,15 @@ struct Helper {
 #define HELPER(name) \
   Helper { #name, compiled::name }
 const std::vector<Helper> all_helpers{
-    HELPER(macros),        HELPER(integers),         HELPER(wrap_around), HELPER(sixty_four_bits),
-    HELPER(early_returns), HELPER(side_effects),     HELPER(switches),    HELPER(tables),
-    HELPER(pointers),      HELPER(newton),           HELPER(series),      HELPER(nested_loops),
-    HELPER(long_loop),     HELPER(searching),        HELPER(overloads),   HELPER(structs),
-    HELPER(classes),       HELPER(inheritance),      HELPER(conversions), HELPER(templates),
-    HELPER(lambdas),       HELPER(standard_library), HELPER(table_sums)};
+    HELPER(macros),           HELPER(integers),       HELPER(wrap_around),
+    HELPER(sixty_four_bits),  HELPER(early_returns),  HELPER(side_effects),
+    HELPER(switches),         HELPER(tables),         HELPER(pointers),
+    HELPER(newton),           HELPER(series),         HELPER(nested_loops),
+    HELPER(long_loop),        HELPER(searching),      HELPER(overloads),
+    HELPER(structs),          HELPER(classes),        HELPER(inheritance),
+    HELPER(conversions),      HELPER(templates),      HELPER(lambdas),
+    HELPER(standard_library), HELPER(table_sums),     HELPER(aliases),
+    HELPER(explicit_members), HELPER(distinct_types), HELPER(bindings)};
 
 /// Exact in float, and away from where a helper jumps.
 const std::vector<double> grid{-3.8125, -2.4375, -1.1875, -0.3125, 0.4375, 1.3125, 2.5625, 3.6875};

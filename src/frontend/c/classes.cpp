@@ -65,7 +65,15 @@ const Type* Evaluator::record_type(const TypeName& name) {
                   fmt::format("these arguments do not fit the template '{}'", record.name));
   }
   if (record.aliased != nullptr) return resolve(*record.aliased);
-  return instance_of(record, frame.slots, outer);
+  const Type* type = instance_of(record, frame.slots, outer);
+  const bool heeds_const = !record.program->is_built_in || record.name == "is_same";
+  const auto is_const = [](const Value& argument) {
+    return argument.is_type() && argument.is_const;
+  };
+  if (heeds_const && type->record != &record && std::ranges::any_of(given, is_const)) {
+    throw Mistake(name.text, const_specialisation_message);
+  }
+  return type;
 }
 
 const Type* Evaluator::instance_of(const Record& primary, Values slots, const Type* outer) {
@@ -325,6 +333,7 @@ Value Evaluator::closure(const Expression& lambda) {
   Value value{&type};
   for (const Variable& capture : record.fields) {
     Value taken = evaluate(*capture.initialiser);
+    if (capture.is_reference) taken = taken.at_origin();
     // What cannot change needs no copy, and a table stays one.
     const bool is_shared =
         taken.place ? machine_.is_constant(taken.place->object) : capture.type == nullptr;

@@ -26,6 +26,7 @@ Value Evaluator::read(Value value, std::string_view where) {
     });
   }
   value.place.reset();
+  value.origin.reset();
   return value;
 }
 
@@ -38,13 +39,19 @@ Value Evaluator::in_memory(Value value, std::string_view where) {
   return {value.type, {}, machine_.allocate(value.cells, where), {}, value.is_const};
 }
 
-Value Evaluator::convert(Value value, const Type* type, std::string_view where) {
-  if (value.type == types::list()) return from_list(value.items, type, where);
+Value Evaluator::convert(Value value, const Type* type, std::string_view where,
+                         bool may_be_explicit) {
+  if (value.type == types::list()) {
+    const bool is_braced_object =
+        type->is_number() && value.items.size() == 1 && value.items[0].type->is_class();
+    return is_braced_object ? convert(value.items[0], type, where, may_be_explicit)
+                            : from_list(value.items, type, where);
+  }
   if (!offset_of_base(value.type, type)) {
-    if (auto converter = conversion_of(value, type, true, where)) {
+    if (auto converter = conversion_of(value, type, may_be_explicit, where)) {
       return convert(run(converter->frame, {}, where), type, where);
     }
-    if (has_constructors(type)) return constructed(type, {value}, where);
+    if (has_constructors(type)) return constructed(type, {value}, where, may_be_explicit);
   } else if (type->is_class()) {
     const std::size_t offset = *offset_of_base(value.type, type);
     return {type, read(field_of(value, {{}, type, offset}), where).cells};
@@ -104,6 +111,7 @@ Value Evaluator::cast_pointer(const Value& pointer, const Type* type, std::strin
 
 /// What a reference of that type binds to.
 Value Evaluator::referred_to(Value value, const Type* type, std::string_view where) {
+  if (value.origin) value = value.at_origin();
   const std::optional<std::size_t> offset = offset_of_base(value.type, type);
   if (offset && type->is_class()) value = in_memory(std::move(value), where);
   if (value.place && offset) return {type, {}, value.place->plus(*offset, 1)};
@@ -169,7 +177,7 @@ void Evaluator::fill_parts(const Type* type, std::span<const Value>& items,
 
 Value Evaluator::construct(const Type* type, Values operands, std::string_view where) {
   if (type == types::nothing()) return {type};
-  if (operands.size() == 1) return convert(std::move(operands.front()), type, where);
+  if (operands.size() == 1) return convert(std::move(operands.front()), type, where, true);
   if (!type->is_vector() || operands.empty()) return from_list(operands, type, where);
   Values elements;
   for (Value& operand : operands) {

@@ -28,9 +28,13 @@ struct Value {
   /// Of a pointer, whether what it leads to is. It only chooses among overloads.
   bool is_const = false;
   std::string_view designator;  ///< of an item, the field that it is for
+  /// Of what std::max and its kin give, where a reference to it leads. Reading it from there could
+  /// cost a comparison for each element of an array.
+  std::optional<Address> origin;
 
   static Value of(Number number) { return {number.type, {{number.value, math::Bool(true)}}}; }
   Number number() const { return {type, cells.front().value}; }
+  Value at_origin() const { return origin ? Value{type, {}, origin, {}, true} : *this; }
   /// As the argument of a template.
   bool is_type() const { return cells.empty() && !place; }
   /// Whether it can stand for a null pointer.
@@ -53,6 +57,10 @@ Lookup completed(const Lookup& lookup, std::string_view name, const Program& pro
 void check_size(std::size_t count, std::size_t cells_each, std::string_view where);
 /// Throws a Mistake for a type that no variable can have.
 const Type* with_cells(const Type* type, std::string_view where);
+
+/// Types hold no `const`, so it cannot choose a specialisation.
+inline constexpr const char* const_specialisation_message =
+    "a specialisation cannot be chosen for a type with 'const'";
 
 /// What passing an argument costs, in the order that C++ prefers. Unlike there, double to float is
 /// nearly free, as both are the one real.
@@ -128,6 +136,7 @@ class Evaluator {
     Lookup lookup;  ///< without scopes it admits every namespace
     const Type* owner = nullptr;
     Value self;
+    bool skips_explicit = false;
   };
   /// What a value of a function's type stands for.
   struct Callee {
@@ -190,7 +199,8 @@ class Evaluator {
   // objects.cpp: making objects of classes.
   static bool has_constructors(const Type* type);
   Value default_value(const Type* type, bool is_zeroed, std::string_view where);
-  Value constructed(const Type* type, const Values& arguments, std::string_view where);
+  Value constructed(const Type* type, const Values& arguments, std::string_view where,
+                    bool may_be_explicit = true);
   Value aggregate(const Type* type, std::span<const Value>& items, bool is_zeroed,
                   std::string_view where);
   void initialise_fields(std::span<const Value>& items, bool is_zeroed, std::string_view where);
@@ -213,7 +223,8 @@ class Evaluator {
   Value cast_pointer(const Value& pointer, const Type* type, std::string_view where);
   Value read(Value value, std::string_view where);
   Value in_memory(Value value, std::string_view where);
-  Value convert(Value value, const Type* type, std::string_view where);
+  Value convert(Value value, const Type* type, std::string_view where,
+                bool may_be_explicit = false);
   Value referred_to(Value value, const Type* type, std::string_view where);
   Value from_list(const Values& items, const Type* type, std::string_view where);
   void fill(const Type* type, std::span<const Value>& items, std::vector<Cell>& cells,
@@ -251,7 +262,9 @@ class Evaluator {
 
   // operators.cpp
   Value unary(std::string_view symbol, const Value& operand);
-  Value binary(std::string_view symbol, const Value& a, const Value& b, std::string_view where);
+  /// Two numbers must have been read. Beside a record, an operand may keep its place.
+  Value binary(std::string_view symbol, const Value& left, const Value& right,
+               std::string_view where);
   Value on_numbers(std::string_view symbol, Number a, Number b, std::string_view where);
   Value on_pointers(std::string_view symbol, const Value& a, const Value& b,
                     std::string_view where);
@@ -311,6 +324,8 @@ class Evaluator {
   // library.cpp
   std::optional<Value> call_builtin(const Expression& call, Values arguments,
                                     const Values& template_arguments);
+  Value standard_extreme(std::string_view name, const Value& a, const Value& b,
+                         std::string_view where);
   std::optional<Value> call_library(std::string_view name, const Values& arguments,
                                     const Expression& call);
   std::optional<Value> call_operation(std::string_view name, const Values& arguments,

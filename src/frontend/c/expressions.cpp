@@ -105,7 +105,12 @@ Value Evaluator::leaf(const Expression& expression) {
                   fmt::format("'{}' is read before it is given a value", expression.text));
   }
   const Type* type = resolve(*expression.type);
-  if (expression.kind == Expression::Kind::type) return {type};
+  if (expression.kind == Expression::Kind::type) {
+    const TypeName& base = expression.type->base();
+    const bool stands_for_const =
+        base.kind == TypeName::Kind::parameter && frame_->slots[base.slot].is_const;
+    return {.type = type, .is_const = base.is_const || stands_for_const};
+  }
   ir::Graph& graph = ir::Recording::current().graph();
   return Value::of({type, ir::traced(graph.leaf(ir::Op::literal, type->cells.front(),
                                                 expression.literal.bits))});
@@ -119,6 +124,7 @@ Value Evaluator::prefix(const Expression& expression) {
       is_address && inner.kind == Expression::Kind::index ? index(inner, true) : evaluate(inner);
   if (value.type->is_function() && (is_address || symbol == "*")) return value;
   if (is_address) {
+    value = value.at_origin();
     if (!value.place) throw Mistake(symbol, "only a variable or a part of one has an address");
     return {pointer_to(value.type), {value.place->as_pointer()}, {}, {}, value.is_const};
   }
@@ -139,10 +145,16 @@ Value Evaluator::chain(const Expression& expression) {
       left = evaluate(right);
       continue;
     }
-    left = operand(std::move(left), expression.operands[k]->text);
-    left = symbol == "&&" || symbol == "||"
-               ? short_circuit(symbol, std::move(left), right)
-               : binary(symbol, left, operand(evaluate(right), right.text), symbol);
+    Value first = operand(left, expression.operands[k]->text);
+    if (symbol == "&&" || symbol == "||") {
+      left = short_circuit(symbol, std::move(first), right);
+      continue;
+    }
+    Value second = evaluate(right);
+    // An overloaded operator may take either by reference.
+    left = first.type->is_record() || second.type->is_record()
+               ? binary(symbol, left, second, symbol)
+               : binary(symbol, first, operand(std::move(second), right.text), symbol);
   }
   return left;
 }
@@ -181,10 +193,15 @@ Value Evaluator::conditional(const Expression& expression) {
 
 Value Evaluator::assignment(const Expression& expression) {
   const std::string_view symbol = expression.text;
-  Value value = evaluate(*expression.operands[1]);
-  value = operand(std::move(value), expression.operands[1]->text);
+  const Value given = evaluate(*expression.operands[1]);
+  Value value = operand(given, expression.operands[1]->text);
   const Value target = lvalue(*expression.operands[0]);
-  if (auto result = overloaded(symbol, {target, value}, symbol)) return *std::move(result);
+  // A parameter would see the old value or the new, as it is a copy or a reference.
+  if (target.type->is_class() && given.type->is_number() &&
+      read(given, symbol).cells != value.cells) {
+    throw Mistake(symbol, "the left side changes the right side; write two statements");
+  }
+  if (auto result = overloaded(symbol, {target, given}, symbol)) return *std::move(result);
   if (symbol == "=") return assign(target, std::move(value), symbol);
   const Value old = operand(target, expression.operands[0]->text);
   return assign(target, binary(symbol.substr(0, symbol.size() - 1), old, value, symbol), symbol);
@@ -263,7 +280,7 @@ Value Evaluator::end_of_range(const Expression& expression) {
 
 /// Like evaluate(), but `c ? a : b` between two variables gives their place, and no copy.
 Value Evaluator::lvalue(const Expression& expression) {
-  if (expression.kind != Expression::Kind::conditional) return evaluate(expression);
+  if (expression.kind != Expression::Kind::conditional) return evaluate(expression).at_origin();
   const Nesting nesting = enter(expression.text);
   const Value a = probe(*expression.operands[1]);
   const Value b = a.place ? probe(*expression.operands[2]) : Value();
@@ -276,7 +293,7 @@ Value Evaluator::address_of(const Expression& expression) {
   const Nesting nesting = enter(expression.text);
   if (expression.kind != Expression::Kind::conditional) {
     const std::size_t mark = machine_.mark();
-    const Value value = evaluate(expression);
+    const Value value = lvalue(expression);
     machine_.release(mark);
     if (!value.place) throw Mistake(expression.text, "this returns a reference to a temporary");
     return {pointer_to(value.type), {value.place->as_pointer()}, {}, {}, value.is_const};

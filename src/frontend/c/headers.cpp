@@ -30,8 +30,6 @@ template <class A, class B> pair<A, B> make_pair(A a, B b) { return {a, b}; }
 template <class A, class B> struct is_same { static const bool value = false; };
 template <class T> struct is_same<T, T> { static const bool value = true; };
 template <class A, class B> const bool is_same_v = is_same<A, B>::value;
-template <class T> const bool is_floating_point_v = is_same_v<T, float> || is_same_v<T, double>;
-template <class T> struct is_floating_point { static const bool value = is_floating_point_v<T>; };
 template <bool C, class A, class B> struct conditional { using type = A; };
 template <class A, class B> struct conditional<false, A, B> { using type = B; };
 template <bool C, class A, class B> using conditional_t = typename conditional<C, A, B>::type;
@@ -49,6 +47,9 @@ template <class T> struct numeric_limits {
   static T infinity() { return INFINITY; }    static T quiet_NaN() { return NAN; } };
 LIMITS(float, FLT)
 LIMITS(double, DBL)
+LIMITS(long double, DBL)
+template <class T> const bool is_floating_point_v = !numeric_limits<T>::is_integer;
+template <class T> struct is_floating_point { static const bool value = is_floating_point_v<T>; };
 
 template <class T> struct complex {
   using value_type = T;

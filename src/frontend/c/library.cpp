@@ -40,7 +40,7 @@ auto select(auto if_false, auto if_true, bool condition) { return condition ? if
 auto pown(auto x, int n) { return pow(x, n); }
 auto ldg(auto pointer) { return *pointer; }
 long labs(long n) { return abs(n); }
-long llabs(long n) { return abs(n); }
+long long llabs(long long n) { return abs(n); }
 long lround(double x) { return round(x); }
 long lrint(double x) { return rint(x); }
 int ilogb(double x) { return logb(x); }
@@ -174,11 +174,22 @@ std::optional<Value> Evaluator::call_builtin(const Expression& call, Values argu
     for (const Value& item : std::span(arguments[0].items).subspan(1)) {
       if (extreme) extreme = call_builtin(call, {*extreme, item}, template_arguments);
     }
-    return extreme;
+    return extreme ? std::optional(read(*extreme, where)) : std::nullopt;
+  }
+  const auto is_number = [](const Value& x) { return x.type->is_number(); };
+  if (is_one_of(where, {"min", "max", "clamp"}) && call.lookup->is_standard() &&
+      arguments.size() == (where == "clamp" ? 3 : 2) && std::ranges::all_of(arguments, is_number)) {
+    for (Value& argument : arguments) {
+      if (!template_arguments.empty() && argument.type != template_arguments[0].type)
+        argument = convert(argument, template_arguments[0].type, where);
+    }
+    if (where != "clamp") return standard_extreme(where, arguments[0], arguments[1], where);
+    return standard_extreme("min", standard_extreme("max", arguments[0], arguments[1], where),
+                            arguments[2], where);
   }
   if (is_one_of(where, {"move", "forward"}) && arguments.size() == 1) return arguments[0];
   if (where == "assert" && arguments.size() == 1) {
-    const math::Bool holds(convert(arguments[0], types::boolean(), where).number().value);
+    const math::Bool holds(convert(arguments[0], types::boolean(), where, true).number().value);
     // An assert(false) usually stands where the arguments should never lead.
     if (surely(machine_.is_taken(machine_.flow))) {
       machine_.require(holds, where, [] { return "this assertion always fails"; });
@@ -199,6 +210,23 @@ std::optional<Value> Evaluator::call_builtin(const Expression& call, Values argu
   const bool is_for_floats = where != name && where.ends_with('f') && !name.ends_with('f');
   if (result && result->type->is_real() && is_for_floats) {
     return convert(*result, types::real(4), where);
+  }
+  return result;
+}
+
+/// std::min keeps its first argument unless the second beats it. That of a GPU is fmin.
+Value Evaluator::standard_extreme(std::string_view name, const Value& a, const Value& b,
+                                  std::string_view where) {
+  const Value first = read(a, where);
+  const Value second = read(b, where);
+  const math::Bool beats(binary(name == "min" ? "<" : ">", second, first, where).number().value);
+  Value result = chosen(beats, second, first, where);
+  if (a.type == b.type && (a.at_origin().place || b.at_origin().place)) {
+    const auto pointer = [&](const Value& x) {
+      return in_memory(x.at_origin(), where).place->as_pointer();
+    };
+    const Cell to_first = pointer(a);
+    result.origin = Address::in(machine_.choose(beats, pointer(b), to_first));
   }
   return result;
 }
@@ -234,14 +262,18 @@ std::optional<Value> Evaluator::call_operation(std::string_view name, const Valu
     const Number is_negative = operate("<", x.number(), {types::integer(), math::Int(0)});
     return chosen(math::Bool(is_negative.value), unary("-", x), x, call.text);
   }
-  // std::min keeps its first argument unless the second beats it. That of a GPU is fmin.
   if (is_extreme && (type->is_whole() || call.lookup->is_standard())) {
-    const Value beats = binary(name == "min" ? "<" : ">", arguments[1], arguments[0], call.text);
-    return chosen(math::Bool(beats.number().value), arguments[1], arguments[0], call.text);
+    return standard_extreme(name, arguments[0], arguments[1], call.text);
   }
   if (is_extreme) name = name == "min" ? "fmin" : "fmax";
 
-  if (type->is_whole()) type = types::real();
+  // <cmath> takes an integer for a double, unless the parameter is one.
+  const bool widens =
+      !is_extreme &&
+      is_one_of(name, {"pow", "atan2", "fmin", "fmax", "fmod", "fdim", "fma", "hypot", "remainder",
+                       "copysign", "nextafter"}) &&
+      std::ranges::any_of(arguments, [](const Value& x) { return x.type->is_whole(); });
+  if (type->is_whole() || widens) type = common_type(type, types::real());
   std::vector<math::Traced> reals;
   for (const Value& argument : arguments) reals.push_back(converted(argument.number(), type).value);
   const math::Traced result = apply_builtin({Step::Kind::call, {.text = name}}, reals);

@@ -17,7 +17,9 @@ const Type* whole_literal_type(std::uint64_t value, std::string_view suffix, boo
     if (!is_unsigned && value >> 31 == 0) return types::integer();
     if ((is_unsigned || !is_decimal) && value >> 32 == 0) return types::integer(4, true);
   }
-  return types::integer(8, is_unsigned || value >> 63 != 0);
+  const bool needs_sign_bit = is_unsigned || value >> 63 != 0;
+  return suffix.find("ll") != std::string_view::npos ? types::long_long(needs_sign_bit)
+                                                     : types::integer(8, needs_sign_bit);
 }
 
 }  // namespace
@@ -45,6 +47,7 @@ Literal read_literal(std::string_view text) {
     double value = 0;
     const std::string_view suffix =
         suffix_after(std::from_chars(first, last, value, format), {"", "f", "l"});
+    if (suffix == "l") return {types::real(16), ir::Value::of(value)};
     return {types::real(suffix == "f" ? 4 : 8), ir::Value::of(value)};
   }
   const int base = marked_base != 0 ? marked_base : digits.starts_with('0') ? 8 : 10;

@@ -129,6 +129,10 @@ const Type* common_type(const Type* a, const Type* b) {
   b = promoted(b);
   if (a->is_real() != b->is_real()) return a->is_real() ? a : b;
   if (a->bytes != b->bytes) return a->bytes > b->bytes ? a : b;
+  const auto is_long_long = [](const Type* type) {
+    return type == types::long_long(type->is_unsigned);
+  };
+  if (is_long_long(a) || is_long_long(b)) return types::long_long(a->is_unsigned || b->is_unsigned);
   return a->is_unsigned ? a : b;
 }
 

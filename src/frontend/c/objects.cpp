@@ -34,12 +34,14 @@ Value Evaluator::default_value(const Type* type, bool is_zeroed, std::string_vie
   return array;
 }
 
-Value Evaluator::constructed(const Type* type, const Values& arguments, std::string_view where) {
+Value Evaluator::constructed(const Type* type, const Values& arguments, std::string_view where,
+                             bool may_be_explicit) {
   check_lifetime(type, where);
   const std::size_t mark = machine_.mark();
   const Value object = in_memory({type, machine_.blank(*type, false)}, where);
-  const std::optional<Overloads> overloads = members_named(object, constructors);
+  std::optional<Overloads> overloads = members_named(object, constructors);
   if (!overloads) throw Mistake(type->record->spoiled.find(constructors)->second);
+  overloads->skips_explicit = !may_be_explicit;
   std::optional<Candidate> best = best_for(*overloads, arguments, {}, where);
   if (!best) fail_call(type->name, where, arguments);
   best->frame.is_constructing = true;
@@ -103,7 +105,8 @@ void Evaluator::initialise_fields(std::span<const Value>& items, bool is_zeroed,
     } else if (is_next(items, field)) {
       fill(field.type, items, value.cells, where);
     } else if (field.declared != nullptr && field.declared->initialiser != nullptr) {
-      value = convert(evaluate(*field.declared->initialiser), field.type, field.name);
+      value = convert(evaluate(*field.declared->initialiser), field.type, field.name,
+                      field.declared->is_braced);
     } else {
       value = default_value(field.type, is_zeroed, where);
     }

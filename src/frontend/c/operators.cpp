@@ -57,12 +57,14 @@ Value Evaluator::unary(std::string_view symbol, const Value& operand) {
   return on_numbers("-", whole_value(symbol == "~" ? -1 : 0).number(), x, symbol);
 }
 
-Value Evaluator::binary(std::string_view symbol, const Value& a, const Value& b,
+Value Evaluator::binary(std::string_view symbol, const Value& left, const Value& right,
                         std::string_view where) {
-  if (a.type->is_number() && b.type->is_number()) {
-    return on_numbers(symbol, a.number(), b.number(), where);
+  if (left.type->is_number() && right.type->is_number()) {
+    return on_numbers(symbol, left.number(), right.number(), where);
   }
-  if (auto result = overloaded(symbol, {a, b}, where)) return *std::move(result);
+  if (auto result = overloaded(symbol, {left, right}, where)) return *std::move(result);
+  const Value a = operand(left, where);
+  const Value b = operand(right, where);
   if (a.type->is_class() || b.type->is_class()) {
     const auto converts = [&](const Value& x) {
       return x.type->is_number() || conversion_of(x, nullptr, false, where).has_value();

@@ -39,6 +39,7 @@ std::optional<Evaluator::Candidate> Evaluator::best_overload(const Overloads& ov
     const Function& function = (*overloads.functions)[k];
     machine_.charge(1 + function.slots / 8, where);
     if (!lookup.admits(function.scope) || function.specialises != nullptr) continue;
+    if (overloads.skips_explicit && function.is_explicit) continue;
     Frame frame = overloads.owner != nullptr ? frame_in(overloads.owner, overloads.self)
                                              : Frame{overloads.program};
     frame.function = &function;
@@ -174,7 +175,7 @@ std::optional<int> Evaluator::cost_of_passing(const Value& argument, const Type*
   const Type* from = to->is_array() ? argument.type : decayed(argument.type);
   if (from == to) return 0;
   if (interchangeable(from, to))
-    return to == types::real(4) ? costs::double_to_float : costs::promotion;
+    return to->is_number() && to != types::real() ? costs::double_to_float : costs::promotion;
   if (promoted(from) == to) return costs::promotion;
   const bool both_point = from->is_pointer() && to->is_pointer();
   if (from == types::list() || (from->is_number() && to->is_number()) ||

@@ -174,11 +174,15 @@ std::vector<Variable> Parser::variables(const Specifiers& base, Variable first) 
     } else {
       if (here_.is_in_function) declare_local(variable);
       if (is_in_class()) declare(variable.name, {.is_member = true});
-      if (accept("=") || peek().text == "{") {
+      variable.is_braced = peek().text == "{";
+      if (variable.is_braced || accept("=")) {
         variable.initialiser = assignment();
       } else if (accept("(")) {
         variable.initialiser =
             add(Expression::Kind::construct, variable.name, arguments(")"), variable.type);
+      } else if (base.is_constexpr && variable.type->record != nullptr && !is_in_class()) {
+        // Unlike a __constant__ object, it cannot be filled by the host.
+        variable.initialiser = add(Expression::Kind::list, variable.name);
       }
       list.push_back(variable);
     }
@@ -188,17 +192,29 @@ std::vector<Variable> Parser::variables(const Specifiers& base, Variable first) 
   return list;
 }
 
-/// From the '[' of `auto [a, b] = whole;` on.
-std::vector<Variable> Parser::structured_binding(Variable whole) {
+/// Takes the `[a, b]` of a structured binding.
+std::vector<std::string_view> Parser::bound_names(Variable& whole) {
   whole.name = take().text;
+  whole.is_taken_apart = true;
   std::vector<std::string_view> names;
   do {
     names.push_back(expect_name().text);
   } while (accept(","));
   expect("]");
+  return names;
+}
+
+/// From the '[' of `auto [a, b] = whole;` on.
+std::vector<Variable> Parser::structured_binding(Variable whole) {
+  const std::vector<std::string_view> names = bound_names(whole);
   expect("=");
   whole.initialiser = assignment();
   expect(";");
+  return with_parts(whole, names);
+}
+
+/// Declares a variable, and these names for its parts.
+std::vector<Variable> Parser::with_parts(Variable whole, std::span<const std::string_view> names) {
   declare_local(whole);
   const Expression* all =
       add({.kind = Expression::Kind::local, .text = whole.name, .slot = whole.slot});

@@ -198,6 +198,12 @@ const Expression* Parser::primary() {
     return literal(take().text, types::integer(1),
                    ir::Value::of(std::int64_t{static_cast<signed char>(token.text[1])}));
   }
+  if (token.text.size() == 4 && token.text.starts_with("'\\") && token.text.ends_with('\'')) {
+    const std::size_t k = std::string_view(R"(0abtnvfr\'"?)").find(token.text[2]);
+    if (k == std::string_view::npos) throw Mistake(token.text, "this escape is not supported");
+    return literal(take().text, types::integer(1),
+                   ir::Value::of(std::int64_t{"\0\a\b\t\n\v\f\r\\'\"?"[k]}));
+  }
   if (token.text == "(") return parenthesised();
   if (accept("true") || accept("false")) {
     return literal(token.text, types::boolean(), ir::Value::of(token.text == "true"));

@@ -134,7 +134,13 @@ const Statement* Parser::for_loop() {
 const Statement* Parser::range_loop(Statement loop) {
   using enum Expression::Kind;
   const std::size_t declared = declared_.size();
-  Variable item = declarator(specifiers(), true);
+  Variable item = indirections(specifiers());
+  std::vector<std::string_view> parts;
+  if (item.type != nullptr && peek().text == "[") {
+    parts = bound_names(item);
+  } else {
+    item = declarator(item, true);
+  }
   const std::string_view colon = expect(":").text;
   Statement start{Statement::Kind::declaration, colon};
   const auto hidden = [&](const Expression* value, bool is_reference) {
@@ -143,7 +149,15 @@ const Statement* Parser::range_loop(Statement loop) {
     declare_local(variable);
     return add({.kind = Expression::Kind::local, .text = colon, .slot = variable.slot});
   };
-  const Expression* range = hidden(expression(), true);
+  const Expression* given = expression();
+  const bool is_listed = given->kind == list && !given->operands.empty();
+  const Expression* range = hidden(given, !is_listed);
+  if (is_listed) {
+    const TypeName* element =
+        add({.kind = TypeName::Kind::type_of, .text = colon, .operand = given->operands[0]});
+    start.variables.back().type =
+        add({.kind = TypeName::Kind::array, .text = colon, .element = element});
+  }
   expect(")");
   const auto bound = [&](std::size_t which) {
     return hidden(add({.kind = end_of_range, .text = colon, .operands = {range}, .slot = which}),
@@ -154,10 +168,9 @@ const Statement* Parser::range_loop(Statement loop) {
   loop.expressions = {add({Expression::Kind::chain, colon, {place, bound(1)}, {symbol("!=")}}),
                       add(prefix, symbol("++"), {place})};
   item.initialiser = add(prefix, symbol("*"), {place});
-  declare_local(item);
   const Nesting inside(here_.open_loops);
-  const Statement* fetch =
-      add({.kind = Statement::Kind::declaration, .text = colon, .variables = {item}});
+  const Statement* fetch = add(
+      {.kind = Statement::Kind::declaration, .text = colon, .variables = with_parts(item, parts)});
   loop.bodies = {
       add({.kind = Statement::Kind::block, .text = colon, .bodies = {fetch, scoped_statement()}})};
   forget_since(declared);

@@ -99,6 +99,7 @@ Parser::Specifiers Parser::specifiers() {
     found.is_static |= word == "static" || word == "extern";
     found.is_typedef |= word == "typedef";
     found.is_explicit |= word == "explicit";
+    found.is_constexpr |= word == "constexpr";
     found.is_friend |= word == "friend";
   }
   if (is_const) {
@@ -169,10 +170,12 @@ const TypeName* Parser::named_type() {
 /// Such as `unsigned long long int`.
 const TypeName* Parser::worded_type() {
   const std::string_view first = peek().text;
-  std::set<std::string_view> words;
+  std::multiset<std::string_view> words;
   while (is_type_word(peek().text)) words.insert(take().text);
   if (words.contains("float")) return fixed(types::real(4), first);
-  if (words.contains("double")) return fixed(types::real(), first);
+  if (words.contains("double")) return fixed(types::real(words.contains("long") ? 16 : 8), first);
+  if (words.count("long") > 1) return fixed(types::long_long(words.contains("unsigned")), first);
+  if (words.contains("signed") && words.contains("char")) return fixed(types::signed_char(), first);
   std::size_t bytes = 4;
   if (words.contains("char")) bytes = 1;
   if (words.contains("short")) bytes = 2;

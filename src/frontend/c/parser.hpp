@@ -68,6 +68,7 @@ class Parser {
     bool is_typedef = false;
     bool is_explicit = false;
     bool is_friend = false;
+    bool is_constexpr = false;
   };
   /// Where the parser stands. Inner constructs change it, and put it back when they end.
   struct Context {
@@ -151,6 +152,8 @@ class Parser {
   void use_namespace(const Token& name);
   void use_name(const Token& name);
   std::vector<Variable> variables(const Specifiers& base, Variable first);
+  std::vector<std::string_view> bound_names(Variable& whole);
+  std::vector<Variable> with_parts(Variable whole, std::span<const std::string_view> names);
   std::vector<Variable> structured_binding(Variable whole);
   void add_variable(const Variable& variable);
 

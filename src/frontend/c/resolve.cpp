@@ -194,6 +194,9 @@ Value Evaluator::initial_value(const Variable& variable) {
   if (is_automatic) {
     with_cells(value.type, variable.name);
     if (variable.is_reference) return value;
+    if (variable.is_taken_apart && value.type->is_array() && value.place) {
+      return {value.type, machine_.load(*value.place, *value.type, variable.name)};
+    }
     value = read(std::move(value), variable.name);
     value.is_const &= value.type->is_pointer();
     return value;
@@ -210,7 +213,7 @@ Value Evaluator::initial_value(const Variable& variable) {
   }
   const Type* type = with_cells(resolve(name), variable.name);
   return variable.is_reference ? referred_to(std::move(value), type, variable.name)
-                               : convert(std::move(value), type, variable.name);
+                               : convert(std::move(value), type, variable.name, variable.is_braced);
 }
 
 /// A variable that C would keep between calls.

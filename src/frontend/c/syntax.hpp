@@ -105,6 +105,8 @@ struct Variable {
   bool binds_temporaries = false;  ///< as && does
   /// Of a pointer parameter: whether its function plainly does no more than read through it.
   bool is_only_read = false;
+  bool is_braced = false;       ///< as in `T a{b}`, where a conversion may be explicit
+  bool is_taken_apart = false;  ///< by a structured binding, which copies even an array
 };
 
 struct Statement {

@@ -12,7 +12,7 @@ bool Evaluator::settle(const Variable& parameter, const Value& argument) {
   if ((parameter.type == nullptr) != argument.is_type()) return false;
   Value& slot = frame_->slots[parameter.slot];
   if (parameter.type == nullptr) {
-    slot = {argument.type};
+    slot = {.type = argument.type, .is_const = argument.is_const};
     return true;
   }
   const bool is_automatic = parameter.type->kind == TypeName::Kind::automatic;
@@ -90,6 +90,10 @@ bool Evaluator::are_same_arguments(const Expression& patterns, std::span<const V
             ? spelled[k].type == argument.type
             : convert(spelled[k], argument.type, patterns.text).cells == argument.cells;
     if (!is_same) return false;
+  }
+  for (std::size_t k = 0; k < spelled.size(); ++k) {
+    if (spelled[k].is_type() && spelled[k].is_const)
+      throw Mistake(patterns.operands[k]->text, const_specialisation_message);
   }
   return true;
 }

@@ -68,6 +68,8 @@ Type array_type(const Type* element, std::size_t count) {
 
 bool interchangeable(const Type* a, const Type* b) {
   if (a == b || (a->is_real() && b->is_real())) return true;
+  if (a->kind == Type::Kind::integer && b->kind == a->kind)
+    return a->bytes == b->bytes && a->is_unsigned == b->is_unsigned;
   return a->kind == b->kind && a->record == b->record && a->count == b->count &&
          a->element != nullptr && b->element != nullptr && interchangeable(a->element, b->element);
 }
@@ -95,6 +97,8 @@ const std::map<std::string, const Type*, std::less<>>& builtin_types() {
         all[type->name] = all[fmt::format("{}int{}_t", is_unsigned ? "u" : "", 8 * bytes)] = type;
       }
     }
+    for (const Type* type : {real(16), long_long(false), long_long(true)}) all[type->name] = type;
+    all["int8_t"] = signed_char();
     for (const Type* element : {real(4), real(), integer(), integer(4, true)}) {
       for (const std::size_t count : {2, 3, 4}) {
         const Type& vector = vectors.emplace_back(vector_type(element, count));
@@ -136,9 +140,21 @@ const Type* types::integer(std::size_t bytes, bool is_unsigned) {
 }
 
 const Type* types::real(std::size_t bytes) {
-  static const std::array both{scalar_type(Type::Kind::real, "float", 4),
-                               scalar_type(Type::Kind::real, "double", 8)};
-  return &both[bytes == 4 ? 0 : 1];
+  static const std::array all{scalar_type(Type::Kind::real, "float", 4),
+                              scalar_type(Type::Kind::real, "double", 8),
+                              scalar_type(Type::Kind::real, "long double", 16)};
+  return &all[bytes / 8];
+}
+
+const Type* types::long_long(bool is_unsigned) {
+  static const std::array both{scalar_type(Type::Kind::integer, "long long", 8),
+                               scalar_type(Type::Kind::integer, "unsigned long long", 8, true)};
+  return &both[is_unsigned ? 1 : 0];
+}
+
+const Type* types::signed_char() {
+  static const Type type = scalar_type(Type::Kind::integer, "signed char", 1);
+  return &type;
 }
 
 }  // namespace inlace::frontend::c

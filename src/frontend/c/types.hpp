@@ -61,7 +61,7 @@ struct Type {
 Type pointer_type(const Type* element);
 Type array_type(const Type* element, std::size_t count);
 
-/// Whether the two differ at most in float against double.
+/// Whether the two differ at most as float and double do, or long and long long.
 bool interchangeable(const Type* a, const Type* b);
 
 /// Where the cells of `base` start in a value of `type`, if it is that or is derived from it.
@@ -76,6 +76,9 @@ const Type* list();
 const Type* boolean();
 const Type* integer(std::size_t bytes = 4, bool is_unsigned = false);
 const Type* real(std::size_t bytes = 8);
+/// These hold what `long` and `char` do, but overloads and specialisations tell them apart.
+const Type* long_long(bool is_unsigned);
+const Type* signed_char();
 }  // namespace types
 
 }  // namespace inlace::frontend::c
