@@ -37,23 +37,28 @@ def test_a_guarded_value_keeps_its_slope(function, at, expected):
     assert_allclose(inlace.map(lambda x: derivative(function, x), [float(at)]), expected, 1e-14)
 
 
-def test_many_early_exits_compile(device):
+def test_many_early_exits_compile_on_the_cpu():
     source = inlace.Source("""
         const double edges[] = {-1, 0, 0.5, 1, 2, 4}, weights[] = {3, 1, 4, 1, 5, 9};
-        double capped(double x) {
+        double capped(double x, double least) {
           double sum = 0;
-          for (int i = 0; i < 6; i++)
-            for (int j = 0; j < 6; j++) {
+          int i, j = 0;
+          for (i = 0; i < 6; i++) {
+            for (j = 0; j < 6; j++) {
               if (edges[j] > x) break;
-              sum += weights[i] * x;
-              if (sum > 30) return sum;
+              if (weights[j] < least) continue;
+              sum += weights[i] * edges[j] * x;
+              if (sum > 30) return sum + i;
             }
-          return sum;
+            if (sum < -12) break;
+          }
+          return sum + 100 * i + 1000 * j;
         }""")
-    capped = source["capped"]
-    job = inlace.pairs(lambda x, w: capped(x) * w, rows([0.3, 1.4]), cols([1.0]), device=device)
+    capped, x, least = source["capped"], [0.3, 1.4], [1.7, 0.6]
+    assert_allclose(inlace.map(capped, x, least, device="cpu"), [2593.1, 4616.1], 1e-14)
+    job = inlace.pairs(lambda x, y, w: capped(x, y) * w, rows(x, least), cols([1.0]), device="cpu")
     _, slopes = job.with_gradient(0, "sum")
-    assert_allclose(np.ravel(slopes), [2 * 23, 4 * 3 + 4 * 1 + 2 * 4], 1e-14)
+    assert_allclose(np.ravel(slopes), [-1 * 23, (-1 + 0.5 + 1) * 23], 1e-14)
 
 
 def test_kinks_have_pytorchs_slopes(torch):

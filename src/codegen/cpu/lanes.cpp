@@ -94,10 +94,15 @@ std::string Lanes::negated(const std::string& mask) const {
 
 std::string Lanes::any(const std::string& mask) const {
   if (count_ == 1) return mask;
-  // Without `freeze`, LLVM walks every path through the ands and ors that made the mask, and the
-  // early exits of an unrolled loop have exponentially many.
-  const std::string opaque = function_->value("freeze {} {}", type(i1), mask);
-  return function_->call("i1", "llvm.vector.reduce.or." + mangled(i1), {{type(i1), opaque}});
+  return function_->call("i1", "llvm.vector.reduce.or." + mangled(i1), {{type(i1), mask}});
+}
+
+std::string Lanes::fenced(const std::string& mask) const {
+  if (count_ == 1) return mask;
+  const std::string signs = select(mask, f32, constant(f32, "-1.0"), constant(f32, "1.0"));
+  const std::string hidden =
+      function_->call(type(f32), "llvm.arithmetic.fence." + mangled(f32), {{type(f32), signs}});
+  return function_->value("fcmp olt {} {}, zeroinitializer", type(f32), hidden);
 }
 
 std::string Lanes::pick(Scalar scalar, std::string_view vector, const Lanes& from, int first,

@@ -58,6 +58,9 @@ class Lanes {
   std::string negated(const std::string& mask) const;
   /// An i1.
   std::string any(const std::string& mask) const;
+  /// The same mask, behind a fence. To test one, LLVM walks every path through the ands and ors
+  /// that made it, and the early exits of an unrolled loop have exponentially many.
+  std::string fenced(const std::string& mask) const;
 
   /// Lane k of the result is lane `first + k * stride` of `vector`, which has `from` lanes.
   std::string pick(Scalar scalar, std::string_view vector, const Lanes& from, int first,

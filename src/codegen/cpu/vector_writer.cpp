@@ -70,7 +70,7 @@ std::vector<std::string> VectorWriter::compute(std::span<const NodeId> roots, Kn
       std::string takes = known.at(step.node);
       if (step.kind == Step::Kind::if_false) takes = lanes_.negated(takes);
       open.push_back({function.current_label(), function.new_label(), takes});
-      const std::string any_takes = lanes_.any(takes);
+      const std::string any_takes = lanes_.any(lanes_.fenced(takes));
       function.enter_if(any_takes, function.new_label(), open.back().after);
     }
   }
