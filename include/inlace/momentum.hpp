@@ -109,7 +109,7 @@ void move_scales(dynamic::Quadrature& quadrature, const std::vector<std::size_t>
 template <int Angles, bool IsThermal, class... Inputs>
 auto flow_job(const Options& options, const MomentumSpace& space, const FlowKernel& flow,
               Inputs&&... inputs) {
-  const auto integrand = [flow](const auto&... parameters) { return flow.kernel()(parameters...); };
+  auto integrand = [flow](const auto&... parameters) { return flow.kernel()(parameters...); };
   const auto define = [space, flow, scales = flow.scales(Angles, IsThermal, sizeof...(Inputs))](
                           dynamic::Integrand kernel, const auto& call) {
     dynamic::Quadrature quadrature =
@@ -121,7 +121,7 @@ auto flow_job(const Options& options, const MomentumSpace& space, const FlowKern
     return quadrature;
   };
   return QuadratureJob<1 + Angles + IsThermal, decltype(integrand), decltype(define), Inputs...>(
-      options, integrand, define, std::forward<Inputs>(inputs)...);
+      options, std::move(integrand), define, std::forward<Inputs>(inputs)...);
 }
 
 }  // namespace detail
