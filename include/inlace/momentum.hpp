@@ -100,7 +100,7 @@ auto momentum_job(const Options& options, const MomentumSpace& space, const Kern
     return quadrature;
   };
   return QuadratureJob<1 + Angles + IsThermal, decltype(integrand), decltype(define), Inputs...>(
-      options, integrand, define, std::forward<Inputs>(inputs)...);
+      options, std::move(integrand), define, std::forward<Inputs>(inputs)...);
 }
 
 /// Makes the axes take k and T from these arguments, and not from the first two.
