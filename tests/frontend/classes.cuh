@@ -308,23 +308,53 @@ __device__ double explicit_members(double x, double y) {
          10 * implied + 100 * braced + 1000 * static_cast<int>(copied);
 }
 
-template <class T> struct Code { static constexpr int value = 0; };
-template <> struct Code<double> { static constexpr int value = 1; };
-template <> struct Code<long double> { static constexpr int value = 2; };
-template <> struct Code<long long> { static constexpr int value = 3; };
-template <> struct Code<signed char> { static constexpr int value = 4; };
-template <class T> __device__ int code_of(T) { return Code<T>::value; }
+template <class T>
+struct Code {
+  static constexpr int value = 0;
+};
+template <>
+struct Code<double> {
+  static constexpr int value = 1;
+};
+template <>
+struct Code<long double> {
+  static constexpr int value = 2;
+};
+template <>
+struct Code<long long> {
+  static constexpr int value = 3;
+};
+template <>
+struct Code<signed char> {
+  static constexpr int value = 4;
+};
+template <class T>
+__device__ int code_of(T) {
+  return Code<T>::value;
+}
 
 __device__ double distinct_types(double x, double y) {
-  const int codes[] = {code_of(x), code_of(x * 1.0L), code_of(1L), code_of(1LL + 1L), code_of('a'), code_of(int8_t(1)),
-    code_of(std::pow(2.f, 2)), code_of(std::atan2(1, 2.f)), code_of(std::fmax(1.f, 2)), code_of(std::fmod(1.f, 2.f)), code_of(std::ldexp(1.f, 2)),
-    std::is_floating_point_v<const long double>, std::is_floating_point_v<Row>};
+  const int codes[] = {code_of(x),
+                       code_of(x * 1.0L),
+                       code_of(1L),
+                       code_of(1LL + 1L),
+                       code_of('a'),
+                       code_of(int8_t(1)),
+                       code_of(std::pow(2.f, 2)),
+                       code_of(std::atan2(1, 2.f)),
+                       code_of(std::fmax(1.f, 2)),
+                       code_of(std::fmod(1.f, 2.f)),
+                       code_of(std::ldexp(1.f, 2)),
+                       std::is_floating_point_v<const long double>,
+                       std::is_floating_point_v<Row>};
   double sum = 0;
   for (const int code : codes) sum = 1.25 * sum + code;
   return sum + y;
 }
 
-struct Stiffness { double k = 5; };
+struct Stiffness {
+  double k = 5;
+};
 constexpr Stiffness stiffness;
 
 __device__ double bindings(double x, double y) {
