@@ -368,3 +368,80 @@ __device__ double bindings(double x, double y) {
   for (const double t : {first, second, both[0], 2.}) sum = sum / 2 + t;
   return sum;
 }
+
+template <>
+struct Code<const double> {
+  static constexpr int value = 5;
+};
+template <class T>
+struct Code<T&> {
+  static constexpr int value = 10 + Code<T>::value;
+};
+template <class T>
+struct Holder {
+  using Held = T;
+  T held;
+  __device__ int code() const { return Code<decltype(held)>::value; }
+};
+template <class T>
+__device__ int code_behind(T*) {
+  return Code<T>::value;
+}
+template <class T>
+__device__ int code_of_place(T&) {
+  return Code<T>::value;
+}
+template <class T>
+__device__ int code_of_forwarded(T&&) {
+  return Code<T>::value + 20 * Code<std::decay_t<T>>::value;
+}
+template <class T>
+__device__ int code_of_passed_on(T&& x) {
+  return code_of_forwarded(std::forward<T>(x));
+}
+__device__ int constness(double&) { return 1; }
+__device__ int constness(const double&) { return 2; }
+template <class T>
+__device__ int constness_inside(T& x) {
+  return constness(x) + 3 * [](auto& y) { return constness(y); }(x);
+}
+
+__device__ double qualifiers(double x, const double y) {
+  double both[] = {x, y};
+  decltype(both[0]) first = both[0];
+  first += 2;
+  const Holder<double> plain{x};
+  const Holder<const double> fixed{x};
+  const auto [held] = Holder<double>{x};
+  const int codes[] = {code_of(y),
+                       code_behind(&x),
+                       code_behind(&y),
+                       code_of_place(x),
+                       code_of_place(y),
+                       code_of_forwarded(x),
+                       code_of_forwarded(y),
+                       code_of_forwarded(x + y),
+                       code_of_forwarded(std::move(x)),
+                       code_of_passed_on(y),
+                       code_of_passed_on(1.0),
+                       constness_inside(x),
+                       constness_inside(y),
+                       plain.code(),
+                       fixed.code(),
+                       Code<decltype(y)>::value,
+                       Code<decltype(-y)>::value,
+                       Code<decltype(first)>::value,
+                       Code<decltype(held)>::value,
+                       Code<decltype(plain.held)>::value,
+                       Code<decltype(std::max(x, y))>::value,
+                       Code<Holder<const double>::Held>::value,
+                       Code<std::remove_reference_t<const double&>>::value,
+                       Code<std::remove_cv_t<decltype(y)>>::value,
+                       std::is_same_v<decltype(y), double>,
+                       std::is_same_v<decltype(both[1]), double&>,
+                       std::is_floating_point_v<decltype(first)>,
+                       std::numeric_limits<decltype(y)>::epsilon() > 0};
+  double sum = both[0] + held;
+  for (const int code : codes) sum = 1.125 * sum + code;
+  return sum;
+}

@@ -154,14 +154,12 @@ TEST(SourceErrors, RefuseDeepNesting) {
 TEST(SourceErrors, RefuseWhatWouldDifferFromTheCompiler) {
   const std::string primary = "template <class T> struct C { static const int v = 0; }; ";
   expect_mistake(
-      primary +
-          "template <class T> struct C<@const T> {}; float f(float x) { return C<float>::v; }",
-      "with 'const'");
+      primary + "template <> struct C<float*> {}; float f(float x) { return @C<float* const>::v; }",
+      "for a pointer");
   expect_mistake(
-      primary + "template <> struct C<float> {}; float f(float x) { return @C<const float>::v; }",
-      "with 'const'");
-  expect_mistake("float f(float x) { return std::@is_same_v<const float, float>; }",
-                 "with 'const'");
+      "template <class @T> float same(T x) { return x; } float f(float x) { return "
+      "same<float&>(x); }",
+      "is a reference");
   expect_mistake("struct E { explicit E(float) {} }; float f(float x) { E @e = x; return x; }",
                  "no function 'E' takes (float)");
   expect_mistake(

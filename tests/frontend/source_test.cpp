@@ -58,7 +58,8 @@ const std::vector<Helper> all_helpers{
     HELPER(structs),          HELPER(classes),        HELPER(inheritance),
     HELPER(conversions),      HELPER(templates),      HELPER(lambdas),
     HELPER(standard_library), HELPER(table_sums),     HELPER(aliases),
-    HELPER(explicit_members), HELPER(distinct_types), HELPER(bindings)};
+    HELPER(explicit_members), HELPER(distinct_types), HELPER(bindings),
+    HELPER(qualifiers)};
 
 /// Exact in float, and away from where a helper jumps.
 const std::vector<double> grid{-3.8125, -2.4375, -1.1875, -0.3125, 0.4375, 1.3125, 2.5625, 3.6875};

@@ -123,8 +123,8 @@ Value Evaluator::inline_call(Frame& frame, const Values& arguments, std::string_
   bind(arguments, where);
   const Type* type = nullptr;
   if (function.result->base().kind != TypeName::Kind::automatic) {
-    type = resolve(*function.result);
-    if (function.returns_reference) type = pointer_to(type);
+    type = function.returns_reference ? pointer_to(qualified(*function.result).type)
+                                      : resolve(*function.result);
   }
 
   Value result;
@@ -139,7 +139,7 @@ Value Evaluator::inline_call(Frame& frame, const Values& arguments, std::string_
     result = frame.result.type == nullptr ? Value{types::nothing()} : read(frame.result, where);
   }
   result.is_const = (function.returns_reference || result.type->is_pointer()) &&
-                    (function.result->base().is_const || result.is_const);
+                    (result.is_const || qualifiers_of(*function.result).is_const);
   // A reference may lead to a temporary among the arguments, which is the caller's to release.
   if (function.returns_reference) return pointed_to(result, where);
   machine_.release(mark);
@@ -162,8 +162,13 @@ void Evaluator::bind(const Values& arguments, std::string_view where) {
     Value bound = parameter.is_reference ? referred_to(argument, type, where)
                                          : convert(argument, type, where);
     note(bound);
-    bound.is_const = parameter.type->base().is_const;
-    frame_->slots[parameter.slot] = in_memory(std::move(bound), parameter.name);
+    bound = in_memory(std::move(bound), parameter.name);
+    const Value declared = qualifiers_of(*parameter.type);
+    const bool is_automatic = parameter.type->base().kind == TypeName::Kind::automatic;
+    bound.is_const =
+        declared.is_const || (is_automatic && passed_type(parameter, argument).is_const);
+    bound.is_reference = parameter.is_reference || declared.is_reference;
+    frame_->slots[parameter.slot] = std::move(bound);
   }
 }
 

@@ -41,14 +41,14 @@ std::vector<std::size_t> swizzled(std::string_view letters, std::size_t count) {
 
 }  // namespace
 
-const Type* Evaluator::record_type(const TypeName& name) {
+Value Evaluator::record_type(const TypeName& name) {
   const Record& record = *name.record;
   const Type* outer = frame_->owner;
   while (outer != nullptr && outer->record != record.outer) outer = instances_.at(outer).outer;
   // Inside a template, its plain name means it with the present arguments.
   for (const Type* open = frame_->owner; open != nullptr && name.operand == nullptr;
        open = instances_.at(open).outer) {
-    if (open->record == &record) return open;
+    if (open->record == &record) return {open};
   }
 
   machine_.charge(record.slots, name.text);
@@ -64,16 +64,15 @@ const Type* Evaluator::record_type(const TypeName& name) {
     throw Mistake(name.text,
                   fmt::format("these arguments do not fit the template '{}'", record.name));
   }
-  if (record.aliased != nullptr) return resolve(*record.aliased);
+  if (record.aliased != nullptr) return qualified(*record.aliased);
   const Type* type = instance_of(record, frame.slots, outer);
+  // Whether a pointer itself is const is not kept, and it could rule the specialisation out.
   const bool heeds_const = !record.program->is_built_in || record.name == "is_same";
-  const auto is_const = [](const Value& argument) {
-    return argument.is_type() && argument.is_const;
-  };
-  if (heeds_const && type->record != &record && std::ranges::any_of(given, is_const)) {
-    throw Mistake(name.text, const_specialisation_message);
+  const auto is_pointer = [](const Value& argument) { return argument.type->is_pointer(); };
+  if (heeds_const && type->record != &record && std::ranges::any_of(given, is_pointer)) {
+    throw Mistake(name.text, "a specialisation cannot be chosen for a pointer");
   }
-  return type;
+  return {type};
 }
 
 const Type* Evaluator::instance_of(const Record& primary, Values slots, const Type* outer) {
@@ -81,6 +80,7 @@ const Type* Evaluator::instance_of(const Record& primary, Values slots, const Ty
   InstanceKey key{{&primary, 0}, {outer, 0}};
   for (const Value& slot : slots) {
     key.emplace_back(slot.type, slot.place ? slot.place->object : 0);
+    if (slot.is_type()) key.emplace_back(nullptr, 2 * slot.is_const + slot.is_reference);
     for (const Cell& cell : slot.cells) key.emplace_back(nullptr, ir::node_of(cell.value));
   }
   if (const auto found = classes_.find(key); found != classes_.end()) return found->second;
@@ -151,14 +151,17 @@ void Evaluator::lay_out(Type& type) {
   for (const Variable& field : record.fields) {
     const Type* held = nullptr;
     try {
-      held = resolve(*field.type);
-      held = field.is_reference ? pointer_to(held) : with_cells(held, field.name);
+      held = field.is_reference ? pointer_to(qualified(*field.type).type)
+                                : with_cells(resolve(*field.type), field.name);
     } catch (const Mistake& mistake) {
       // Such as the std::string of a class that the host uses too.
       instances_.at(&type).unusable_fields.emplace(field.name, mistake);
       continue;
     }
-    add({.name = field.name, .type = held, .declared = &field});
+    add({.name = field.name,
+         .type = held,
+         .declared = &field,
+         .is_const = qualifiers_of(*field.type).is_const});
     laid.is_plain &= field.initialiser == nullptr && !field.is_reference;
   }
   if (record.unread_field || !instances_.at(&type).unusable_fields.empty() || laid.fields.empty()) {
@@ -178,7 +181,7 @@ void Evaluator::lay_out(Type& type) {
   type = std::move(laid);
 }
 
-const Type* Evaluator::member_type(const TypeName& name) {
+Value Evaluator::member_type(const TypeName& name) {
   const Type* owner = resolve(*name.element);
   const Type* holder = holder_of(owner, name.text);
   if (holder != nullptr) {
@@ -188,7 +191,7 @@ const Type* Evaluator::member_type(const TypeName& name) {
     if (const auto found = record.types.find(name.text); found != record.types.end()) {
       Frame frame = frame_in(holder);
       const InFrame inside(*this, frame);
-      return resolve(*found->second);
+      return qualified(*found->second);
     }
   }
   throw Mistake(name.text, fmt::format("{} has no type '{}'", owner->name, name.text));
@@ -292,8 +295,7 @@ Value Evaluator::own_member(const Expression& use) {
 Value Evaluator::field_of(const Value& object, const Type::Field& field) {
   Value value{.type = field.type, .is_const = object.is_const};
   if (field.declared != nullptr && field.declared->type != nullptr) {
-    value.is_const =
-        field.declared->type->base().is_const || (object.is_const && !field.type->is_pointer());
+    value.is_const = field.is_const || (object.is_const && !field.type->is_pointer());
   }
   if (object.place) {
     value.place = object.place->plus(field.offset, 1);

@@ -25,18 +25,24 @@ struct Value {
   std::vector<Cell> cells;
   std::optional<Address> place;
   std::vector<Value> items;  ///< of a list, or the places of a swizzle
-  /// Of a pointer, whether what it leads to is. It only chooses among overloads.
+  /// Of a pointer, whether what it leads to is. It only chooses among overloads and
+  /// specialisations.
   bool is_const = false;
   std::string_view designator;  ///< of an item, the field that it is for
-  /// Of what std::max and its kin give, where a reference to it leads. Reading it from there could
-  /// cost a comparison for each element of an array.
+  /// Of what std::max, std::move and their kin give, where a reference to it leads. Reading it from
+  /// there could cost a comparison for each element of an array.
   std::optional<Address> origin;
+  /// Of a type, or of a variable as it is declared.
+  bool is_reference = false;
 
   static Value of(Number number) { return {number.type, {{number.value, math::Bool(true)}}}; }
   Number number() const { return {type, cells.front().value}; }
-  Value at_origin() const { return origin ? Value{type, {}, origin, {}, true} : *this; }
+  Value at_origin() const { return origin ? Value{type, {}, origin, {}, is_const} : *this; }
   /// As the argument of a template.
   bool is_type() const { return cells.empty() && !place; }
+  Value only_type() const {
+    return {.type = type, .is_const = is_const, .is_reference = is_reference};
+  }
   /// Whether it can stand for a null pointer.
   bool is_zero() const { return type->is_whole() && !place && known(cells.front().value) == 0; }
 };
@@ -57,10 +63,6 @@ Lookup completed(const Lookup& lookup, std::string_view name, const Program& pro
 void check_size(std::size_t count, std::size_t cells_each, std::string_view where);
 /// Throws a Mistake for a type that no variable can have.
 const Type* with_cells(const Type* type, std::string_view where);
-
-/// Types hold no `const`, so it cannot choose a specialisation.
-inline constexpr const char* const_specialisation_message =
-    "a specialisation cannot be chosen for a type with 'const'";
 
 /// What passing an argument costs, in the order that C++ prefers. Unlike there, double to float is
 /// nearly free, as both are the one real.
@@ -169,12 +171,18 @@ class Evaluator {
   Attempt begin_attempt();
   void discard(const Attempt& attempt);
 
-  // resolve.cpp: types and names.
+  // resolve.cpp: the names of types.
   const Type* resolve(const TypeName& name);
+  Value qualified(const TypeName& name);
+  Value spelled(const TypeName& name);
+  Value declared_type(const Expression& operand);
+  Value qualifiers_of(const TypeName& name);
   const Type* counted(const Type& made);
   const Type* pointer_to(const Type* element);
   const Type* array_of(const Type* element, std::int64_t count, std::string_view where);
   std::int64_t known_whole(const Expression& expression, std::string_view what);
+
+  // variables.cpp: what they start with, and those that outlast a call.
   Value global(const Expression& use);
   Value lasting(const Variable& variable, Frame frame);
   Value initial_value(const Variable& variable);
@@ -182,11 +190,11 @@ class Evaluator {
   [[noreturn]] void fail_unknown(std::string_view kind, std::string_view name);
 
   // classes.cpp: instances of classes, and their members.
-  const Type* record_type(const TypeName& name);
+  Value record_type(const TypeName& name);
   const Type* instance_of(const Record& primary, Values slots, const Type* outer);
   std::optional<Values> matched(const Record& special, const Values& arguments, const Type* outer);
   void lay_out(Type& type);
-  const Type* member_type(const TypeName& name);
+  Value member_type(const TypeName& name);
   Frame frame_in(const Type* owner, const Value& self = {});
   const Type* holder_of(const Type* type, std::string_view name);
   std::optional<Overloads> members_named(const Value& object, std::string_view name);
@@ -212,7 +220,7 @@ class Evaluator {
   // templates.cpp
   bool settle(const Variable& parameter, const Value& argument);
   bool settle_defaults(std::span<const Variable> parameters);
-  void deduce(const TypeName* name, const Type* type, std::size_t first_open);
+  void deduce(const TypeName* name, Value actual, std::size_t first_open);
   void deduce_argument(const Expression& pattern, const Value& argument, std::size_t first_open);
   bool are_same_arguments(const Expression& patterns, std::span<const Value> arguments);
   void specialise(Frame& frame, const Overloads& overloads, const Values& arguments);
@@ -306,6 +314,7 @@ class Evaluator {
   std::optional<int> cost_of_call(const Values& arguments, const Values& template_arguments);
   std::optional<int> cost_of_passing(const Value& argument, const Type* to);
   const Type* decayed(const Type* type);
+  Value passed_type(const Variable& parameter, const Value& argument);
   const Type* parameter_type(const Variable& parameter, const Type* argument);
 
   // calls.cpp

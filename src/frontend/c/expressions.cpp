@@ -104,13 +104,8 @@ Value Evaluator::leaf(const Expression& expression) {
     throw Mistake(expression.text,
                   fmt::format("'{}' is read before it is given a value", expression.text));
   }
+  if (expression.kind == Expression::Kind::type) return qualified(*expression.type);
   const Type* type = resolve(*expression.type);
-  if (expression.kind == Expression::Kind::type) {
-    const TypeName& base = expression.type->base();
-    const bool stands_for_const =
-        base.kind == TypeName::Kind::parameter && frame_->slots[base.slot].is_const;
-    return {.type = type, .is_const = base.is_const || stands_for_const};
-  }
   ir::Graph& graph = ir::Recording::current().graph();
   return Value::of({type, ir::traced(graph.leaf(ir::Op::literal, type->cells.front(),
                                                 expression.literal.bits))});
@@ -243,11 +238,11 @@ Value Evaluator::member(const Expression& expression) {
 
 Value Evaluator::reference_cast(const Expression& expression) {
   const std::string_view where = expression.text;
-  const Type* type = resolve(*expression.type);
+  const Value to = qualified(*expression.type);
   const Value object = in_memory(lvalue(*expression.operands[0]), where);
   const Value pointer{pointer_to(object.type), {object.place->as_pointer()}};
-  Value cast = pointed_to(convert(pointer, pointer_to(type), where), where);
-  cast.is_const = expression.type->is_const;
+  Value cast = pointed_to(convert(pointer, pointer_to(to.type), where), where);
+  cast.is_const = to.is_const;
   return cast;
 }
 

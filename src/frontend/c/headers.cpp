@@ -34,12 +34,25 @@ template <bool C, class A, class B> struct conditional { using type = A; };
 template <class A, class B> struct conditional<false, A, B> { using type = B; };
 template <bool C, class A, class B> using conditional_t = typename conditional<C, A, B>::type;
 
+template <class T> struct remove_reference { using type = T; };
+template <class T> struct remove_reference<T&> { using type = T; };
+template <class T> struct remove_const { using type = T; };
+template <class T> struct remove_const<const T> { using type = T; };
+template <class T> using remove_reference_t = typename remove_reference<T>::type;
+template <class T> using remove_const_t = typename remove_const<T>::type;
+template <class T> using remove_cv_t = remove_const_t<T>;
+template <class T> using remove_cvref_t = remove_const_t<remove_reference_t<T>>;
+template <class T> struct __decayed { using type = remove_const_t<T>; };
+template <class T, size_t N> struct __decayed<T[N]> { using type = T*; };
+template <class T> using decay_t = typename __decayed<remove_reference_t<T>>::type;
+
 template <class T> struct numeric_limits {
   static const bool is_signed = T(-1) < 0, is_integer = true;
   static T max() { return is_signed ? ULONG_MAX >> (65 - 8 * sizeof(T)) : ULONG_MAX; }
   static T min() { return is_signed ? -max() - 1 : 0; }
   static T lowest() { return min(); }
 };
+template <class T> struct numeric_limits<const T> : numeric_limits<T> {};
 #define LIMITS(T, P) template <> struct numeric_limits<T> { \
   static const bool is_signed = true, is_integer = false; \
   static T max() { return P##_MAX; }          static T min() { return P##_MIN; } \

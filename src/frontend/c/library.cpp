@@ -187,7 +187,15 @@ std::optional<Value> Evaluator::call_builtin(const Expression& call, Values argu
     return standard_extreme("min", standard_extreme("max", arguments[0], arguments[1], where),
                             arguments[2], where);
   }
-  if (is_one_of(where, {"move", "forward"}) && arguments.size() == 1) return arguments[0];
+  if (is_one_of(where, {"move", "forward"}) && arguments.size() == 1) {
+    const Value& x = arguments[0];
+    const bool is_kept = !template_arguments.empty() && template_arguments[0].is_reference;
+    if (is_kept || !x.place || x.type->is_array()) return x;
+    return Value{.type = x.type,
+                 .cells = machine_.load(*x.place, *x.type, where),
+                 .is_const = x.is_const,
+                 .origin = x.place};
+  }
   if (where == "assert" && arguments.size() == 1) {
     const math::Bool holds(convert(arguments[0], types::boolean(), where, true).number().value);
     // An assert(false) usually stands where the arguments should never lead.
@@ -227,6 +235,7 @@ Value Evaluator::standard_extreme(std::string_view name, const Value& a, const V
     };
     const Cell to_first = pointer(a);
     result.origin = Address::in(machine_.choose(beats, pointer(b), to_first));
+    result.is_const = true;
   }
   return result;
 }

@@ -141,8 +141,7 @@ std::optional<int> Evaluator::cost_of_call(const Values& arguments,
     if (!settle(open[k], template_arguments[k])) return {};
   }
   for (std::size_t k = 0; k < arguments.size() && given < open.size(); ++k) {
-    const Type* type = parameters[k].is_reference ? arguments[k].type : decayed(arguments[k].type);
-    deduce(parameters[k].type, type, open[given].slot);
+    deduce(parameters[k].type, passed_type(parameters[k], arguments[k]), open[given].slot);
   }
   if (!settle_defaults(open)) return {};
 
@@ -192,6 +191,15 @@ const Type* Evaluator::decayed(const Type* type) {
   return type->is_array() ? pointer_to(type->element) : type;
 }
 
+/// What a template's parameters are deduced from.
+Value Evaluator::passed_type(const Variable& parameter, const Value& argument) {
+  const Type* type = parameter.is_reference ? argument.type : decayed(argument.type);
+  const bool is_place = parameter.is_reference && argument.place;
+  return {.type = type,
+          .is_const = argument.is_const && (is_place || type->is_pointer()),
+          .is_reference = is_place && parameter.binds_temporaries && !parameter.type->is_const};
+}
+
 const Type* Evaluator::parameter_type(const Variable& parameter, const Type* argument) {
   const TypeName& name = *parameter.type;
   if (name.base().kind == TypeName::Kind::automatic) {
@@ -200,7 +208,7 @@ const Type* Evaluator::parameter_type(const Variable& parameter, const Type* arg
   if (name.kind == TypeName::Kind::array && !parameter.is_reference) {
     return pointer_to(with_cells(resolve(*name.element), parameter.name));
   }
-  return with_cells(resolve(name), parameter.name);
+  return with_cells(parameter.is_reference ? qualified(name).type : resolve(name), parameter.name);
 }
 
 }  // namespace inlace::frontend::c

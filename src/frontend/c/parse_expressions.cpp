@@ -272,7 +272,7 @@ bool Parser::starts_template_arguments(std::string_view name) const {
 
 const Expression* Parser::type_operand() {
   const std::string_view text = peek().text;
-  return add(Expression::Kind::type, text, {}, abstract_type());
+  return add(Expression::Kind::type, text, {}, abstract_type(true));
 }
 
 const Expression* Parser::template_argument() {

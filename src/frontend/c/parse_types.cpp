@@ -186,10 +186,11 @@ const TypeName* Parser::worded_type() {
 const TypeName* Parser::type_of_expression() {
   const Nesting nesting = nest();
   const std::string_view keyword = take().text;
-  const Meaning* named = peek(2).text == ")" ? meaning_of(peek(1)) : nullptr;
-  if (peek(1).text == "auto" || (named != nullptr && named->is_writable_reference)) {
+  const bool is_in_parentheses = peek(1).text == "(" && past_closing(tokens_, position_ + 1) + 1 ==
+                                                            past_closing(tokens_, position_);
+  if (peek(1).text == "auto" || is_in_parentheses) {
     throw Mistake(keyword,
-                  "a decltype that may be a reference is not supported; write auto or auto&");
+                  "decltype(auto) and decltype((x)) are not supported; write auto or auto&");
   }
   return add({.kind = TypeName::Kind::type_of, .text = keyword, .operand = parenthesised()});
 }
@@ -277,11 +278,15 @@ const TypeName* Parser::array_suffixes(const TypeName* element) {
   return add(array);
 }
 
-const TypeName* Parser::abstract_type() {
+const TypeName* Parser::abstract_type(bool may_be_reference) {
   const Variable variable = declarator(specifiers(), false);
   if (!variable.name.empty()) throw Mistake(variable.name, "a name cannot go here");
-  if (variable.is_reference) throw Mistake(variable.name, "a reference cannot go here");
-  return variable.type;
+  if (!variable.is_reference) return variable.type;
+  if (!may_be_reference || variable.binds_temporaries)
+    throw Mistake(variable.name, "a reference cannot go here");
+  TypeName reference = *variable.type;
+  reference.is_reference = true;
+  return add(reference);
 }
 
 const TypeName* Parser::add(const TypeName& type) {

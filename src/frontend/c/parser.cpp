@@ -165,10 +165,7 @@ void Parser::declare_type(std::string_view name, const TypeName* type) {
 
 void Parser::declare_local(Variable& variable) {
   variable.slot = here_.slots++;
-  declare(variable.name,
-          {.slot = variable.slot,
-           .is_static = variable.is_static,
-           .is_writable_reference = variable.is_reference && !variable.type->is_const});
+  declare(variable.name, {.slot = variable.slot, .is_static = variable.is_static});
 }
 
 void Parser::forget_since(std::size_t declared) {

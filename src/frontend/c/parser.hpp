@@ -54,7 +54,6 @@ class Parser {
     const Lookup* used = nullptr;
     bool is_member = false;
     bool is_static = false;
-    bool is_writable_reference = false;
     /// Uses that might write through it, less those that turned out to be plain reads.
     int other_uses = 0;
     bool is_used = false;
@@ -125,7 +124,7 @@ class Parser {
     return declarator(indirections(base), needs_name);
   }
   const TypeName* array_suffixes(const TypeName* element);
-  const TypeName* abstract_type();
+  const TypeName* abstract_type(bool may_be_reference = false);
   const TypeName* add(const TypeName& type);
   const TypeName* fixed(const Type* type, std::string_view text);
 

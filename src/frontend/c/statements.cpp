@@ -62,7 +62,11 @@ void Evaluator::declare(const Variable& variable) {
     value = {value.type, {}, machine_.allocate_constant(value.cells, variable.name)};
   }
   value = in_memory(std::move(value), variable.name);
-  value.is_const |= variable.type->base().is_const;
+  const Value declared = qualifiers_of(*variable.type);
+  value.is_const |= declared.is_const;
+  const bool is_binding =
+      variable.initialiser != nullptr && variable.initialiser->kind == Expression::Kind::part;
+  value.is_reference = (variable.is_reference && !is_binding) || declared.is_reference;
   frame_->slots[variable.slot] = std::move(value);
 }
 

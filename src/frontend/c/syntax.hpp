@@ -48,6 +48,8 @@ struct TypeName {
   /// The size of an array, null in a[]; or the list of a template's arguments, null inside it.
   const Expression* operand = nullptr;
   Record* record = nullptr;
+  /// Only as a template's argument. Elsewhere the Variable says so.
+  bool is_reference = false;
 
   /// What is left without pointers and arrays.
   const TypeName& base() const {

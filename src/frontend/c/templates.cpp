@@ -6,13 +6,25 @@
 #include "frontend/c/evaluator.hpp"
 
 namespace inlace::frontend::c {
+namespace {
+
+/// Whether a specialisation's pattern, which came out as `wanted`, is that type.
+bool spells(const TypeName& pattern, const Value& wanted, const Value& type) {
+  // `const T` would come out as a reference or a pointer too, but is not for those.
+  const bool wants_const = pattern.is_const && !pattern.is_reference;
+  if (wants_const && (type.is_reference || type.type->is_pointer())) return false;
+  return wanted.type == type.type && wanted.is_const == type.is_const &&
+         wanted.is_reference == type.is_reference;
+}
+
+}  // namespace
 
 /// Returns false if the one is a type and the other a number.
 bool Evaluator::settle(const Variable& parameter, const Value& argument) {
   if ((parameter.type == nullptr) != argument.is_type()) return false;
   Value& slot = frame_->slots[parameter.slot];
   if (parameter.type == nullptr) {
-    slot = {.type = argument.type, .is_const = argument.is_const};
+    slot = argument.only_type();
     return true;
   }
   const bool is_automatic = parameter.type->kind == TypeName::Kind::automatic;
@@ -34,8 +46,10 @@ bool Evaluator::settle_defaults(std::span<const Variable> parameters) {
 }
 
 /// Matches a type as written with an actual one. Slots before `first_open` are settled already.
-void Evaluator::deduce(const TypeName* name, const Type* type, std::size_t first_open) {
+void Evaluator::deduce(const TypeName* name, Value actual, std::size_t first_open) {
   const Nesting nesting = enter(name->text);
+  const Type*& type = actual.type;
+  actual.is_reference &= !name->is_reference;
   const auto is_indirect = [](const TypeName* x) {
     return x->kind == TypeName::Kind::pointer || x->kind == TypeName::Kind::array;
   };
@@ -50,7 +64,7 @@ void Evaluator::deduce(const TypeName* name, const Type* type, std::size_t first
     const Record* record = type->record;
     if (name->record != record && name->record != record->primary) {
       for (const Type::Field& field : type->fields) {
-        if (field.is_base) deduce(name, field.type, first_open);
+        if (field.is_base) deduce(name, {field.type}, first_open);
       }
       return;
     }
@@ -61,17 +75,18 @@ void Evaluator::deduce(const TypeName* name, const Type* type, std::size_t first
   }
   if (name->kind != TypeName::Kind::parameter || name->slot < first_open || type == types::list())
     return;
-  const Type*& deduced = frame_->slots[name->slot].type;
-  if (deduced == nullptr) deduced = type;
-  if (deduced != type && deduced->is_number() && type->is_number()) {
-    deduced = common_type(deduced, type);
+  actual.is_const &= !name->is_const || type->is_pointer();
+  Value& deduced = frame_->slots[name->slot];
+  if (deduced.type == nullptr) deduced = actual.only_type();
+  if (deduced.type != type && deduced.type->is_number() && type->is_number()) {
+    deduced.type = common_type(deduced.type, type);
   }
 }
 
 void Evaluator::deduce_argument(const Expression& pattern, const Value& argument,
                                 std::size_t first_open) {
   if (pattern.kind == Expression::Kind::type && argument.is_type()) {
-    deduce(pattern.type, argument.type, first_open);
+    deduce(pattern.type, argument, first_open);
   } else if (pattern.kind == Expression::Kind::local && pattern.slot >= first_open &&
              frame_->slots[pattern.slot].type == nullptr) {
     frame_->slots[pattern.slot] = argument;
@@ -80,20 +95,16 @@ void Evaluator::deduce_argument(const Expression& pattern, const Value& argument
 
 /// Whether the list of a specialisation spells the first of these.
 bool Evaluator::are_same_arguments(const Expression& patterns, std::span<const Value> arguments) {
-  const Values spelled = evaluate_operands(patterns);
-  if (spelled.size() > arguments.size()) return false;
-  for (std::size_t k = 0; k < spelled.size(); ++k) {
+  const Values wanted = evaluate_operands(patterns);
+  if (wanted.size() > arguments.size()) return false;
+  for (std::size_t k = 0; k < wanted.size(); ++k) {
     const Value& argument = arguments[k];
-    if (spelled[k].is_type() != argument.is_type()) return false;
+    if (wanted[k].is_type() != argument.is_type()) return false;
     const bool is_same =
         argument.is_type()
-            ? spelled[k].type == argument.type
-            : convert(spelled[k], argument.type, patterns.text).cells == argument.cells;
+            ? spells(*patterns.operands[k]->type, wanted[k], argument)
+            : convert(wanted[k], argument.type, patterns.text).cells == argument.cells;
     if (!is_same) return false;
-  }
-  for (std::size_t k = 0; k < spelled.size(); ++k) {
-    if (spelled[k].is_type() && spelled[k].is_const)
-      throw Mistake(patterns.operands[k]->text, const_specialisation_message);
   }
   return true;
 }

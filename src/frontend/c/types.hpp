@@ -25,6 +25,7 @@ struct Type {
     std::size_t offset;  ///< in cells
     const Variable* declared = nullptr;
     bool is_base = false;
+    bool is_const = false;
   };
 
   Kind kind;
