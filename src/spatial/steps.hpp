@@ -3,7 +3,7 @@
 // A step does one item and waits for no other, so one text of steps is a CUDA kernel, an OpenCL
 // kernel, and C++ for the CPU.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -38,7 +38,7 @@ struct TreeSteps {
   using integer = std::int64_t;
 #include "spatial/boxes.h"
 #include "spatial/tree_steps.h"
-  static constexpr std::string_view text = skeleton_text::tree_steps;
+  static constexpr std::array texts{skeleton_text::tree_steps};
 #include "spatial/step_table.h"
 };
 
@@ -49,7 +49,14 @@ struct ListSteps {
   using natural = std::uint64_t;
 #include "spatial/boxes.h"
 #include "spatial/list_steps.h"
-  static constexpr std::string_view text = skeleton_text::list_steps;
+// The rest of the text needs what that declares.
+#include "spatial/list_guess.h"
+#include "spatial/list_reach.h"
+#include "spatial/list_search.h"
+#include "spatial/list_upkeep.h"
+  static constexpr std::array texts{skeleton_text::list_steps, skeleton_text::list_guess,
+                                    skeleton_text::list_reach, skeleton_text::list_search,
+                                    skeleton_text::list_upkeep};
 #include "spatial/step_table.h"
 };
 
@@ -59,7 +66,7 @@ struct CheckSteps {
   using integer = std::int64_t;
 #include "spatial/boxes.h"
 #include "spatial/check_steps.h"
-  static constexpr std::string_view text = skeleton_text::check_steps;
+  static constexpr std::array texts{skeleton_text::check_steps};
 #include "spatial/step_table.h"
 };
 
@@ -82,7 +89,7 @@ class Stepper {
     if (!backend.target().has_work_groups) return;
     const std::string text =
         fmt::format("typedef {} real;\n{}{}{}", sizeof(Real) == 4 ? "float" : "double",
-                    skeleton_text::boxes, Steps::text, skeleton_text::step_kernel);
+                    skeleton_text::boxes, fmt::join(Steps::texts, ""), skeleton_text::step_kernel);
     program_ =
         backend::program_for(backend, codegen::in_dialect(text, group_size_, backend.target()));
   }

@@ -23,7 +23,7 @@ struct FarSteps {
 #include "spatial/boxes.h"
 // It builds on the above.
 #include "runtime/far/far_steps.h"
-  static constexpr std::string_view text = skeleton_text::far_steps;
+  static constexpr std::array texts{skeleton_text::far_steps};
 #include "spatial/step_table.h"
 };
 
