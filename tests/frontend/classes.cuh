@@ -445,3 +445,72 @@ __device__ double qualifiers(double x, const double y) {
   for (const int code : codes) sum = 1.125 * sum + code;
   return sum;
 }
+
+enum Turn { left, ahead, right };
+enum class Side : char { low = 1, high = 2 };
+enum Byte : unsigned char { full = 255 };
+enum Mask { none, all_bits = 0xffffffff };
+__device__ Turn operator+(Turn turn, int by) { return Turn((int(turn) + by) % 3); }
+__device__ Turn& operator++(Turn& turn) { return turn = turn + 2; }
+__device__ Side operator!(Side side) { return side == Side::low ? Side::high : Side::low; }
+__device__ double operator*(double x, Side side) { return side == Side::low ? -x : x; }
+__device__ int taken_as(int) { return 1; }
+__device__ int taken_as(unsigned char) { return 2; }
+__device__ int taken_as(Turn) { return 3; }
+__device__ int taken_as(Side) { return 4; }
+__device__ int taken_as(unsigned) { return 5; }
+
+__device__ double enums(double x, double y) {
+  Turn turn = x > 0 ? right : ahead;
+  ++turn;
+  const Side side = y > 0 ? Side::high : Side::low;
+  const int codes[] = {right + 2,        turn,           right - 1,      taken_as(turn),
+                       taken_as(side),   taken_as(full), taken_as(bowl), taken_as(none),
+                       taken_as(+right), none - 1 > 0,   sizeof(Side),   std::is_same_v<Turn, int>};
+  double sum = x * !side + (all_bits >> 30);
+  for (const int code : codes) sum = 1.125 * sum + code;
+  return sum;
+}
+
+struct Near : Stiffness {};
+struct Nearest : Near {};
+__device__ int ranked(Stiffness&) { return 1; }
+__device__ int ranked(const Near&) { return 2; }
+__device__ int ranked(const void*) { return 3; }
+__device__ int ranked(bool) { return 4; }
+__device__ int ranked(const Stiffness*) { return 5; }
+__device__ int ranked(double) { return 6; }
+__device__ int ordered(double) { return 1; }
+__device__ int ordered(long);
+__device__ int call_between() { return ordered(1.0F) + 3 * ordered(1L); }
+__device__ int ordered(float) { return 2; }
+__device__ int ordered(long) { return 3; }
+template <class T>
+__device__ int ordered(T) {
+  return 4;
+}
+template <class T>
+__device__ T fmax(T a, T) {
+  return a;
+}
+__device__ float cbrt(float) { return 7; }
+__device__ void raise(double& x) { x += 1; }
+
+__device__ double chosen_overloads(double x, double y) {
+  Nearest object;
+  float single = 1;
+  const double& copy = single;
+  single = 2;
+  raise(x > y ? x : y);
+  const int codes[] = {ranked(object),
+                       ranked(&object),
+                       ranked(&x),
+                       call_between(),
+                       ordered<>(1.0),
+                       constness(x > 0 ? x : y),
+                       [=] { return constness(x); }(),
+                       [=]() mutable { return constness(x); }()};
+  double sum = copy + fmax(x, y) + 2 * fmax<double>(x, y) + cbrt(8.0) + cbrt(8.0F);
+  for (const int code : codes) sum = 1.125 * sum + code;
+  return sum;
+}

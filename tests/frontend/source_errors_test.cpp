@@ -166,6 +166,14 @@ TEST(SourceErrors, RefuseWhatWouldDifferFromTheCompiler) {
       "struct S { void operator+=(int) {} }; float f(float x) { S s[2]; int k = 0; s[k++] @+= k; "
       "return x; }",
       "two statements");
+  expect_mistake("enum { @top = 1u << 31 }; float f(float x) { return top; }", "does not fit int");
+  expect_mistake(
+      "typedef float V __attribute__((@vector_size(8))); float f(float x) { V v = {x}; return x; }",
+      "'vector_size' is not supported");
+  for (const std::string type : {"struct alignas(16) S { float a; };",
+                                 "typedef struct { char c; int a; } __attribute__((packed)) S;"}) {
+    expect_mistake(type + " float f(float x) { S s = {}; return @sizeof(s); }", "is not known");
+  }
 }
 
 TEST(SourceErrors, RefuseExplosions) {

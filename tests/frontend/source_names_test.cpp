@@ -133,13 +133,14 @@ TEST_F(SourceNames, HasTheMacrosOfTheDeviceCompiler) {
   for (const char* condition :
        {"defined __CUDA_ARCH__", "__CUDA_ARCH__ >= 600", "__cplusplus >= 201103L",
         "defined(__CUDA_ARCH__) || defined(__SYCL_DEVICE_ONLY__)", "!defined __OPENCL_VERSION__",
-        "defined M_PI && INT_MAX > 32767", "65536 * 65536 > 0"}) {
+        "defined M_PI && INT_MAX > 32767", "65536 * 65536 > 0", "__cpp_if_constexpr"}) {
     EXPECT_EQ(value(asking(condition)), 1) << condition;
   }
   EXPECT_EQ(value(asking("__OPENCL_VERSION__ >= CL_VERSION_1_1 && !__CUDACC__"), "f(0)", "a.cl"),
             1);
   EXPECT_EQ(value(asking("__HIP_DEVICE_COMPILE__"), "f(0)", "a.hip"), 1);
-  for (const char* macro : {"__OPENCL_VERSION__", "__HIP_DEVICE_COMPILE__", "DBL_DIG"}) {
+  for (const char* macro :
+       {"__OPENCL_VERSION__", "__HIP_DEVICE_COMPILE__", "DBL_DIG", "__cpp_concepts"}) {
     EXPECT_THAT(refusal(asking(macro), "a.h"), HasSubstr("the compiler may define it")) << macro;
   }
   EXPECT_THAT(refusal("#define N 1\n#pragma push_macro(\"N\")\n#undef N\n#define N 2\n"

@@ -18,8 +18,11 @@
 #include "inlace/inlace.hpp"
 #include "ir/recording.hpp"
 #include "support/every_device.hpp"
+#include "support/refusal.hpp"
 
 namespace compiled {
+using ::cbrt;
+using ::fmax;
 using std::abs;
 using std::exp;
 #define __device__
@@ -59,7 +62,7 @@ const std::vector<Helper> all_helpers{
     HELPER(conversions),      HELPER(templates),      HELPER(lambdas),
     HELPER(standard_library), HELPER(table_sums),     HELPER(aliases),
     HELPER(explicit_members), HELPER(distinct_types), HELPER(bindings),
-    HELPER(qualifiers)};
+    HELPER(qualifiers),       HELPER(enums),          HELPER(chosen_overloads)};
 
 /// Exact in float, and away from where a helper jumps.
 const std::vector<double> grid{-3.8125, -2.4375, -1.1875, -0.3125, 0.4375, 1.3125, 2.5625, 3.6875};
@@ -89,6 +92,15 @@ TEST(Source, HasComplexNumbers) {
     for (const double y : grid)
       EXPECT_NEAR(interpreted(x, y), compiled::complex_numbers(x, y), 1e-12);
   }
+}
+
+TEST(Source, DividesByAComplexNumberThatOverflows) {
+  const Source source(R"(
+    double f(double x, double y) {
+      const std::complex<double> z(x, y);
+      return abs(1.0 / (1.0 + exp(z))) + abs(z / cosh(z));
+    })");
+  for (const double y : {0.0, 1.0}) EXPECT_EQ(OnHost(source["f"])(800, y), 0);
 }
 
 TEST(Source, FindsAFunctionAsCppSpellsIt) {
@@ -209,6 +221,12 @@ TEST(Source, KnowsTheFunctionsOfCudaAndOpenCl) {
       {"float4 v = (float4)((float2)(x, y), 3, 4); return length(fabs(v) - v) + v.s3;", 9},
       {"float4 v = (float4)(x, y, 3, 4); v.zx = v.lo; v.odd.y += 1; return dot(v.wzyx, v.s0012);",
        5 * y + 2 * x * y + y * y},
+      {"int2 v = select((int2)(1), (int2)(2), (int2)(1, -1)); return 10 * v.x + v.y;", 12},
+      {"return select((float3)(x), (float3)(y), (uint3)(0, 1, 1u << 31)).z;", y},
+      {"int2 v = convert_int2((float2)(x, y)); return convert_float2(v).y / 4;", -0.5},
+      {"float whole; return fract(-1e-30 * x, &whole) < 1;", 1},
+      {"return std::lerp(1e20, x, 1.0) + lerp((float2)(0), (float2)(y), x).y;", x + x * y},
+      {"struct S { char c; float2 a; float3 b; double4 d; }; return sizeof(S);", 64},
       {"const float a[2] = {3, x}; return __ldg(a) + __ldg(&a[1]);", 3 + x},
       {R"(if (y < 0) printf("negative"); printf("%f, %f", x, y++); return y;)", y + 1},
       {"float explicit = 2, friend = 3; return explicit * friend;", 6},
@@ -217,6 +235,26 @@ TEST(Source, KnowsTheFunctionsOfCudaAndOpenCl) {
     const Source source("float f(float x, float y) {" + body + "}");
     EXPECT_NEAR(OnHost(source["f"])(x, y), expected, 1e-13) << body;
   }
+}
+
+TEST(Source, FollowsOpenClWhereItDiffersFromC) {
+  const std::vector<std::pair<std::string, double>> cases{
+      {"return (abs((int)y) - 5 < 0) + (abs((int2)(y)).x - 5 < 0) + abs((char)y) + abs(y);", 4.5},
+      {"return (1 << (int)(44 * x)) + (16L >> 65);", 10},
+      {"struct S { float2 v; float w; } s = {x, y}; return s.v.y + 2 * s.w;", -4.25},
+      {"bool b = x > 0; return ((int2)b).y + 2 * ((float2)(x > 0)).y + ((int2)(4) * b).x;", 5},
+      {"struct S { char c; float3 v; }; return sizeof(S) + sizeof(double3);", 64},
+      {"float3 v = (float3)(1, x, y); return ((float*)&v)[2];", -2.5},
+      {"return length((double2)(x, 1) * 1e-200) * 1e200 + normalize((double4)(1e200 * y)).w;",
+       0.75},
+      {"return distance((float3)(x, 1, 0), (float3)(0)) + fast_length((float2)(x, 1));", 2.5}};
+  for (const auto& [body, expected] : cases) {
+    const Source source("double f(double x, double y) {" + body + "}", "a.cl");
+    EXPECT_NEAR(OnHost(source["f"])(0.75, -2.5), expected, 1e-13) << body;
+  }
+  const Source gaps("float f(float x, float y) { float3 a[2] = {x, y}; return ((float*)a)[4]; }",
+                    "a.cl");
+  EXPECT_THAT(message_of([&] { OnHost{gaps["f"]}; }), testing::HasSubstr("leaves a gap"));
 }
 
 TEST(Source, PassesOverWhatIsNotCalled) {

@@ -9,6 +9,16 @@
 #include "frontend/c/evaluator.hpp"
 
 namespace inlace::frontend::c {
+namespace {
+
+bool is_record(const Value& argument) {
+  const Type* type = argument.type;
+  return (type->is_pointer() || type->is_array() ? type->element : type)->is_record();
+}
+
+bool has_own_type(const Value& argument) { return is_record(argument) || argument.type->is_enum(); }
+
+}  // namespace
 
 Values Evaluator::template_arguments_of(const Expression& use) {
   const Suspension probes(open_probes_);
@@ -25,31 +35,62 @@ Value Evaluator::function_value(Callee callee) {
   return {type, machine_.blank(*type, true)};
 }
 
+/// Functions may come in any order, but as in C++ a later one does not change what a call means.
+std::optional<Evaluator::Candidate> Evaluator::best_at(const Expression& use,
+                                                       const Overloads& overloads,
+                                                       const Values& arguments,
+                                                       const Values& template_arguments) {
+  const std::string_view name = use.text;
+  const bool has_own_types = std::ranges::any_of(arguments, has_own_type);
+  const bool is_in_template =
+      frame_->function == nullptr || frame_->function->is_template() || frame_->owner != nullptr;
+  std::optional<Candidate> best;
+  if (!has_own_types || !is_in_template) {
+    Overloads earlier = overloads;
+    earlier.declared_before = use.functions_seen;
+    best = best_for(earlier, arguments, template_arguments, name);
+  }
+  if (!best) best = best_for(overloads, arguments, template_arguments, name);
+  if (has_own_types && (!best || best->cost >= costs::conversion)) {
+    auto found = best_by_arguments(name, arguments, template_arguments, name);
+    if (found && (!best || is_in_template || found->frame.function->order < use.functions_seen))
+      keep_better(best, std::move(found));
+  }
+  return best;
+}
+
+/// A file's max(int, int), exp(Dual) or template stands beside the built-in function for reals.
+bool Evaluator::yields_to_builtin(const Expression& use, const Candidate& own,
+                                  const Values& arguments) {
+  if (std::ranges::any_of(arguments, is_record) || !is_builtin(use.text)) return false;
+  if (own.cost >= costs::user_conversion) return true;
+  if (own.frame.program == &library() || !is_standard_function(use.text) || arguments.empty())
+    return false;
+  const Function& function = *own.frame.function;
+  const Type* first = arguments.front().type;
+  bool fits_exactly = first->is_real() && use.template_arguments == nullptr;
+  bool narrows = false;
+  for (std::size_t k = 0; k < arguments.size(); ++k) {
+    const Type* given = arguments[k].type;
+    const Type* taken = function.parameters[k].type->fixed;
+    if (given->is_real() && taken != nullptr && taken->is_whole()) return true;
+    fits_exactly &= given == first;
+    narrows |= taken != nullptr && taken->bytes < given->bytes;
+  }
+  return fits_exactly && (narrows || function.is_template());
+}
+
 Value Evaluator::call(const Expression& use, const Values& arguments,
                       const Values& template_arguments) {
   const std::string_view name = use.text;
   const Program& program = *frame_->program;
-  const Overloads overloads = overloads_in(program, name, completed(*use.lookup, name, program));
+  Overloads overloads = overloads_in(program, name, completed(*use.lookup, name, program));
+  overloads.needs_template = use.template_arguments != nullptr;
   const Lookup& lookup = overloads.lookup;
   if (lookup.find(program.globals, name) != nullptr) return invoke(global(use), arguments, name);
 
-  const auto is_record = [](const Value& argument) {
-    const Type* type = argument.type;
-    return (type->is_pointer() || type->is_array() ? type->element : type)->is_record();
-  };
-  const bool has_records = std::ranges::any_of(arguments, is_record);
-  std::optional<Candidate> best = best_for(overloads, arguments, template_arguments, name);
-  if (has_records && (!best || best->cost >= costs::conversion)) {
-    keep_better(best, best_by_arguments(name, arguments, template_arguments, name));
-  }
-  // A file's max(int, int) or exp(Dual) stands beside the built-in one for reals.
-  bool yields = best && best->cost >= costs::user_conversion && !has_records && is_builtin(name);
-  for (std::size_t k = 0; best && k < arguments.size(); ++k) {
-    const Type* type = best->frame.function->parameters[k].type->fixed;
-    yields |= arguments[k].type->is_real() && type != nullptr && type->is_whole() &&
-              &program != &library() && is_standard_function(name);
-  }
-  if (lookup.sees_builtins && (!best || yields)) {
+  std::optional<Candidate> best = best_at(use, overloads, arguments, template_arguments);
+  if (lookup.sees_builtins && (!best || yields_to_builtin(use, *best, arguments))) {
     if (auto result = call_builtin(use, arguments, template_arguments)) return *std::move(result);
   }
   if (best) return run(best->frame, arguments, name);
@@ -159,8 +200,9 @@ void Evaluator::bind(const Values& arguments, std::string_view where) {
     const Variable& parameter = function.parameters[k];
     const Value argument = k < arguments.size() ? arguments[k] : evaluate(*parameter.initialiser);
     const Type* type = parameter_type(parameter, argument.type);
-    Value bound = parameter.is_reference ? referred_to(argument, type, where)
-                                         : convert(argument, type, where);
+    Value bound = parameter.is_reference
+                      ? referred_to(argument, type, parameter.type->is_const, where)
+                      : convert(argument, type, where);
     note(bound);
     bound = in_memory(std::move(bound), parameter.name);
     const Value declared = qualifiers_of(*parameter.type);

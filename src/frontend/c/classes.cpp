@@ -167,6 +167,7 @@ void Evaluator::lay_out(Type& type) {
   if (record.unread_field || !instances_.at(&type).unusable_fields.empty() || laid.fields.empty()) {
     laid.has_known_size = laid.is_plain = false;
   }
+  laid.has_known_size &= !record.has_own_layout;
   // A value without cells would be taken for a type.
   if (laid.fields.empty()) laid.cells = {ir::Type::boolean};
   laid.is_plain &= !record.flaw && !has_constructors(&type) &&
@@ -205,8 +206,9 @@ Evaluator::Frame Evaluator::frame_in(const Type* owner, const Value& self) {
       .program = owner->record->program, .slots = instance.slots, .owner = owner, .self = self};
   if (!owner->record->is_lambda) return frame;
   for (const Type::Field& field : owner->fields) {
-    if (self.place)
-      frame.slots[field.declared->slot] = {field.type, {}, self.place->plus(field.offset, 1)};
+    if (!self.place) break;
+    frame.slots[field.declared->slot] = {
+        field.type, {}, self.place->plus(field.offset, 1), {}, field.is_const};
   }
   frame.closure = owner;
   frame.owner = instance.outer;
@@ -265,7 +267,9 @@ std::optional<Value> Evaluator::member_of(const Value& owner, const Expression& 
     if (!object.is_type()) {
       part = field_of(in_memory(object, name), {{}, holder, *offset_of_base(object.type, holder)});
     }
-    return function_value({*members_named(part, name), template_arguments_of(use)});
+    Overloads overloads = *members_named(part, name);
+    overloads.needs_template = use.template_arguments != nullptr;
+    return function_value({std::move(overloads), template_arguments_of(use)});
   }
   for (const ByName<Mistake>* mistakes :
        {&record.spoiled, &std::as_const(instances_.at(holder).unusable_fields)}) {
@@ -315,7 +319,7 @@ Value Evaluator::swizzle(const Value& vector, std::string_view letters) {
     return vector.items.empty() ? field_of(vector, vector.type->fields[k]) : vector.items[k];
   };
   if (elements.size() == 1) return element(elements.front());
-  Value value{builtin_types().at(fmt::format("{}{}", vector.type->element->name, elements.size()))};
+  Value value{vector_of(vector.type->element, elements.size())};
   for (const std::size_t k : elements) {
     const Value part = element(k);
     value.cells.push_back(part.place ? machine_.load(*part.place, *part.type, letters)[0]
@@ -333,6 +337,7 @@ Value Evaluator::closure(const Expression& lambda) {
   Instance instance{.slots = frame_->slots, .outer = frame_->owner, .self = frame_->self};
   instance.slots.resize(record.slots);
   Value value{&type};
+  const bool is_mutable = !record.functions.find("operator()")->second.front().is_const;
   for (const Variable& capture : record.fields) {
     Value taken = evaluate(*capture.initialiser);
     if (capture.is_reference) taken = taken.at_origin();
@@ -344,8 +349,10 @@ Value Evaluator::closure(const Expression& lambda) {
       continue;
     }
     if (taken.place) taken.cells = machine_.load(*taken.place, *taken.type, capture.name);
-    type.add_field(
-        {.name = capture.name, .type = with_cells(taken.type, capture.name), .declared = &capture});
+    type.add_field({.name = capture.name,
+                    .type = with_cells(taken.type, capture.name),
+                    .declared = &capture,
+                    .is_const = taken.is_const || (!is_mutable && !taken.type->is_pointer())});
     check_size(type.cells.size(), 1, capture.name);
     value.cells.insert(value.cells.end(), taken.cells.begin(), taken.cells.end());
   }

@@ -25,6 +25,12 @@ constexpr std::string_view macros_of_nvcc = R"(
 #define CUDA_VERSION 12000
 #define CUDART_VERSION 12000
 #define __cplusplus 201703L
+#define __cpp_constexpr 201603L
+#define __cpp_if_constexpr 201606L
+#define __cpp_inline_variables 201606L
+#define __cpp_lambdas 200907L
+#define __cpp_rvalue_references 200610L
+#define __cpp_static_assert 201411L
 #define __GNUC__ 12
 #define __linux__ 1
 #define __unix__ 1
@@ -57,7 +63,7 @@ bool starts_with_one_of(std::string_view text, std::initializer_list<std::string
 
 }  // namespace
 
-std::string compiler_macros(std::span<const std::string_view> texts, const Files& files) {
+Compiler compiler_of(std::span<const std::string_view> texts, const Files& files) {
   // Extensions and words together, as only an extension starts with a point.
   std::set<std::string, std::less<>> signs;
   for (const std::string_view text : texts) {
@@ -87,14 +93,14 @@ std::string compiler_macros(std::span<const std::string_view> texts, const Files
     lines += without_hip;
   }
   if (has({".c"}) && !is_cuda) lines += "#undef __cplusplus\n";
-  return lines;
+  return {lines, is_opencl};
 }
 
 bool is_up_to_compiler(std::string_view macro) {
-  return starts_with_one_of(
-             macro, {"__CUDA_ARCH", "__CUDACC_", "__OPENCL_", "__HIPCC", "__HIP_DEVICE",
-                     "__HIP_PLATFORM", "__SYCL_DEVICE", "__GNUC_", "__STDC_VERSION", "__SIZEOF_",
-                     "__BYTE_ORDER", "__ENDIAN_", "__LP64", "FLT_", "DBL_", "LLONG_", "SHRT_"}) ||
+  return starts_with_one_of(macro, {"__CUDA_ARCH", "__CUDACC_", "__OPENCL_", "__HIPCC",
+                                    "__HIP_DEVICE", "__HIP_PLATFORM", "__SYCL_DEVICE", "__GNUC_",
+                                    "__STDC_VERSION", "__SIZEOF_", "__BYTE_ORDER", "__cpp_",
+                                    "__ENDIAN_", "__LP64", "FLT_", "DBL_", "LLONG_", "SHRT_"}) ||
          is_one_of(macro, {"CHAR_BIT", "SIZE_MAX", "RAND_MAX", "INT32_MAX", "INT64_MAX"});
 }
 

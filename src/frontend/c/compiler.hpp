@@ -10,10 +10,15 @@
 
 namespace inlace::frontend::c {
 
-/// Directives that define its macros, and that #undef those which it is known to lack.
-std::string compiler_macros(std::span<const std::string_view> texts, const Files& files);
+struct Compiler {
+  /// Directives that define its macros, and that #undef those which it is known to lack.
+  std::string macros;
+  bool is_opencl;
+};
 
-/// Whether a compiler or its headers may define this macro, where compiler_macros() is silent.
+Compiler compiler_of(std::span<const std::string_view> texts, const Files& files);
+
+/// Whether a compiler or its headers may define this macro, where compiler_of() is silent.
 bool is_up_to_compiler(std::string_view macro);
 
 /// Whether the header comes with the language or with a common library, and so defines none of a

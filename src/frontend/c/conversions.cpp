@@ -63,6 +63,8 @@ Value Evaluator::convert(Value value, const Type* type, std::string_view where,
     return Value::of(converted(value.number(), type));
   }
   if (value.type->is_number() && type->is_vector()) {
+    if (is_opencl() && value.type == types::boolean() && !value.is_int_to_c)
+      value = unary("-", value);
     const Cell cell = convert(value, type->element, where).cells.front();
     return {type, std::vector(type->count, cell)};
   }
@@ -90,6 +92,13 @@ Value Evaluator::cast_pointer(const Value& pointer, const Type* type, std::strin
   if (const auto offset = offset_of_base(from, to)) return moved(cell, 1, *offset);
   if (const auto offset = offset_of_base(to, from)) return moved(cell, -1, *offset);
   const Machine::Erased* erased = machine_.erased_in(cell.object);
+  const auto is_padded = [](const Type* element) {
+    while (element->is_array()) element = element->element;
+    return element->is_padded_vector();
+  };
+  if ((is_padded(from) || is_padded(to)) && machine_.cells_in(cell.object) != 3) {
+    throw Mistake(where, "OpenCL leaves a gap after a vector of 3, so this pointer cannot be cast");
+  }
   if (erased == nullptr && scalar_of(from) == scalar_of(to)) return {type, {cell}};
   if (erased == nullptr && is_raw(to) && surely(truth(pointer, where))) {
     return {type, {machine_.erase({cell, from})}};
@@ -110,11 +119,12 @@ Value Evaluator::cast_pointer(const Value& pointer, const Type* type, std::strin
 }
 
 /// What a reference of that type binds to.
-Value Evaluator::referred_to(Value value, const Type* type, std::string_view where) {
+Value Evaluator::referred_to(Value value, const Type* type, bool is_const, std::string_view where) {
   if (value.origin) value = value.at_origin();
   const std::optional<std::size_t> offset = offset_of_base(value.type, type);
   if (offset && type->is_class()) value = in_memory(std::move(value), where);
-  if (value.place && offset) return {type, {}, value.place->plus(*offset, 1)};
+  const bool is_converted = is_const && type->is_number() && value.type != type;
+  if (value.place && offset && !is_converted) return {type, {}, value.place->plus(*offset, 1)};
   return in_memory(convert(std::move(value), type, where), where);
 }
 
@@ -143,7 +153,9 @@ Value Evaluator::from_list(const Values& items, const Type* type, std::string_vi
 void Evaluator::fill(const Type* type, std::span<const Value>& items, std::vector<Cell>& cells,
                      std::string_view where) {
   const Nesting nesting = enter(where);
-  if (!items.empty() && (type->is_array() || type->is_record()) &&
+  const bool splats =
+      is_opencl() && type->is_vector() && !items.empty() && items.front().type->is_number();
+  if (!items.empty() && !splats && (type->is_array() || type->is_record()) &&
       items.front().type != types::list() && !offset_of_base(items.front().type, type) &&
       !has_constructors(type) && items.front().designator.empty()) {
     return fill_parts(type, items, cells, where);
@@ -179,9 +191,14 @@ Value Evaluator::construct(const Type* type, Values operands, std::string_view w
   if (type == types::nothing()) return {type};
   if (operands.size() == 1) return convert(std::move(operands.front()), type, where, true);
   if (!type->is_vector() || operands.empty()) return from_list(operands, type, where);
+  return from_elements(type, operands, where);
+}
+
+/// A vector of the numbers and of the elements of the vectors among `operands`.
+Value Evaluator::from_elements(const Type* type, const Values& operands, std::string_view where) {
   Values elements;
-  for (Value& operand : operands) {
-    const Value part = read(std::move(operand), where);
+  for (const Value& operand : operands) {
+    const Value part = read(operand, where);
     if (!part.type->is_vector()) elements.push_back(part);
     for (std::size_t k = 0; part.type->is_vector() && k < part.type->count; ++k) {
       elements.push_back({part.type->element, {part.cells[k]}});

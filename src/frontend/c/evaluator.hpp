@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <deque>
 #include <functional>
+#include <limits>
 #include <map>
 #include <optional>
 #include <set>
@@ -29,11 +30,13 @@ struct Value {
   /// specialisations.
   bool is_const = false;
   std::string_view designator;  ///< of an item, the field that it is for
-  /// Of what std::max, std::move and their kin give, where a reference to it leads. Reading it from
-  /// there could cost a comparison for each element of an array.
+  /// Of what an assignment, std::max and their kin give, where a reference to it leads. Reading it
+  /// from there could cost a comparison for each element of an array.
   std::optional<Address> origin;
   /// Of a type, or of a variable as it is declared.
   bool is_reference = false;
+  /// Of what an operator gives. OpenCL fills a vector with -1 for a bool, and with 1 for these.
+  bool is_int_to_c = false;
 
   static Value of(Number number) { return {number.type, {{number.value, math::Bool(true)}}}; }
   Number number() const { return {type, cells.front().value}; }
@@ -72,7 +75,10 @@ inline constexpr int being_a_template = 32;
 inline constexpr int promotion = 64;
 inline constexpr int double_to_float = 96;
 inline constexpr int conversion = 3200;
+inline constexpr int each_base = 4;          ///< on the way from a class to the one that is wanted
+inline constexpr int losing_the_type = 400;  ///< of a pointer; twice that for a bool
 inline constexpr int user_conversion = 100'000;
+inline constexpr int conversion_of_c = 10 * user_conversion;  ///< one that C++ does not have
 }  // namespace costs
 
 /// Runs functions on traced values, and so records them with every call inlined. It serves one call
@@ -139,6 +145,8 @@ class Evaluator {
     const Type* owner = nullptr;
     Value self;
     bool skips_explicit = false;
+    bool needs_template = false;  ///< as after `f<>`
+    std::size_t declared_before = std::numeric_limits<std::size_t>::max();
   };
   /// What a value of a function's type stands for.
   struct Callee {
@@ -168,6 +176,7 @@ class Evaluator {
   class GraphLoop;
 
   [[nodiscard]] Nesting enter(std::string_view where);
+  bool is_opencl() const { return frame_->program->is_opencl; }
   Attempt begin_attempt();
   void discard(const Attempt& attempt);
 
@@ -180,6 +189,7 @@ class Evaluator {
   const Type* counted(const Type& made);
   const Type* pointer_to(const Type* element);
   const Type* array_of(const Type* element, std::int64_t count, std::string_view where);
+  const Type* vector_of(const Type* element, std::size_t count) const;
   std::int64_t known_whole(const Expression& expression, std::string_view what);
 
   // variables.cpp: what they start with, and those that outlast a call.
@@ -233,7 +243,7 @@ class Evaluator {
   Value in_memory(Value value, std::string_view where);
   Value convert(Value value, const Type* type, std::string_view where,
                 bool may_be_explicit = false);
-  Value referred_to(Value value, const Type* type, std::string_view where);
+  Value referred_to(Value value, const Type* type, bool is_const, std::string_view where);
   Value from_list(const Values& items, const Type* type, std::string_view where);
   void fill(const Type* type, std::span<const Value>& items, std::vector<Cell>& cells,
             std::string_view where);
@@ -242,6 +252,7 @@ class Evaluator {
   void fill_parts(const Type* type, std::span<const Value>& items, std::vector<Cell>& cells,
                   std::string_view where);
   Value construct(const Type* type, Values operands, std::string_view where);
+  Value from_elements(const Type* type, const Values& operands, std::string_view where);
   Number number(Value value, std::string_view where);
   math::Bool truth(Value value, std::string_view where);
 
@@ -282,6 +293,8 @@ class Evaluator {
   Value chosen(math::Bool condition, const Value& a, const Value& b, std::string_view where);
   std::optional<Value> overloaded(std::string_view symbol, const Values& operands,
                                   std::string_view where);
+  std::optional<Value> overloaded_for_enum(std::string_view symbol, const Values& operands,
+                                           std::string_view where);
   template <class Apply>
   Value elementwise(const Values& operands, std::string_view where, Apply apply);
 
@@ -320,6 +333,10 @@ class Evaluator {
   // calls.cpp
   Values template_arguments_of(const Expression& use);
   Value function_value(Callee callee);
+  std::optional<Candidate> best_at(const Expression& use, const Overloads& overloads,
+                                   const Values& arguments, const Values& template_arguments);
+  static bool yields_to_builtin(const Expression& use, const Candidate& own,
+                                const Values& arguments);
   Value call(const Expression& use, const Values& arguments, const Values& template_arguments);
   Value invoke(const Value& value, const Values& arguments, std::string_view where);
   [[noreturn]] void fail_call(std::string_view name, std::string_view where,
@@ -406,7 +423,9 @@ Value Evaluator::elementwise(const Values& operands, std::string_view where, App
     if (operand.type->is_real() && !result.type->element->is_real()) {
       throw Mistake(where, "a real cannot be combined with a vector of integers");
     }
-    vectors.push_back(convert(operand, result.type, where));
+    const bool is_number = operand.type->is_number();
+    vectors.push_back(convert(is_number ? convert(operand, result.type->element, where) : operand,
+                              result.type, where));
   }
   const Type* element = result.type->element;
   for (std::size_t k = 0; k < result.type->count; ++k) {
@@ -414,7 +433,11 @@ Value Evaluator::elementwise(const Values& operands, std::string_view where, App
     for (const Value& vector : vectors) parts.push_back(read({element, {vector.cells[k]}}, where));
     const Value part = apply(parts);
     if (part.type == types::boolean()) throw Mistake(where, "vectors cannot be compared or tested");
-    result.cells.push_back(convert(part, element, where).cells.front());
+    // As from ilogb, or OpenCL's abs.
+    const bool is_other_integer = part.type != element && part.type->is_whole();
+    if (is_other_integer)
+      result.type = vector_of(types::integer(4, part.type->is_unsigned), result.type->count);
+    result.cells.push_back(convert(part, result.type->element, where).cells.front());
   }
   return result;
 }

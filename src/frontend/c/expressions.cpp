@@ -7,9 +7,25 @@
 #include "ir/recording.hpp"
 
 namespace inlace::frontend::c {
+namespace {
 
 using math::Bool;
 using math::Int;
+
+Value from_operator(Value value) {
+  value.is_int_to_c = !value.place;
+  return value;
+}
+
+bool takes_references(const Program& program, std::string_view name) {
+  const auto found = program.functions.find(name);
+  if (found == program.functions.end()) return name == "swap";
+  return std::ranges::any_of(found->second, [](const Function& function) {
+    return std::ranges::any_of(function.parameters, &Variable::is_reference);
+  });
+}
+
+}  // namespace
 
 Value Evaluator::evaluate(const Expression& expression) {
   const Nesting nesting = enter(expression.text);
@@ -38,15 +54,15 @@ Value Evaluator::evaluate(const Expression& expression) {
     case Expression::Kind::end_of_range:
       return end_of_range(expression);
     case Expression::Kind::prefix:
-      return prefix(expression);
+      return from_operator(prefix(expression));
     case Expression::Kind::postfix:
       return increment(expression.text, evaluate(*expression.operands[0]), true);
     case Expression::Kind::chain:
-      return chain(expression);
+      return from_operator(chain(expression));
     case Expression::Kind::assignment:
       return assignment(expression);
     case Expression::Kind::conditional:
-      return conditional(expression);
+      return from_operator(conditional(expression));
     case Expression::Kind::index:
       return index(expression, false);
     case Expression::Kind::member:
@@ -65,10 +81,16 @@ Values Evaluator::evaluate_operands(const Expression& expression) {
                             std::ranges::all_of(expression.operands, [](const Expression* operand) {
                               return operand->kind == Expression::Kind::local;
                             });
+  const auto may_bind = [&] {
+    return expression.kind == Expression::Kind::invoke ||
+           (expression.kind == Expression::Kind::call &&
+            takes_references(*frame_->program, expression.text));
+  };
   Values values;
   values.reserve(expression.operands.size());
   for (const Expression* operand : expression.operands) {
-    Value value = evaluate(*operand);
+    const bool is_choice = operand->kind == Expression::Kind::conditional;
+    Value value = is_choice && may_bind() ? lvalue(*operand) : evaluate(*operand);
     const bool keeps_place = keeps_places || !value.place;
     values.push_back(keeps_place ? std::move(value) : read(std::move(value), operand->text));
   }

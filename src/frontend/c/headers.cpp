@@ -95,7 +95,7 @@ Z operator/(Z a, double b) { return {a.re / b, a.im / b}; }
 Z operator/(double a, Z b) {
   const double scale = 1 / (fabs(b.re) + fabs(b.im)), x = b.re * scale, y = b.im * scale;
   const double factor = a * scale / (x * x + y * y);
-  return {x * factor, -y * factor};
+  return scale == 0 ? Z(0 * a) : Z(x * factor, -y * factor);
 }
 Z operator/(Z a, Z b) { return a * (1.0 / b); }
 
@@ -106,7 +106,9 @@ double arg(Z z) { return atan2(z.im, z.re); }
 double norm(Z z) { return z.re * z.re + z.im * z.im; }
 Z conj(Z z) { return {z.re, -z.im}; }
 Z polar(double r, double angle = 0) { return {r * cos(angle), r * sin(angle)}; }
-Z exp(Z z) { return polar(exp(z.re), z.im); }
+// On an axis the other part stays 0, also where this one overflows.
+double __scaled(double large, double x) { return x == 0 && isinf(large) ? x : large * x; }
+Z exp(Z z) { return {exp(z.re) * cos(z.im), __scaled(exp(z.re), sin(z.im))}; }
 Z log(Z z) { return {log(abs(z)), arg(z)}; }
 Z sqrt(Z z) {
   const double large = sqrt((abs(z) + fabs(z.re)) / 2);
@@ -115,10 +117,10 @@ Z sqrt(Z z) {
   return z.re >= 0 ? Z(large, small) : Z(small * copysign(1.0, z.im), copysign(large, z.im));
 }
 Z pow(Z z, Z w) { return z == 0 ? Z(w == 0) : exp(w * log(z)); }
-Z sin(Z z) { return {sin(z.re) * cosh(z.im), cos(z.re) * sinh(z.im)}; }
-Z cos(Z z) { return {cos(z.re) * cosh(z.im), -sin(z.re) * sinh(z.im)}; }
-Z sinh(Z z) { return {sinh(z.re) * cos(z.im), cosh(z.re) * sin(z.im)}; }
-Z cosh(Z z) { return {cosh(z.re) * cos(z.im), sinh(z.re) * sin(z.im)}; }
+Z sin(Z z) { return {__scaled(cosh(z.im), sin(z.re)), cos(z.re) * sinh(z.im)}; }
+Z cos(Z z) { return {cos(z.re) * cosh(z.im), -__scaled(sinh(z.im), sin(z.re))}; }
+Z sinh(Z z) { return {sinh(z.re) * cos(z.im), __scaled(cosh(z.re), sin(z.im))}; }
+Z cosh(Z z) { return {cosh(z.re) * cos(z.im), __scaled(sinh(z.re), sin(z.im))}; }
 // Divided through by cosh^2, which would overflow.
 Z tanh(Z z) {
   const double t = tanh(z.re), c = cos(z.im), s = sin(z.im), h = 1 / cosh(z.re);

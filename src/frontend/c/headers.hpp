@@ -6,6 +6,10 @@
 
 namespace inlace::frontend::c {
 
+/// The built-in functions that are no operation of the graph, and those that differ in OpenCL.
+extern const std::string_view library_text;
+extern const std::string_view opencl_library_text;
+
 /// Always there, whatever is included.
 extern const std::string_view standard_classes_text;
 

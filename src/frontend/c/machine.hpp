@@ -70,6 +70,7 @@ class Machine {
   void store(const Address& to, const Type& type, std::span<const Cell> cells,
              std::string_view where);
   bool is_constant(ObjectId object) const { return !objects_[object].constants.empty(); }
+  std::size_t cells_in(ObjectId object) const { return objects_[object].size; }
   std::string_view name_of(ObjectId object) const { return objects_[object].name; }
 
   /// What a cast to char* or void* remembers. Such a pointer can only be moved and cast back, and

@@ -121,6 +121,7 @@ Traced choose(Bool condition, Traced a, Traced b) {
 }
 
 const Type* promoted(const Type* type) {
+  if (type->is_enum()) type = type->underlying;
   return type->is_whole() && type->bytes < 4 ? types::integer() : type;
 }
 

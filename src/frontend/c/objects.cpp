@@ -99,7 +99,7 @@ void Evaluator::initialise_fields(std::span<const Value>& items, bool is_zeroed,
       if (bound.size() == 1 && bound[0].type == types::list()) bound = Values(bound[0].items);
       if (bound.size() != 1 || !bound[0].place)
         throw Mistake(where, fmt::format("'{}' must refer to a variable", field.name));
-      value.cells = {referred_to(bound[0], field.type->element, where).place->as_pointer()};
+      value.cells = {referred_to(bound[0], field.type->element, false, where).place->as_pointer()};
     } else if (given != nullptr) {
       value = construct(field.type, evaluate_operands(*given), given->text);
     } else if (is_next(items, field)) {

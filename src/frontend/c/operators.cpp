@@ -23,9 +23,31 @@ Value whole_value(std::int64_t value) { return Value::of({types::integer(), Int(
 
 }  // namespace
 
+// Only a function that takes one of the enums as it is can beat the built-in operator.
+std::optional<Value> Evaluator::overloaded_for_enum(std::string_view symbol, const Values& operands,
+                                                    std::string_view where) {
+  if (!operands.front().type->is_enum() && !operands.back().type->is_enum()) return {};
+  const std::string name = fmt::format("operator{}", symbol);
+  Overloads overloads = overloads_in(*frame_->program, name, {});
+  overloads.spoiled = nullptr;
+  auto best = best_overload(overloads, where, [&](Frame& frame) -> std::optional<int> {
+    const std::vector<Variable>& parameters = frame.function->parameters;
+    for (std::size_t k = 0; k < operands.size() && k < parameters.size(); ++k) {
+      const TypeName& wanted = *parameters[k].type;
+      if (operands[k].type->is_enum() && (wanted.fixed == operands[k].type || wanted.is_open()))
+        return cost_of_call(operands, {});
+    }
+    return {};
+  });
+  if (!best || best->cost >= costs::user_conversion) return {};
+  specialise(best->frame, overloads, operands);
+  return run(best->frame, operands, where);
+}
+
 std::optional<Value> Evaluator::overloaded(std::string_view symbol, const Values& operands,
                                            std::string_view where) {
-  if (!operands.front().type->is_record() && !operands.back().type->is_record()) return {};
+  if (!operands.front().type->is_record() && !operands.back().type->is_record())
+    return overloaded_for_enum(symbol, operands, where);
   const std::string name = fmt::format("operator{}", symbol);
   const Values further(operands.begin() + 1, operands.end());
   std::optional<Candidate> member;
@@ -39,6 +61,9 @@ std::optional<Value> Evaluator::overloaded(std::string_view symbol, const Values
   }
   std::optional<Candidate> free =
       symbol == "=" ? std::nullopt : best_by_arguments(name, operands, {}, where);
+  for (std::optional<Candidate>* candidate : {&member, &free}) {
+    if (*candidate && (*candidate)->cost >= costs::conversion_of_c) candidate->reset();
+  }
   if (member && (!free || member->cost <= free->cost)) return run(member->frame, further, where);
   if (free) return run(free->frame, operands, where);
   return {};
@@ -59,10 +84,11 @@ Value Evaluator::unary(std::string_view symbol, const Value& operand) {
 
 Value Evaluator::binary(std::string_view symbol, const Value& left, const Value& right,
                         std::string_view where) {
-  if (left.type->is_number() && right.type->is_number()) {
-    return on_numbers(symbol, left.number(), right.number(), where);
+  const bool are_numbers = left.type->is_number() && right.type->is_number();
+  if (!are_numbers || left.type->is_enum() || right.type->is_enum()) {
+    if (auto result = overloaded(symbol, {left, right}, where)) return *std::move(result);
   }
-  if (auto result = overloaded(symbol, {left, right}, where)) return *std::move(result);
+  if (are_numbers) return on_numbers(symbol, left.number(), right.number(), where);
   const Value a = operand(left, where);
   const Value b = operand(right, where);
   if (a.type->is_class() || b.type->is_class()) {
@@ -90,6 +116,8 @@ Value Evaluator::on_numbers(std::string_view symbol, Number a, Number b, std::st
   } else if (symbol == "/" || symbol == "%") {
     machine_.require(Bool(converted(b, types::boolean()).value), where,
                      [] { return "this divides an integer by zero"; });
+  } else if (shifts && is_opencl()) {
+    b = operate("&", b, whole_value(promoted(a.type)->bits() - 1).number());
   } else if (shifts) {
     const Int count(converted(b, types::integer(8)).value);
     const int bits = promoted(a.type)->bits();
@@ -162,7 +190,9 @@ Value Evaluator::assign(const Value& target, Value value, std::string_view where
   }
   value = convert(std::move(value), target.type, where);
   machine_.store(*target.place, *target.type, value.cells, where);
-  return value.type->is_class() ? target : value;
+  if (value.type->is_class()) return target;
+  value.origin = target.place;
+  return value;
 }
 
 Value Evaluator::pointed_to(const Value& pointer, std::string_view where) {

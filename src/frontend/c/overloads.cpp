@@ -9,6 +9,25 @@
 #include "frontend/c/evaluator.hpp"
 
 namespace inlace::frontend::c {
+namespace {
+
+int cost_among_numbers(const Type* from, const Type* to) {
+  if (to->is_enum() || from->is_scoped) return costs::conversion_of_c;
+  if (to == from->underlying) return costs::promotion - costs::each_base;
+  if (to == promoted(from)) return costs::promotion;
+  if (from->is_enum() || !interchangeable(from, to)) return costs::conversion;
+  return to == types::real() ? costs::promotion : costs::double_to_float;
+}
+
+int cost_of_reaching_base(const Type* type, const Type* base) {
+  for (const Type::Field& field : type->fields) {
+    if (field.is_base && offset_of_base(field.type, base))
+      return costs::each_base + cost_of_reaching_base(field.type, base);
+  }
+  return costs::conversion;
+}
+
+}  // namespace
 
 bool stands_for_builtin(const Function& function) {
   const auto is_real = [](const Variable& parameter) {
@@ -40,6 +59,8 @@ std::optional<Evaluator::Candidate> Evaluator::best_overload(const Overloads& ov
     machine_.charge(1 + function.slots / 8, where);
     if (!lookup.admits(function.scope) || function.specialises != nullptr) continue;
     if (overloads.skips_explicit && function.is_explicit) continue;
+    if (overloads.needs_template && !function.is_template()) continue;
+    if (function.order >= overloads.declared_before) continue;
     Frame frame = overloads.owner != nullptr ? frame_in(overloads.owner, overloads.self)
                                              : Frame{overloads.program};
     frame.function = &function;
@@ -173,16 +194,20 @@ std::optional<int> Evaluator::cost_of_call(const Values& arguments,
 std::optional<int> Evaluator::cost_of_passing(const Value& argument, const Type* to) {
   const Type* from = to->is_array() ? argument.type : decayed(argument.type);
   if (from == to) return 0;
-  if (interchangeable(from, to))
-    return to->is_number() && to != types::real() ? costs::double_to_float : costs::promotion;
-  if (promoted(from) == to) return costs::promotion;
-  const bool both_point = from->is_pointer() && to->is_pointer();
-  if (from == types::list() || (from->is_number() && to->is_number()) ||
-      (from->is_pointer() && to == types::boolean()) || (to->is_pointer() && argument.is_zero()) ||
-      offset_of_base(from, to) ||
-      (both_point &&
-       (to->element == types::nothing() || offset_of_base(from->element, to->element)))) {
-    return costs::conversion;
+  if (from->is_number() && to->is_number()) {
+    const int cost = cost_among_numbers(from, to);
+    return cost == costs::conversion_of_c && open_conversions_ > 0 ? std::nullopt
+                                                                   : std::optional(cost);
+  }
+  if (interchangeable(from, to)) return costs::promotion;
+  if (from == types::list() || (to->is_pointer() && argument.is_zero())) return costs::conversion;
+  if (offset_of_base(from, to)) return cost_of_reaching_base(from, to);
+  if (from->is_pointer() && to == types::boolean())
+    return costs::conversion + 2 * costs::losing_the_type;
+  if (from->is_pointer() && to->is_pointer()) {
+    if (to->element == types::nothing()) return costs::conversion + costs::losing_the_type;
+    if (offset_of_base(from->element, to->element))
+      return cost_of_reaching_base(from->element, to->element);
   }
   return converts_by_user(argument, to) ? std::optional(costs::user_conversion) : std::nullopt;
 }

@@ -179,6 +179,7 @@ void Parser::class_body(Record& record) {
   if (peek().text != "{") fail_expecting("'{'");
   const std::span<const Token> all = tokens_;
   const std::size_t end = past_closing(all, position_);
+  record.has_own_layout = std::ranges::any_of(all.first(end), &Token::changes_layout);
   declare_members(record);
 
   // Functions may use what is declared after them, so they come last.
@@ -326,6 +327,7 @@ const Expression* Parser::lambda() {
   here_.is_in_function = true;
   here_.is_in_angles = false;
   here_.open_loops = here_.open_switches = 0;
+  function.is_const = true;
   parameters(function);
   if (peek().text != "{") fail_expecting("'{'");
   const std::size_t end = past_closing(tokens_, position_);

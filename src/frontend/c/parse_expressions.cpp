@@ -236,6 +236,7 @@ const Expression* Parser::named() {
   const bool is_member = meaning != nullptr && meaning->is_member;
   Expression named{is_member ? Expression::Kind::own_member : Expression::Kind::global, name.text};
   named.lookup = &program_.lookups.emplace_back(look_up(name));
+  named.functions_seen = functions_seen_;
   if (starts_template_arguments(name.text)) named.template_arguments = template_arguments();
   if (!is_member && accept("(")) {
     named.kind = Expression::Kind::call;

@@ -4,8 +4,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 
+#include "frontend/c/compiler.hpp"
+#include "frontend/c/decoration.hpp"
 #include "frontend/c/evaluator.hpp"
 #include "frontend/c/parser.hpp"
 #include "frontend/c/preprocessor.hpp"
@@ -15,78 +16,6 @@ namespace inlace::frontend::c {
 namespace {
 
 using TokenSpan = std::span<const Token>;
-
-/// Makes the `Axis::x` of an `enum class` one name, also where it is declared, so that it is
-/// distinct from any other x.
-void join_scoped_enumerators(Tokens& tokens, Program& program) {
-  const auto join = [&](std::string_view owner, Token& name) {
-    name.text = program.files.add_made_up(fmt::format("{}::{}", owner, name.text), name.text);
-  };
-  std::string_view open;
-  std::set<std::string_view> enumerators;
-  for (std::size_t k = 0; k < tokens.size(); ++k) {
-    Token& token = tokens[k];
-    if (token.text == "enum") {
-      const bool is_scoped = is_one_of(text_at(tokens, k + 1), {"class", "struct"});
-      const std::string_view name = text_at(tokens, k + (is_scoped ? 2 : 1));
-      if (is_one_of(text_at(tokens, k + (is_scoped ? 3 : 2)), {"{", ":"}))
-        program.enums[name] = is_scoped;
-      open = is_scoped ? name : "";
-      enumerators.clear();
-      continue;
-    }
-    if (token.text == "}" || token.text == ";") open = {};
-    if (!token.is_name()) continue;
-    if (const std::string_view owner = token.last_qualifier(); program.enums.contains(owner)) {
-      if (!program.enums.at(owner)) continue;
-      token.qualifier.remove_suffix(owner.size() + 2);
-      join(owner, token);
-    } else if (!open.empty() && token.qualifier.empty()) {
-      if (k > 0 && is_one_of(tokens[k - 1].text, {"{", ","})) enumerators.insert(token.text);
-      if (enumerators.contains(token.text)) join(open, token);
-    }
-  }
-}
-
-/// Drops attributes, makes the `std::` or `ours::` before a name its qualifier, and splits `>>`,
-/// which may close two templates.
-Tokens without_decoration(TokenSpan tokens, Program& program) {
-  std::set<std::string_view> spaces = program.namespaces.names();
-  for (const auto& entry : program.enums) spaces.insert(entry.first);
-  Tokens plain;
-  std::string qualifier;
-  for (std::size_t k = 0; k < tokens.size(); ++k) {
-    const std::string_view text = tokens[k].text;
-    const std::string_view next = text_at(tokens, k + 1);
-    const bool follows_owner = !plain.empty() && qualifier.empty() &&
-                               (plain.back().is_name() || plain.back().text == ">") &&
-                               plain.back().text.end() == text.begin();
-    const bool opens_space = !plain.empty() && plain.back().text == "namespace" &&
-                             (plain.size() < 2 || plain.end()[-2].text != "using");
-    if (opens_space) spaces.insert(text);
-    if (text == "enum")
-      spaces.insert(is_one_of(next, {"class", "struct"}) ? text_at(tokens, k + 2) : next);
-    if (next == "(" && is_one_of(text, {"__attribute__", "__launch_bounds__", "__align__",
-                                        "alignas", "__declspec", "_Pragma"})) {
-      k = past_closing(tokens, k + 1) - 1;
-    } else if (text == "[" && next == "[") {
-      k = past_closing(tokens, k) - 1;
-    } else if ((text == "::" && !follows_owner) ||
-               (next == "::" && tokens[k].is_name() && spaces.contains(text))) {
-      qualifier += text;
-    } else if (text == ">>") {
-      plain.insert(plain.end(), 2, tokens[k]);
-      plain.end()[-2].text.remove_suffix(1);
-      plain.back().text.remove_prefix(1);
-    } else {
-      plain.push_back(tokens[k]);
-      if (!qualifier.empty()) plain.back().qualifier = program.files.add_made_up(qualifier, text);
-      qualifier.clear();
-    }
-  }
-  join_scoped_enumerators(plain, program);
-  return plain;
-}
 
 /// The position after `template <...>`, or `k` if that does not stand there.
 std::size_t past_template_head(TokenSpan tokens, std::size_t k) {
@@ -185,6 +114,7 @@ std::vector<std::string> apparent_names(TokenSpan tokens) {
 const Expression& parse_name(std::string_view text, const Program& program, Program& scratch) {
   scratch.namespaces = program.namespaces;
   scratch.enums = program.enums;
+  scratch.is_opencl = program.is_opencl;
   Parser parser(scratch);
   parser.import(standard_classes());
   parser.import(program);
@@ -193,7 +123,10 @@ const Expression& parse_name(std::string_view text, const Program& program, Prog
 
 void parse(std::span<const std::string_view> texts, Program& program, const Program* library,
            std::string_view definitions) {
-  const Tokens tokens = without_decoration(preprocess(texts, definitions, program.files), program);
+  const Compiler compiler = compiler_of(texts, program.files);
+  program.is_opencl = compiler.is_opencl;
+  const std::string directives = compiler.macros + std::string(definitions);
+  const Tokens tokens = without_decoration(preprocess(texts, directives, program.files), program);
   Parser parser(program);
   if (library != nullptr) parser.import(*library);
   struct Block {

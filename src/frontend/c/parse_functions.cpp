@@ -40,6 +40,7 @@ Function* complete_from(std::deque<Function>& declared, Function& definition) {
   take_defaults(found->parameters, definition.parameters);
   take_defaults(found->template_parameters, definition.template_parameters);
   definition.is_explicit = found->is_explicit;
+  definition.order = found->order;
   return &*found;
 }
 
@@ -80,7 +81,7 @@ void Parser::parameters(Function& function) {
   }
   while (is_qualifier(0) || is_one_of(peek().text, {"noexcept", "final", "mutable"})) {
     const std::string_view word = take().text;
-    function.is_const |= word == "const";
+    if (is_one_of(word, {"const", "mutable"})) function.is_const = word == "const";
     if (word == "noexcept" && peek().text == "(") position_ = past_closing(tokens_, position_);
   }
   if (!accept("->")) return;
@@ -154,6 +155,7 @@ void Parser::function_rest(Function function, std::string_view name, const Speci
     function.specialises = template_arguments();
   }
   function.is_explicit = base.is_explicit;
+  function.order = functions_seen_++;
   function.is_variable = peek().text == "=";
   if (!function.is_variable && peek().text != "(") fail_expecting("'('");
   parameters(function);

@@ -195,40 +195,6 @@ const TypeName* Parser::type_of_expression() {
   return add({.kind = TypeName::Kind::type_of, .text = keyword, .operand = parenthesised()});
 }
 
-const TypeName* Parser::enumeration() {
-  const Nesting nesting = nest();
-  const std::string_view keyword = take().text;
-  if (!accept("class")) accept("struct");
-  const Token* tag = peek().is_name() ? &take() : nullptr;
-  const Meaning* known = tag != nullptr && peek().text != "{" ? meaning_of(*tag) : nullptr;
-  const TypeName* type = accept(":") ? base_type() : known != nullptr ? known->type : nullptr;
-  if (type == nullptr) type = fixed(types::integer(), keyword);
-  if (tag != nullptr) declare_type(tag->text, type);
-  if (!accept("{")) return type;
-  const Expression* last_given = literal(keyword, types::integer(), {});
-  for (std::uint64_t since = 0; !accept("}"); ++since) {
-    const std::string_view name = expect_name().text;
-    if (accept("=")) {
-      last_given = assignment();
-      since = 0;
-    }
-    const Expression* step = literal(name, types::integer(), {since});
-    const Expression* value = add({Expression::Kind::chain, name, {last_given, step}, {"+"}});
-    if (is_in_class() && here_.record->constants.contains(name)) {
-      here_.record->spoiled.emplace(name,
-                                    Mistake(name, fmt::format("'{}' is defined twice", name)));
-    }
-    Variable enumerator{.name = name, .type = type, .is_static = true, .initialiser = value};
-    if (here_.is_in_function) {
-      declare_local(here_.enumerators.emplace_back(enumerator));
-    } else {
-      add_variable(enumerator);
-    }
-    if (peek().text != "}") expect(",");
-  }
-  return type;
-}
-
 Variable Parser::indirections(const Specifiers& base) {
   Variable variable{.type = base.type, .is_static = base.is_static};
   if (base.type == nullptr) return variable;

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -116,7 +117,6 @@ class Parser {
   const TypeName* named_type();
   const TypeName* worded_type();
   const TypeName* type_of_expression();
-  const TypeName* enumeration();
   /// The stars and the ampersand of a declarator, and then the rest of it.
   Variable indirections(const Specifiers& base);
   Variable declarator(Variable variable, bool needs_name);
@@ -127,6 +127,10 @@ class Parser {
   const TypeName* abstract_type(bool may_be_reference = false);
   const TypeName* add(const TypeName& type);
   const TypeName* fixed(const Type* type, std::string_view text);
+
+  // parse_enums.cpp
+  const TypeName* enumeration();
+  const Type* enumerators(const TypeName* type);
 
   // parse_classes.cpp
   Record& new_record(std::string_view name);
@@ -215,6 +219,8 @@ class Parser {
   std::unordered_map<std::string_view, std::vector<Meaning>> meanings_;
   std::vector<std::string_view> declared_;
   std::unordered_map<std::string_view, const TypeName*> tags_;
+  std::set<const TypeName*> announced_enums_;
+  std::size_t functions_seen_ = 0;
   /// Declarations of free functions without a body, for their default arguments.
   ByName<std::deque<Function>> prototypes_;
   Context here_;

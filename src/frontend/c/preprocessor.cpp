@@ -61,7 +61,6 @@ class Preprocessor {
 
   /// A file that the caller names is read once, also if another includes it.
   void read_all(std::span<const std::string_view> texts, std::string_view definitions) {
-    read(files_.add_made_up(compiler_macros(texts, files_), {}));
     read(files_.add_made_up(std::string(definitions), {}));
     for (const std::string_view text : texts) only_once_.insert(text.data());
     for (const std::string_view text : texts) read(text);

@@ -141,6 +141,10 @@ const Type* Evaluator::array_of(const Type* element, std::int64_t count, std::st
   return counted(arrays_.emplace(key, array_type(element, count)).first->second);
 }
 
+const Type* Evaluator::vector_of(const Type* element, std::size_t count) const {
+  return builtin_types(is_opencl()).at(fmt::format("{}{}", element->name, count));
+}
+
 std::int64_t Evaluator::known_whole(const Expression& expression, std::string_view what) {
   const Number found = number(evaluate(expression), expression.text);
   if (!found.type->is_whole() || !known(found.value)) {

@@ -20,6 +20,8 @@ struct Token {
   bool starts_line = false;
   /// A macro's name within its own expansion, which stays as it is.
   bool is_spent = false;
+  /// Whether an attribute that aligns or packs came after it.
+  bool changes_layout = false;
   /// For a name: what came before it, such as "std::" or "::".
   std::string_view qualifier;
   /// About this token, or about what lies between it and the next.

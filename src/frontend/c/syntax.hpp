@@ -3,6 +3,7 @@
 // What the parser makes of a file. Nodes lie in the Program and chains are flat, so only real
 // nesting costs stack.
 
+#include <algorithm>
 #include <cstddef>
 #include <deque>
 #include <map>
@@ -51,6 +52,8 @@ struct TypeName {
   /// Only as a template's argument. Elsewhere the Variable says so.
   bool is_reference = false;
 
+  /// Whether it is `auto` or a template's parameter.
+  bool is_open() const { return kind == Kind::automatic || kind == Kind::parameter; }
   /// What is left without pointers and arrays.
   const TypeName& base() const {
     const TypeName* type = this;
@@ -95,6 +98,7 @@ struct Expression {
   std::size_t slot = 0;                            ///< of a local, in its function's frame
   const Expression* template_arguments = nullptr;  ///< a list
   const Lookup* lookup = nullptr;                  ///< of a global or a call
+  std::size_t functions_seen = 0;                  ///< before such a one
 };
 
 struct Variable {
@@ -144,6 +148,7 @@ struct Function {
   const Statement* body = nullptr;
   std::string_view closing_brace;
   std::optional<Mistake> mistake;  ///< why there is no body
+  std::size_t order = 0;           ///< of its first declaration, among the functions
 
   bool returns_reference = false;
   bool is_const = false;
@@ -155,6 +160,12 @@ struct Function {
   const Expression* specialises = nullptr;
   /// Of a constructor. Each has a list, and a type if it names one.
   std::vector<Variable> member_initialisers;
+
+  bool is_template() const {
+    return !template_parameters.empty() || std::ranges::any_of(parameters, [](const Variable& x) {
+      return x.type->base().kind == TypeName::Kind::automatic;
+    });
+  }
 };
 
 /// The names under which a Record keeps the functions that have none of their own.
@@ -173,7 +184,8 @@ struct Record {
   std::size_t slots;
   std::vector<Variable> template_parameters;
   bool is_defined = false;
-  bool is_lambda = false;  ///< then its fields are what it copies, each with its slot
+  bool has_own_layout = false;  ///< by an attribute
+  bool is_lambda = false;       ///< then its fields are what it copies, each with its slot
   const TypeName* aliased = nullptr;
 
   std::vector<Record*> specialisations;
@@ -201,6 +213,7 @@ struct Program {
 
   /// Nobody has seen the text of such a one.
   bool is_built_in = false;
+  bool is_opencl = false;
   Files files;
   Namespaces namespaces;
   ByName<std::deque<Function>> functions;
@@ -218,6 +231,7 @@ struct Program {
   std::deque<Lookup> lookups;
   std::deque<TypeName> type_names;
   std::deque<Record> records;
+  std::deque<Type> enum_types;
   std::deque<Expression> expressions;
   std::deque<Statement> statements;
 };

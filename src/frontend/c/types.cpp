@@ -17,13 +17,41 @@ Type scalar_type(Type::Kind kind, std::string name, std::size_t bytes, bool is_u
   return {kind, std::move(name), bytes, bytes, is_unsigned, {cell}};
 }
 
-Type vector_type(const Type* element, std::size_t count) {
+Type vector_type(const Type* element, std::size_t count, bool is_opencl) {
   Type vector{.kind = Type::Kind::record,
               .name = element->name + std::to_string(count),
               .element = element,
               .count = count};
   for (std::size_t k = 0; k < count; ++k) vector.add_field({{&"xyzw"[k], 1}, element});
+  constexpr std::size_t widest_load_of_cuda = 16;
+  if (is_opencl) {
+    vector.alignment = vector.bytes = std::bit_ceil(vector.bytes);
+  } else if (count != 3) {
+    vector.alignment = std::min(vector.bytes, widest_load_of_cuda);
+  }
   return vector;
+}
+
+TypesByName types_by_name(std::deque<Type>& vectors, bool is_opencl) {
+  using namespace types;
+  TypesByName all{{"void", nothing()},       {"bool", boolean()},         {"_Bool", boolean()},
+                  {"float", real(4)},        {"double", real()},          {"real", real()},
+                  {"ptrdiff_t", integer(8)}, {"size_t", integer(8, true)}};
+  for (const std::size_t bytes : {1, 2, 4, 8}) {
+    for (const bool is_unsigned : {false, true}) {
+      const Type* type = integer(bytes, is_unsigned);
+      all[type->name] = all[fmt::format("{}int{}_t", is_unsigned ? "u" : "", 8 * bytes)] = type;
+    }
+  }
+  for (const Type* type : {real(16), long_long(false), long_long(true)}) all[type->name] = type;
+  all["int8_t"] = signed_char();
+  for (const Type* element : {real(4), real(), integer(), integer(4, true)}) {
+    for (const std::size_t count : {2, 3, 4}) {
+      const Type& vector = vectors.emplace_back(vector_type(element, count, is_opencl));
+      all[vector.name] = &vector;
+    }
+  }
+  return all;
 }
 
 }  // namespace
@@ -42,6 +70,14 @@ void Type::add_field(Field field) {
   alignment = std::max(alignment, type->alignment);
   bytes = round_up(end, alignment);
   cells.insert(cells.end(), type->cells.begin(), type->cells.end());
+}
+
+Type enum_type(std::string_view name, const Type* underlying, bool is_scoped) {
+  Type type = scalar_type(Type::Kind::integer, std::string(name), underlying->bytes,
+                          underlying->is_unsigned);
+  type.underlying = underlying;
+  type.is_scoped = is_scoped;
+  return type;
 }
 
 Type pointer_type(const Type* element) {
@@ -83,31 +119,10 @@ std::optional<std::size_t> offset_of_base(const Type* type, const Type* base) {
   return {};
 }
 
-const std::map<std::string, const Type*, std::less<>>& builtin_types() {
+const TypesByName& builtin_types(bool is_opencl) {
   static std::deque<Type> vectors;
-  static const auto by_name = [] {
-    using namespace types;
-    std::map<std::string, const Type*, std::less<>> all{
-        {"void", nothing()},       {"bool", boolean()},         {"_Bool", boolean()},
-        {"float", real(4)},        {"double", real()},          {"real", real()},
-        {"ptrdiff_t", integer(8)}, {"size_t", integer(8, true)}};
-    for (const std::size_t bytes : {1, 2, 4, 8}) {
-      for (const bool is_unsigned : {false, true}) {
-        const Type* type = integer(bytes, is_unsigned);
-        all[type->name] = all[fmt::format("{}int{}_t", is_unsigned ? "u" : "", 8 * bytes)] = type;
-      }
-    }
-    for (const Type* type : {real(16), long_long(false), long_long(true)}) all[type->name] = type;
-    all["int8_t"] = signed_char();
-    for (const Type* element : {real(4), real(), integer(), integer(4, true)}) {
-      for (const std::size_t count : {2, 3, 4}) {
-        const Type& vector = vectors.emplace_back(vector_type(element, count));
-        all[vector.name] = &vector;
-      }
-    }
-    return all;
-  }();
-  return by_name;
+  static const std::array both{types_by_name(vectors, false), types_by_name(vectors, true)};
+  return both[is_opencl ? 1 : 0];
 }
 
 const Type* types::nothing() {

@@ -43,10 +43,14 @@ struct Type {
   /// Whether its values can be made without running a constructor or an initialiser.
   bool is_plain = true;
   bool has_known_size = true;
+  /// Of an enum, which is an integer but for overloads: the type that holds its values.
+  const Type* underlying = nullptr;
+  bool is_scoped = false;
 
   bool is_whole() const { return kind == Kind::boolean || kind == Kind::integer; }
   bool is_real() const { return kind == Kind::real; }
   bool is_number() const { return is_whole() || is_real(); }
+  bool is_enum() const { return underlying != nullptr; }
   bool is_pointer() const { return kind == Kind::pointer; }
   bool is_array() const { return kind == Kind::array; }
   bool is_record() const { return kind == Kind::record; }
@@ -54,11 +58,14 @@ struct Type {
   bool is_function() const { return kind == Kind::function; }
   /// Such as float3: a record with elementwise arithmetic.
   bool is_vector() const { return is_record() && !is_class(); }
+  /// As OpenCL's float3, which has the size of a float4.
+  bool is_padded_vector() const { return is_vector() && bytes > count * element->bytes; }
   int bits() const { return static_cast<int>(8 * bytes); }
 
   void add_field(Field field);
 };
 
+Type enum_type(std::string_view name, const Type* underlying, bool is_scoped);
 Type pointer_type(const Type* element);
 Type array_type(const Type* element, std::size_t count);
 
@@ -68,8 +75,9 @@ bool interchangeable(const Type* a, const Type* b);
 /// Where the cells of `base` start in a value of `type`, if it is that or is derived from it.
 std::optional<std::size_t> offset_of_base(const Type* type, const Type* base);
 
+using TypesByName = std::map<std::string, const Type*, std::less<>>;
 /// By every name of one word, such as "double", "uint", "size_t" and "float3".
-const std::map<std::string, const Type*, std::less<>>& builtin_types();
+const TypesByName& builtin_types(bool is_opencl);
 
 namespace types {
 const Type* nothing();

@@ -123,8 +123,14 @@ Value Evaluator::initial_value(const Variable& variable) {
     return {array_of(element, count, name.text), std::move(cells)};
   }
   const Type* type = with_cells(qualified(name).type, variable.name);
-  return is_reference ? referred_to(std::move(value), type, variable.name)
-                      : convert(std::move(value), type, variable.name, variable.is_braced);
+  if (is_reference) return referred_to(std::move(value), type, name.is_const, variable.name);
+  if (type->is_enum() && value.type->is_whole() && !value.place &&
+      known(converted(value.number(), type).value) != known(value.number().value)) {
+    throw Mistake(variable.name,
+                  fmt::format("this does not fit {}; give the enum a type that holds it",
+                              type->underlying->name));
+  }
+  return convert(std::move(value), type, variable.name, variable.is_braced);
 }
 
 /// A variable that C would keep between calls.
