@@ -24,7 +24,7 @@ class EdgeFinder {
 
   Edges find() const {
     const auto [a, b, c] = node_.slots;
-    if (node_.type != Type::real) return {};
+    if (node_.type != Type::real || growths_[id_].vanishes) return {};
     if (node_.op == Op::select) return {{b, {1, boolean(a)}}, {c, {1, !boolean(a)}}};
     if (node_.op == Op::min) return of_extreme(real(a) < real(b));
     if (node_.op == Op::max) return of_extreme(real(a) > real(b));

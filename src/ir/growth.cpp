@@ -50,8 +50,22 @@ bool is_exponential(const Graph& graph, NodeId id) {
 
 void Growths::add(const Nodes& order) {
   for (const NodeId id : order) {
-    if (!graph_[id].operands().empty()) found_[id] = analyse(id);
+    if (graph_[id].operands().empty()) continue;
+    found_[id] = analyse(id);
+    found_[id].vanishes = vanishes(id);
   }
+}
+
+bool Growths::vanishes(NodeId id) const {
+  const Node node = graph_[id];
+  if (node.type != Type::real) return false;
+  const auto [a, b, c] = node.slots;
+  const auto is_zero = [&](NodeId x) {
+    return graph_.is_literal(x, 0) || graph_.is_literal(x, -0.0) || (*this)[x].vanishes;
+  };
+  if (node.op == Op::mul) return is_zero(a) || is_zero(b);
+  if (node.op == Op::add || node.op == Op::sub) return is_zero(a) && is_zero(b);
+  return (node.op == Op::div || node.op == Op::neg || node.op == Op::sqrt) && is_zero(a);
 }
 
 Growth Growths::inherited(NodeId id) const {

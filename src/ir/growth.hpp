@@ -25,6 +25,8 @@ struct Growth {
   /// infinity is no overflow, and what absorbs it need not be flat: 1 / (1 + 1 / x), exp(log(x)).
   math::Bool is_at_pole = false;
   math::Bool is_at_log_of_zero = false;
+  /// It is 0 wherever it is a number, as 0 x x is, so no slope passes through it.
+  bool vanishes = false;
 
   /// Whether its derivative may overflow at moderate values of the variables.
   bool is_steep() const { return varies && (is_exponential || degree > 2); }
@@ -55,6 +57,7 @@ class Growths {
  private:
   Growth inherited(NodeId id) const;
   Growth analyse(NodeId id) const;
+  bool vanishes(NodeId id) const;
 
   const Graph& graph_;
   std::unordered_map<NodeId, Growth> found_;

@@ -124,6 +124,11 @@ TEST_F(Derivatives, TakeNoNanFromTheSideNotChosen) {
   expect_slope([&](auto v) { return gradient(guarded, v)[0]; }, 0, {-1}, 2);
 }
 
+TEST_F(Derivatives, OfATermThatIsAlwaysZeroAreZero) {
+  expect_slope([](auto v) { return v[0] + sqrt(0 * v[0] * v[0]); }, 0, {2}, 1);
+  expect_slope([](auto v) { return cbrt((0 * v[0] - v[1] * 0 / v[0]) * v[1]); }, 1, {2, 3}, 0);
+}
+
 TEST_F(Derivatives, OfAPowerAreFiniteAtZeroWhereTheTrueOnesAre) {
   const auto power = [](auto v) { return pow(v[0], v[1]); };
   expect_slope(power, 0, {0, 0}, 0);
