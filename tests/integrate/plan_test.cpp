@@ -154,6 +154,30 @@ TEST(Integration, ALimitThatIsInfiniteForSomePointsIsNotTakenForZero) {
   EXPECT_THAT(result.reason(), HasSubstr("a limit of x2 is NaN or infinite near x1 = "));
 }
 
+TEST(Integration, BoundsOfAStepRoundAsItsValuesDo) {
+  // 1 / 0.1 rounds to 10, but 0.1 fits only 9 times; and 49 * (1 / 49) is below 1.
+  const auto steps = [](auto x, auto factor, auto divisor) {
+    const auto step = factor * math::floor(x);
+    return math::Vec{math::fmod(step, divisor), math::floor(step / divisor)};
+  };
+  auto plan = integration_plan(on_cpu(), steps, {1, 2}, 1.0, 1.0);
+  for (const auto& [factor, divisor] : {std::pair{1.0, 0.1}, {49.0, 49.0}, {3e20, 49.0}}) {
+    const Integration result = plan(factor, divisor);
+    EXPECT_TRUE(result.converged) << result.reason();
+    EXPECT_NEAR(result.values[0], std::fmod(factor, divisor), 1e-14 * divisor);
+    EXPECT_NEAR(result.values[1] / std::floor(factor / divisor), 1, 1e-14);
+    EXPECT_THAT(result.errors, testing::Each(testing::Ge(0)));
+  }
+}
+
+TEST(Integration, TheAngleOfARealNumberHasOneJump) {
+  auto plan = integration_plan(
+      on_cpu(), [](auto x, auto y) { return math::atan2(y, x); }, {-1, 2}, 0.0);
+  expect_integral(plan(0.0), pi);
+  expect_integral(plan(-0.0), -pi);
+  EXPECT_LT(plan(0.0).evaluations, 100);
+}
+
 TEST(Integration, ANanLimitFailsItsOwnRowAlone) {
   const std::vector<double> highs{1, NAN, 2};
   const Range inner{0, [](auto, auto high) { return high; }};

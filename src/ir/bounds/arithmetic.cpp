@@ -59,6 +59,24 @@ Bound variable_bound(Interval range, int axis) {
   return bound;
 }
 
+Bound bound_of(const Operands& x) {
+  Bound bound = x.operation.bound(x);
+  if (x.a.range.low != x.a.range.high || x.operation.operand != Type::real ||
+      x.operation.result != Type::real || x.operation.evaluate == nullptr || bound.switches ||
+      bound.may_be_nan || bound.is_singular) {
+    return bound;
+  }
+  const std::array operands{&x.a, &x.b, &x.c};
+  std::array<Value, 3> values;
+  for (std::size_t k = 0; k < x.operation.arity; ++k) {
+    const auto [low, high] = operands[k]->range;
+    if (low != high || (low == 0 && !operands[k]->is_fixed)) return bound;
+    values[k] = Value::of(low);
+  }
+  const double value = x.operation.evaluate(values, Precision::f64).real();
+  return std::isfinite(value) ? constant_bound(value) : bound;
+}
+
 Bound roughened(Bound bound, Share roughness) {
   if (!bound.is_opaque) bound.roughness = total(roughness, bound.roughness);
   return settled(bound);

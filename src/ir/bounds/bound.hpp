@@ -38,6 +38,8 @@ struct Bound {
   bool is_opaque = false;
   /// This very operation changes its branch or meets its singular point.
   bool switches = false;
+  /// It is a number that no variable enters, so even a zero has the sign that its range shows.
+  bool is_fixed = false;
 
   bool is_zero() const { return range.low == 0 && range.high == 0 && !may_be_nan; }
 };
@@ -66,5 +68,9 @@ struct Operands {
   /// Whether a vanishes along a limit that depends on other variables.
   bool is_zero_on_edge = false;
 };
+
+/// By the operation's rule. A rule rounds otherwise than its operation, and a jump further on makes
+/// a whole step of that, so where the operands are constant the range is the value itself.
+Bound bound_of(const Operands& x);
 
 }  // namespace inlace::ir::bounds

@@ -121,7 +121,8 @@ Bound sawtooth(const Operands& x, Function rounding) {
   const Bound turns = staircase_of(quotient_of(x.a, x.b, x.orders), rounding);
   Bound result = x.a - turns * x.b;
   const double period = x.b.range.largest();
-  result.range = {std::max(result.range.low, -period), std::min(result.range.high, period)};
+  result.range = {std::clamp(result.range.low, -period, period),
+                  std::clamp(result.range.high, -period, period)};
   result.switches = turns.switches;
   return settled(result);
 }
@@ -236,6 +237,14 @@ Bound angle(const Operands& x) {
   if (x.b.range.low > 0) return arctangent(x.a, x.b);
   if (!x.a.range.holds(0)) {
     return constant_bound(std::copysign(pi / 2, x.a.range.low)) - arctangent(x.b, x.a);
+  }
+  if (x.a.is_fixed && x.a.is_zero()) {
+    const Bound is_behind = compared(x.b, constant_bound(0), true);
+    Bound result = selected(is_behind, constant_bound(std::copysign(pi, x.a.range.low)), x.a);
+    // At a zero of b the sign of that zero decides.
+    if (x.b.is_zero()) result = image_of(x.b, {-pi, pi}, 0);
+    result.switches = is_behind.switches;
+    return result;
   }
   // It jumps across the negative axis, and around the origin it turns at every scale.
   const Bound cause = x.b.range.high < 0 ? x.a : x.a + x.b;

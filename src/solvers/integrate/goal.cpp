@@ -83,9 +83,9 @@ std::vector<double> Goal::tolerances(std::span<const Estimate> estimates) const 
 double Goal::excess(std::span<const Estimate> estimates) const {
   double worst = 0;
   for (std::size_t k = 0; k < estimates.size(); ++k) {
-    if (!std::isfinite(estimates[k].value) || !std::isfinite(estimates[k].error)) return infinity;
-    if (estimates[k].error > 0)
-      worst = std::max(worst, estimates[k].error / tolerance(k, estimates[k]));
+    const double error = estimates[k].error;
+    if (!std::isfinite(estimates[k].value) || !std::isfinite(error) || error < 0) return infinity;
+    if (error > 0) worst = std::max(worst, error / tolerance(k, estimates[k]));
   }
   return worst;
 }

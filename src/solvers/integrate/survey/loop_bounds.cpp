@@ -51,7 +51,7 @@ bool LoopBounds::take(const Integrand::Step& step) {
       break;
     default:
       bound = step.operation->bound != nullptr
-                  ? step.operation->bound(
+                  ? ir::bounds::bound_of(
                         {*step.operation, bounds_[a], bounds_[b], bounds_[c], a == b, orders_})
                   : evaluated(node);
   }

@@ -33,6 +33,7 @@ Probe::Probe(const Integrand& integrand, const SharedArguments& arguments, std::
   interpret(interpreter_, Point(integrand.dimensions()));
   for (const NodeId id : integrand.constants) {
     sheet_.bounds[id] = constant_bound(integrand.graph[id].type, interpreter_[id]);
+    sheet_.bounds[id].is_fixed = true;
   }
   coarse_sheet_ = sheet_;
   for (std::size_t axis = 0; axis < integrand.dimensions(); ++axis) {
@@ -214,8 +215,8 @@ void Probe::run(Sheet& sheet, std::span<const Step> steps, Integrand::Axes chang
     if (step.operation->bound != nullptr) {
       // In place, since copying what has just been written field by field stalls the processor.
       new (&bounds[step.id])
-          Bound(step.operation->bound({*step.operation, bounds[a], bounds[b], bounds[c], a == b,
-                                       sheet.orders, is_zero_on_edge_[a]}));
+          Bound(ir::bounds::bound_of({*step.operation, bounds[a], bounds[b], bounds[c], a == b,
+                                      sheet.orders, is_zero_on_edge_[a]}));
     } else if (step.node.op == Op::load && step.node.load().array == integrand_.arguments()) {
       new (&bounds[step.id]) Bound(ir::bounds::variable_bound(sheet.box[step.axis], step.axis));
     } else if (step.node.op == Op::loop && follows_loops_) {
