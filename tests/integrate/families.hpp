@@ -178,6 +178,8 @@ inline const std::vector<Family> families_without_a_value{
   {"nan_in_a_bubble", "log((x-a)^2 + (y-b)^2 + (z-a)^2 - s^2)", unit_cube(3), "nan",
    {{"a", 0, 1}, {"b", 0, 1}, decades("s", 1e-6, 0.1)}},
   {"pole_2d", "1 + h/((x-a)^2 + (y-b)^2)", unit_cube(2), "nan", {{"a", 0, 1}, {"b", 0, 1}, decades("h", 1e-2, 1)}},
+  {"odd_about_a_diagonal", "1 + h*(x-y)/(x+y)^3", unit_cube(2), "nan", {decades("h", 0.1, 1)}},
+  {"odd_along_a_pole", "1 + h*(x-0.5)/y", unit_cube(2), "nan", {decades("h", 0.1, 1)}},
   {"polar_line", "1/(x-c) + y", unit_cube(2), "nan", {{"c", 0, 1}}},
   {"polar_circle", "1 + h/(x^2 + y^2 - c)", unit_cube(2), "nan", {{"c", 0.1, 1}, decades("h", 1e-2, 1)}},
   {"tail_2d", "(1 + x^2 + y^2)^(-p)", {"0", "inf", "0", "inf"}, "nan", {{"p", 0.8, 1}}},

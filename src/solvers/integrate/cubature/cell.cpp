@@ -12,6 +12,8 @@ namespace {
 constexpr double flat_decay = 0.25;
 /// Below this order, four coefficients are too many of all there are to say how they go on.
 constexpr int lowest_telling_order = 8;
+/// After this many, a halving takes mass off a singular cell, if it has an integral.
+constexpr int halvings_to_shrink = 16;
 
 /// Up to three dimensions a high order costs little, and one order lets a batch share its launches.
 /// Above, a halving along every axis costs far more than a few more nodes.
@@ -201,6 +203,11 @@ void assess(Cell& cell, Probe& probe, const Goal& goal) {
       // The change is the former rule's error, and stands for this one's in case the decay lies.
       const double change = std::abs(part.estimate.value - former.estimate.value);
       part.estimate.error = std::min(safe, confirmed + change);
+    }
+    // The coefficients are means over the other axes, in which a pole like (x - 1/2) / y cancels.
+    if (dimensions > 1 && cell.is_singular && cell.halvings >= halvings_to_shrink &&
+        cell.former_orders.empty() && part.estimate.mass > 0.99 * former.estimate.mass) {
+      part.estimate.error = std::max(part.estimate.error, part.estimate.mass);
     }
     part.estimate.error += 2 * goal.epsilon * part.estimate.mass;
   }

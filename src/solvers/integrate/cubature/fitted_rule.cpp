@@ -15,6 +15,10 @@ namespace {
 /// Beside a singularity, two rules that differ by more than this part of the mass may be far
 /// further from the truth, if there is one.
 constexpr double most_singular_error = 1e-6;
+/// There the coarser rule's nodes are shifted by the map u + skew u (1 - u), with one more of this
+/// for each axis. Otherwise both rules would share the cell's symmetries, and agree on 0 for what
+/// is odd under one and has no integral, as (x - y) / (x + y)^3 at the origin.
+constexpr double skew_per_axis = 0.02;
 
 /// A finer rule, and a coarser one whose error stands for both.
 using RulePair = std::array<Rule, 2>;
@@ -57,17 +61,25 @@ const std::array<RulePair, 2>& singular_rules() {
   return rules;
 }
 
+/// A smooth factor that has no symmetry, for a node of a rule along one of several axes.
+double tilt_at(double node, std::size_t axis) {
+  return 1 / (1 + node / static_cast<double>(axis + 1));
+}
+
 /// What a rule adds up, for each piece of a cell and each component. Pieces are kept apart so that
-/// the two sides of a pole do not cancel.
+/// the two sides of a pole do not cancel. A pole whose residue has the mean 0, as in (x - 1/2) / y,
+/// shows in a second sum, which is tilted.
 class Tally {
  public:
   explicit Tally(Probe& probe) : probe_(probe) {}
 
-  void add(std::size_t piece, const Point& point, double weight) {
+  void add(std::size_t piece, const Point& point, double weight, double tilt) {
     const std::vector<double>& values = probe_.values_at(point);
     std::vector<Estimate>& sums = pieces_[piece];
     sums.resize(values.size(), {0, 0, 0});
+    tilted_.resize(values.size());
     for (std::size_t k = 0; k < values.size(); ++k) {
+      tilted_[k] += tilt * weight * values[k];
       sums[k].value += weight * values[k];
       sums[k].mass += weight * std::abs(values[k]);
     }
@@ -88,11 +100,14 @@ class Tally {
     return total;
   }
 
+  double tilted(std::size_t component) const { return tilted_.empty() ? 0 : tilted_[component]; }
+
   std::uint64_t evaluations = 0;
 
  private:
   Probe& probe_;
   std::map<std::size_t, std::vector<Estimate>> pieces_;
+  std::vector<double> tilted_;
 };
 
 /// Applies a rule, which is the finer of its pair or else the coarser, to the cell.
@@ -112,7 +127,8 @@ Fit best_of(std::span<const RulePair> pairs, const Apply& apply, Probe& probe,
     for (std::size_t k = 0; k < targets.size(); ++k) {
       const Estimate found = finer.against(coarser, k);
       Estimate& best = fit.parts[k].estimate;
-      if (found.error < best.error && found.error <= most_error * found.mass) best = found;
+      const double gap = std::max(found.error, std::abs(finer.tilted(k) - coarser.tilted(k)));
+      if (found.error < best.error && gap <= most_error * found.mass) best = found;
       is_enough = is_enough && best.error <= std::max(targets[k], 1e-12 * best.mass);
     }
     if (is_enough) break;
@@ -123,20 +139,24 @@ Fit best_of(std::span<const RulePair> pairs, const Apply& apply, Probe& probe,
   return fit;
 }
 
-void integrate_slices(const Slices& slices, const Rule& rule, std::size_t depth, Point& point,
-                      double weight, Tally& tally) {
+void integrate_slices(const Slices& slices, const Rule& rule, bool is_skewed, std::size_t depth,
+                      Point& point, double weight, double tilt, Tally& tally) {
+  const double skew = is_skewed ? skew_per_axis * static_cast<double>(depth + 1) : 0;
   const std::vector<double> breaks = slices.breaks_at(depth, point);
   // Nearer to a root than this, a node may be on its other side.
   const double blur = 8 * epsilon_of(Precision::f64) * between(breaks[0], breaks.back()).largest();
   for (std::size_t piece = 0; piece + 1 < breaks.size(); ++piece) {
     const double width = breaks[piece + 1] - breaks[piece];
     for (std::size_t k = 0; k < rule.nodes().size(); ++k) {
-      const double node = rule.nodes()[k];
+      const double plain = rule.nodes()[k];
+      const double node = plain + skew * plain * (1 - plain);
       if (std::min(node, 1 - node) * width <= blur) continue;
       point[slices.axis_at(depth)] = breaks[piece] + node * width;
-      const double share = weight * width * rule.weights()[k];
-      depth + 1 < point.size() ? integrate_slices(slices, rule, depth + 1, point, share, tally)
-                               : tally.add(piece, point, share);
+      const double share = weight * width * rule.weights()[k] * (1 + skew * (1 - 2 * plain));
+      const double tilted = tilt * tilt_at(node, depth);
+      depth + 1 < point.size()
+          ? integrate_slices(slices, rule, is_skewed, depth + 1, point, share, tilted, tally)
+          : tally.add(piece, point, share, tilted);
     }
   }
 }
@@ -179,9 +199,9 @@ Fit fit_along_levels(const Cell& cell, Probe& probe, std::span<const double> tar
     return {.evaluations = calls, .bends = std::move(bends)};
   }
 
-  const auto apply = [&](const Rule& rule, bool /*is_finer*/, Tally& tally) {
+  const auto apply = [&](const Rule& rule, bool is_finer, Tally& tally) {
     Point point = centre_of(cell.box);
-    integrate_slices(*slices, rule, 0, point, 1, tally);
+    integrate_slices(*slices, rule, levels->are_singular && !is_finer, 0, point, 1, 1, tally);
   };
   Fit fit = levels->are_singular
                 ? best_of(singular_rules(), apply, probe, targets, most_singular_error)
@@ -212,16 +232,18 @@ Fit fit_to_corner(const Cell& cell, Probe& probe, std::span<const double> target
         for (std::size_t k = 0; k < along_height.nodes().size(); ++k) {
           const double height = along_height.nodes()[k];
           double weight = volume_of(cell.box) * along_height.weights()[k];
+          double tilt = 1;
           for (std::size_t axis = 0, digits = ray; axis < dimensions; ++axis) {
             double part = height;
             if (axis != upright) {
               part *= across.nodes()[digits % order];
               weight *= height * across.weights()[digits % order];
+              tilt *= tilt_at(across.nodes()[digits % order], axis);
               digits /= order;
             }
             point[axis] = tip[axis] + part * (opposite[axis] - tip[axis]);
           }
-          tally.add(upright, point, weight);
+          tally.add(upright, point, weight, tilt);
         }
       }
     }
