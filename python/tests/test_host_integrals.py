@@ -46,6 +46,14 @@ def test_the_error_is_within_its_estimate(function, low, high, expected):
     assert "does not trace" in facts["on_host"]
 
 
+def test_a_pole_between_the_nodes_is_within_the_estimate():
+    place, power = 0.8969435976692188, 0.28
+    pole = opaque(lambda x: abs(x - place) ** (power - 1))
+    for epsrel in (0.1, 0.03, 0.01):
+        value, error = inlace.quad(pole, 0, 1, epsrel=epsrel, full_output=1)[:2]
+        assert abs(value - (place**power + (1 - place) ** power) / power) <= error
+
+
 def test_a_function_that_traces_says_so():
     assert inlace.quad(math.sin, 0, 1, full_output=1)[2]["on_host"] == ""
 

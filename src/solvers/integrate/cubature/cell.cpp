@@ -204,6 +204,13 @@ void assess(Cell& cell, Probe& probe, const Goal& goal) {
       const double change = std::abs(part.estimate.value - former.estimate.value);
       part.estimate.error = std::min(safe, confirmed + change);
     }
+    // A pole or a cusp that falls well between two nodes has a far smaller tail than its error.
+    if (probe.black_box() != nullptr && part.tail > former.tail / 1024 &&
+        part.tail > std::sqrt(goal.epsilon) * part.estimate.mass) {
+      const double usual_tail = former.tail > 0 ? former.tail : 8 * part.tail;
+      part.estimate.error =
+          std::max(part.estimate.error, 4 * usual_tail / (1 - std::min(part.shrinkage, 0.999)));
+    }
     // The coefficients are means over the other axes, in which a pole like (x - 1/2) / y cancels.
     if (dimensions > 1 && cell.is_singular && cell.halvings >= halvings_to_shrink &&
         cell.former_orders.empty() && part.estimate.mass > 0.99 * former.estimate.mass) {
