@@ -146,9 +146,10 @@ class SourceFunction:
 class Grid:
     """The points along one axis of a table. An ascending array does too, but is searched."""
 
-    def __init__(self, native: _native.Grid) -> None:
-        self._native = native
-        self.points = np.array(native.points())
+    def __init__(self, points: Any) -> None:
+        """Any ascending points."""
+        self._native = points if type(points) is _native.Grid else _native.Grid(_flat(points))
+        self.points = np.array(self._native.points())
 
     @classmethod
     def linear(cls, n: int, first: float, last: float) -> Grid:
@@ -187,7 +188,7 @@ class Interpolator:
         spline: bool = False,
         outside: Literal["hold", "nan"] = "hold",
     ) -> None:
-        axes = [x._native if isinstance(x, Grid) else _native.Grid(_flat(x)) for x in grids]
+        axes = [(x if isinstance(x, Grid) else Grid(x))._native for x in grids]
         self.shape = tuple(len(axis.points()) for axis in axes)
         given = self._checked(values), member(_native.Outside, "outside", outside)
         make = _native.Interpolator.spline if spline else _native.Interpolator.linear

@@ -292,8 +292,10 @@ class Pairs(Reduction, OverDomain):
         first = first_in_groups(self._given)
         if ROW not in first or COLUMN not in first:
             raise InputError(NO_PAIRS)
-        by_row, of_rows = find_radii(self._given, ROW, rows)
-        by_column, of_columns = find_radii(with_radii(self._given, of_rows), COLUMN, cols)
+        by_row, of_rows = find_radii(self._given, ROW, rows, self._batch)
+        by_column, of_columns = find_radii(
+            with_radii(self._given, of_rows), COLUMN, cols, self._batch
+        )
         cutoff = Cutoff(float(radius), cell, skin, first[ROW], first[COLUMN], by_row, by_column)
         changed, added = self._with(cutoff=cutoff), of_rows + of_columns
         changed._function = without_last(self._function, len(added))

@@ -99,6 +99,14 @@ def test_a_bicubic_spline_at_its_points_beyond_them_and_under_an_integral(rng):
     assert_allclose(inlace.nquad(table, [(0, 2), (0, 1)])[0], volume, 1e-7)
 
 
+def test_a_grid_of_any_points():
+    grid = Grid(np.array([0, 1, 3]))
+    assert grid.points.tolist() == [0, 1, 3]
+    assert Interpolator([grid], [0, 10, 20])(2.0) == 15
+    with pytest.raises(InputError):
+        Grid([1, 0])
+
+
 def test_a_table_of_two_axes():
     table = Interpolator([[0, 1], Grid.periodic(2, 0, 2)], [[0, 1], [10, 11]])
     assert inlace.map(lambda v: table(v, 2.5), [[0.5, 9]]).tolist() == [[5.5, 10.5]]

@@ -154,3 +154,9 @@ def test_nearest_neighbours_of_many_points(rng, distance):
     exact = scipy.spatial.KDTree(x[0]).query(x, 3)
     assert_allclose(values, exact[0], rtol=1e-14)
     assert_array_equal(indices, exact[1])
+
+
+def test_radii_of_another_length_are_named():
+    x = np.zeros((10, 3))
+    with pytest.raises(inlace.InputError, match="7 radii for 10 columns"):
+        inlace.pairs(lambda a, b: 1, inlace.rows(x), inlace.cols(x)).cutoff(cols=np.ones(7))
