@@ -25,6 +25,7 @@ from ._arguments import ROW, Arguments, trace
 from ._closures import cells_of, code_of, with_wrapped
 from ._errors import Error, TraceError
 from ._handlers import Handlers
+from ._identity import Watcher
 from ._program import DTYPES, Function, Program
 from ._samples import PLACES, Estimates, Sample, Trial, few_of, samples_of
 from ._spellings import in_64_bits
@@ -102,21 +103,24 @@ def check_integrand(
     arguments: Arguments,
     own: int,
     limits: Sequence[Any],
+    takes_floats: bool,
 ) -> None:
     """The function takes the variables and the first `own` arguments, as do limits that are
-    functions. Any other limit is the position of an argument.
+    functions. Any other limit is the position of an argument. If it `takes_floats`, the variables
+    are Python's.
 
     Literals are no part of what is remembered, since they can change without a new kernel.
     """
     codes = _codes_of(function)
     names = [instruction[0] for instruction in program.instructions]
-    if passed := _passed((*map(id, codes), *names, *arguments.slots)):
+    if passed := _passed((*map(id, codes), *names, *arguments.slots, takes_floats)):
         return
     samples = samples_of(arguments)
     for run, sample in enumerate(samples):
         sample.append(_point(run, variables, limits, sample, own))
     trial = Trial((*arguments.slots, (ROW, "f64", (variables,))), samples, leading=1)
-    _check(lambda *x: function(*x[-1], *x[:own]), program, retrace, trial)
+    number = float if takes_floats else np.float64
+    _check(lambda *x: function(*map(number, x[-1]), *x[:own]), program, retrace, trial)
     passed += codes
 
 
@@ -161,7 +165,7 @@ def _point(run: int, variables: int, limits: Sequence[Any], sample: Sample, own:
 def _check(
     function: Function, program: Program, retrace: Callable[[], Program], trial: Trial
 ) -> None:
-    traced, plain = Handlers(), Handlers()
+    traced, plain = Watcher(), Handlers()
     with traced.watching():
         others = _other_traces(function, retrace)
     for other in others - {program}:
@@ -171,6 +175,7 @@ def _check(
             raise TraceError(_UNREPEATABLE)
 
     traced.refuse_arithmetic()
+    traced.refuse_questions()
     with plain.watching():
         results = [_plain_result(function, sample) for sample in trial.samples]
     if all(result is None for result in results):

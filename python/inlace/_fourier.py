@@ -72,7 +72,7 @@ def _roughness(func: Function, end: _End, allowed: float) -> Function:
     adds to the result, over what is allowed. An absolute value would have kinks of its own."""
 
     def function(logarithm: Any, *args: Any) -> Any:
-        step = end.unit * np.exp(logarithm) / _STEPS
+        step = end.unit * math.e**logarithm / _STEPS
         first = _STEPS - _ORDER // 2
         values = [func(end.place + k * step, *args) for k in range(first, first + _ORDER + 1)]
         while len(values) > 1:

@@ -37,6 +37,7 @@ class Handlers:
     def watching(self) -> Iterator[None]:
         """As a debugger does, since a library may raise any error at a traced value."""
         previous = sys.gettrace()
+        sys._getframe().f_trace_opcodes = True  # Python 3.12 otherwise reports none of any frame.
         sys.settrace(self._on_call)
         try:
             yield

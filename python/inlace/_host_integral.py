@@ -121,6 +121,8 @@ class HostIntegral:
             return complex(value if not abs(value) <= error < math.inf else 0, error)
 
         a, b = limits
+        if k + 1 < len(self._ranges) and (math.isnan(a) or math.isnan(b)):
+            return Estimate(math.nan, math.inf, "a limit of an inner variable is NaN", 0)
         function, low, high = weighted(inner if k else self._value, a, b, settings)
 
         def components(x: float) -> tuple[float, float, float]:
@@ -154,6 +156,6 @@ def _as_real(value: Any) -> float:
     number = np.asarray(value)
     if number.size != 1:
         raise TraceError("the function must return one number; inlace.integrate takes several")
-    if number.dtype.kind == "c":
+    if number.dtype.kind == "c" and number.imag:  # np.where(x > 0, x**0.5, 0) is a complex 0.
         raise TraceError("the function returns a complex number, which needs complex_func=True")
-    return float(number.item())
+    return float(number.real.item())

@@ -19,6 +19,7 @@ from ._gaps import blame_gaps, refuse_hidden_gaps
 from ._libraries import NUMPY
 from ._literals import loosened
 from ._program import REAL, Function, Nodes, Program
+from ._python_numbers import as_python
 from ._ranks import collective
 from ._records import Record, member
 from ._seals import Seal, T
@@ -29,9 +30,12 @@ from ._tracing import program_of
 _METHODS = tuple(_native.Method.__members__)
 
 
-def _trace(function: Function, variables: int, slots: tuple[Slot, ...], own: int) -> Program:
-    """The function takes the variables and the first `own` arguments."""
-    tape = Tape(1 + len(slots))
+def _trace(
+    function: Function, variables: int, slots: tuple[Slot, ...], own: int, has_host: bool = False
+) -> Program:
+    """The function takes the variables and the first `own` arguments. If it `has_host` to turn to,
+    the variables are Python's floats, as they are there."""
+    tape = Tape(1 + len(slots), has_host=has_host)
     received = receive(tape, slots, 1)[:own]
 
     def real(value: Any) -> Traced | None:
@@ -45,7 +49,8 @@ def _trace(function: Function, variables: int, slots: tuple[Slot, ...], own: int
         return tuple(map(real, value)) if issubclass(type(value), tuple) else real(value)
 
     point = Traced(tape, 0, REAL, (variables,))
-    return program_of(tape, call, [*map(point.__getitem__, range(variables)), *received])
+    numbers = [as_python(x) if has_host else x for x in point]
+    return program_of(tape, call, [*numbers, *received])
 
 
 @functools.lru_cache(256)
@@ -64,10 +69,14 @@ class Integrand:
     """
 
     def __init__(
-        self, args: Sequence[Any], limits: Sequence[Any] = (), slots: tuple[Slot, ...] | None = None
+        self,
+        args: Sequence[Any],
+        limits: Sequence[Any] = (),
+        slots: tuple[Slot, ...] | None = None,
+        has_host: bool = False,
     ) -> None:
         """With the `slots` of an earlier call, the arguments are not looked at until needed."""
-        self._given = given_to(args, limits)
+        self._given, self._has_host = given_to(args, limits), has_host
         self._arguments: Arguments | None = None
         self.slots = tuple(self.arguments.slots) if slots is None else slots
         self._own = len(self.slots) - (len(self._given) - len(args))
@@ -93,10 +102,19 @@ class Integrand:
         """Of a function of the first variables and the args, or of the argument at a position."""
         if not callable(function):
             return _argument_at(function, variables, self.slots)
-        retrace = functools.partial(_trace, function, variables, self.slots, self._own)
+        retrace = functools.partial(
+            _trace, function, variables, self.slots, self._own, self._has_host
+        )
         program = retrace()
         check_integrand(
-            function, variables, program, retrace, self.arguments, self._own, self._limits
+            function,
+            variables,
+            program,
+            retrace,
+            self.arguments,
+            self._own,
+            self._limits,
+            self._has_host,
         )
         return program
 
@@ -209,21 +227,22 @@ def evaluate(
 ) -> Integral:
     """If it `loosens` literals, the last bits of a result may depend on earlier calls. If the
     function is a wrapper of ours, `seal` may be that of all that it is made of. If the caller
-    `has_host` to turn to, the gaps of special functions raise TraceError."""
-    integrand = Integrand(args, [limit for each in ranges for limit in each])
+    `has_host` to turn to, what only the host can compute raises TraceError."""
+    integrand = Integrand(args, [limit for each in ranges for limit in each], has_host=has_host)
     place, slots = Place(integrand.arguments.arrays), integrand.slots
 
-    def traced() -> tuple[Program, tuple[Program, ...], list[float], str, bool]:
+    def traced() -> tuple[tuple[Program, ...], tuple[Program, ...], list[float], str, bool]:
         programs = (integrand.trace(function, len(ranges)), *integrand.limits())
         for each in programs if has_host else ():
             refuse_hidden_gaps(each, 1 + len(slots))
         compiled, loose = loosened(programs) if loosens else (programs, [])
-        return programs[0], compiled, loose, precision_of(slots), any(x[0] == ROW for x in slots)
+        return programs, compiled, loose, precision_of(slots), any(x[0] == ROW for x in slots)
 
-    program, programs, loose, precision, is_sweep = integrand.recalled(
+    programs, compiled, loose, precision, is_sweep = integrand.recalled(
         seal or Seal(function), ("to a tolerance", loosens, has_host), traced
     )
-    plan = _plan(programs, slots, len(loose), choose_target(options, place.device, precision))
+    program = programs[0]
+    plan = _plan(compiled, slots, len(loose), choose_target(options, place.device, precision))
     given = integrand.arguments.read(place) + loose
     if is_sweep:
         return _swept(plan.sweep(given, native), program, place)
@@ -231,6 +250,8 @@ def evaluate(
     if has_host and reason and any(map(math.isnan, values)):
         for each in programs:
             blame_gaps(each, "the compiled function is NaN somewhere")
+        if reason.startswith("a limit") or any(each.has_doubts for each in programs):
+            raise TraceError(f"as compiled, {reason}")
     value, error = _of_one(values, program), _of_one(errors, program)
     return Integral(value, error, not reason, reason, evaluations, _METHODS[method], edges)
 

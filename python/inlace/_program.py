@@ -20,6 +20,18 @@ BOOL: Final = 0
 INT: Final = 1
 REAL: Final = 2
 COMPLEX: Final = 3
+
+Origin = int
+"""Whose type a traced number stands for. That of an operator's result is its operands' least."""
+NUMPYS: Final = 0
+EITHER: Final = 1
+"""It depends on the values, as for max(x, 0)."""
+PYTHONS: Final = 2
+WHOLE: Final = 3
+"""Python's integer, though its kind may be REAL."""
+EXACT: Final = 4
+"""Python's boolean, or an integer on which no arithmetic has been done."""
+
 FLOATS = ("f32", "f16", "bf16")
 """The elements that a job takes as float32."""
 KINDS = {
@@ -68,6 +80,8 @@ class Program(NamedTuple):
     returns_tuple: bool
     captures: int = 0
     """So many of the last arguments are the `loose` values."""
+    has_doubts: bool = False
+    """Whether it may fail to be finite where Python has a value, or an error."""
 
     def replay(self, arguments: Sequence[Nodes], loose: Sequence[Nodes] = ()) -> list[Nodes]:
         """Inside a recording of the library: the elements of each output."""

@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._program import COMPLEX, INT, REAL, Function, Kind
+from ._program import COMPLEX, EITHER, INT, PYTHONS, REAL, WHOLE, Function, Kind
+from ._python_numbers import as_python, doubt_nan, to_integer
 from ._rebinding import is_of_library
-from ._traced import FUNCTIONS, Traced, lifted, tape_of
+from ._traced import FUNCTIONS, Traced, lifted, origin_of, tape_of
 
 if TYPE_CHECKING:
     from ._tape import Tape
@@ -24,6 +25,18 @@ _OF_REALS = (
     "cbrt exp2 expm1 log2 log1p asin acos atan atan2 asinh acosh atanh erf erfc gamma lgamma fabs "
     "copysign fmod pow nextafter degrees radians isnan isinf isfinite"
 )
+_PARTIAL = (
+    math.sqrt,
+    math.asin,
+    math.acos,
+    math.acosh,
+    math.pow,
+    math.fmod,
+    math.gamma,
+    math.factorial,
+)
+_LOGARITHMS = math.log, math.log2, math.log10, math.log1p, math.atanh, math.lgamma
+"""Both raise outside their domains, and these also where they would be infinite."""
 
 
 def _as_kind(kind: Kind, function: Function) -> Function:
@@ -50,7 +63,7 @@ _FUNCTIONS: dict[Any, Function] = {
     math.hypot: _as_kind(REAL, _hypot),
     math.dist: lambda p, q: _hypot(*[1.0 * a - b for a, b in zip(p, q, strict=True)]),
     math.fsum: lambda terms: sum(terms, 0.0),
-    math.factorial: lambda n: FUNCTIONS["gamma"](n + 1),
+    math.factorial: lambda n: np.rint(FUNCTIONS["gamma"](n + 1)),
     math.isclose: _isclose,
     math.ldexp: FUNCTIONS["ldexp"],
     cmath.log: _as_kind(COMPLEX, _log),
@@ -86,7 +99,14 @@ def stand_in_for(function: Any) -> Function | None:
         if (tape := tape_of(arguments)) is None:
             return function(*arguments, **options)
         _refuse_try(tape, f"{function.__module__}.{function.__name__}")
-        return traced(*arguments, **options)
+        found = traced(*arguments, **options)
+        if function in _PARTIAL and found.size == 1:
+            doubt_nan(found)
+        elif function in _LOGARITHMS and found.size == 1 and tape.has_host:
+            tape.doubt(found)
+        if type(found) is tuple:
+            return tuple(map(as_python, found))
+        return as_python(found, WHOLE if function is math.factorial else PYTHONS)
 
     return stand_in
 
@@ -99,7 +119,9 @@ def _extremum(builtin: Function, beats: Function) -> Function:
         is_plain = (isinstance(x, (int, float)) or getattr(x, "size", 0) == 1 for x in items)
         if options or not all(is_plain) or not tape_of(list(items)):
             return builtin(items, **options)
-        return functools.reduce(lambda a, b: FUNCTIONS["where"](beats(b, a), b, a), lifted(*items))
+        found = functools.reduce(lambda a, b: FUNCTIONS["where"](beats(b, a), b, a), lifted(*items))
+        origins = list(map(origin_of, items))
+        return as_python(found, min(origins) or min(max(origins), EITHER))
 
     return stand_in
 
@@ -114,8 +136,11 @@ class _Conversion(type):
         if (tape := tape_of(arguments)) is None:
             return cls.original(*arguments)
         _refuse_try(tape, cls.__name__)
-        first, *imaginary = (x.reshape(()).converted(cls.kind).copy() for x in lifted(*arguments))
-        return first + 1j * imaginary[0] if imaginary else first
+        numbers = [x.reshape(()).copy() for x in lifted(*arguments)]
+        if cls.kind == INT:
+            return to_integer(*map(as_python, numbers, map(origin_of, arguments)))
+        first, *imaginary = (x.converted(cls.kind) for x in numbers)
+        return as_python(first + 1j * imaginary[0] if imaginary else first)
 
     def __instancecheck__(cls, x: Any) -> bool:
         return isinstance(x, cls.original)

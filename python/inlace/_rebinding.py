@@ -44,6 +44,10 @@ def note_caller(callers: Callers, frame: FrameType) -> None:
         callers[frame.f_code] = names.original if type(names) is _Globals else names
 
 
+def is_copy(frame: FrameType) -> bool:
+    return type(frame.f_globals) is _Globals
+
+
 class _Globals(dict[str, Any]):
     """It holds only what the copy assigns."""
 

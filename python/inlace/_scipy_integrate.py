@@ -76,7 +76,7 @@ def _traced(
     rough = _native.IntegrationOptions([0.01], [], _native.Method.auto, 0, [], [])
     rough.max_regions = _ROUGH_REGIONS
     absolute = with_args(lambda *x: abs(function(*x)))
-    size = evaluate(absolute, limits, (), rough, options, loosens=is_alone)
+    size = evaluate(absolute, limits, (), rough, options, is_alone, has_host=True)
     is_zero = size.converged and abs(result.error) <= epsrel * abs(size.value)
     return found._replace(reason="") if is_zero else found
 

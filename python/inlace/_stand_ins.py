@@ -73,7 +73,7 @@ class _StandIn:
         if (foreign := name_of_foreign(function)) is not None:
             return _call_foreign(function, foreign, arguments, options)
         if _is_scipys(function) and tape_of([*arguments, *options.values()]):
-            return FUNCTIONS[function.__name__](*arguments, **options)
+            return call_named(function.__name__, function.__name__, arguments, options)
         if tape_of(arguments):
             if function in _CONVERSIONS:
                 return _array(*arguments, **{"copy": function is np.array, **options})

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import abc
 import inspect
 import sys
+import weakref
 from collections.abc import Iterator, Sequence
 from types import FrameType
 from typing import Any, NoReturn
@@ -37,14 +39,19 @@ class Tape:
     """The instructions that one call of a function records."""
 
     __slots__ = (
+        "booleans",
         "callers",
         "captured",
+        "doubts",
         "failure",
         "first",
+        "has_doubts",
+        "has_host",
         "instructions",
         "is_open",
         "is_type_asked",
         "lacks_stand_ins",
+        "multiplies_integers",
         "numpy_has_objects",
         "objects",
         "overwritten",
@@ -52,8 +59,17 @@ class Tape:
         "refusals",
     )
 
-    def __init__(self, arguments: int, captured: list[Any] | None = None) -> None:
+    def __init__(
+        self, arguments: int, captured: list[Any] | None = None, has_host: bool = False
+    ) -> None:
         self.first = arguments
+        self.has_host = has_host
+        """Whether the function is called on the host if the result is NaN."""
+        self.doubts: list[Traced] = []
+        """Of this path. Where one of them is not finite, the results are NaN."""
+        self.has_doubts = self.multiplies_integers = False
+        self.booleans: list[weakref.ref[Traced]] = []
+        """Those that are Python's."""
         self.captured = captured
         """If it is a list, it takes the arrays of JAX without values that the function captures."""
         self.instructions: list[Instruction] = []
@@ -83,18 +99,35 @@ class Tape:
         while self.overwritten:
             array, value, kind = self.overwritten.pop()
             array.value, array.kind, array.window = value, kind, None
+        self.doubts, self.booleans, self.multiplies_integers = [], [], False
         try:
             returned = function(*arguments)
         finally:
             if self.failure:
                 raise self.failure
         if type(returned) is Traced:
-            return self.lift(returned).copy()
+            return self._result(returned)
         if any(x is None for x in (returned if isinstance(returned, tuple) else [returned])):
             raise NoValue(_GOT_NONE)
         if isinstance(returned, tuple):
-            return tuple(self.lift(x).copy() for x in returned)
-        return self.lift(returned).copy()
+            return tuple(map(self._result, returned))
+        return self._result(returned)
+
+    def doubt(self, x: Traced) -> None:
+        self.doubts.append(x.reshape(()) if x.shape else x.copy())
+        self.has_doubts = True
+
+    def _result(self, returned: Any) -> Traced:
+        x = self.lift(returned).copy()
+        if x.kind < REAL and self.multiplies_integers:
+            raise TraceError(
+                "the function multiplies integers of Python's, which may outgrow 64 bits, and a "
+                "whole result has no NaN to show that: write x.astype(int) for int(x), or return a real"
+            )
+        if x.kind < REAL or not self.doubts:
+            return x
+        # Unlike a select, a product with 0 leaves the bounds of an integrand as they are.
+        return x - 0.0 * sum(self.doubts[1:], self.doubts[0])
 
     def frames(self, frame: FrameType | None) -> Iterator[FrameType]:
         """From this one outward, to that of the function."""
@@ -125,10 +158,18 @@ class Tape:
                 self.numpy_has_objects |= package == "numpy"
                 break
 
-    def note_question(self, frame: FrameType) -> None:
-        """That code has asked for the type of a traced value."""
+    def note_question(self, frame: FrameType, plain: type) -> bool:
+        """That code has asked for the type of a traced value. True if it asks for the user."""
+        kind = object
+        if frame.f_code.co_name == "__instancecheck__" and frame.f_back:
+            kind, frame = frame.f_locals.get("cls", object), frame.f_back
         module = frame.f_globals.get("__name__")
-        self.is_type_asked |= is_of_user(module) or frame.f_code.co_name == "isscalar"
+        if not (is_of_user(module) or module == "functools" or frame.f_code.co_name == "isscalar"):
+            return False
+        self.is_type_asked = True
+        if isinstance(kind, abc.ABCMeta) and issubclass(Traced, kind) > issubclass(plain, kind):
+            self.fail(f"every traced value is {kind.__name__} to isinstance: ask for np.ndim(x)")
+        return True
 
     def decide(self, x: Traced) -> np.ndarray[Any, Any]:
         """Whether each element is true on the present path."""
@@ -149,7 +190,7 @@ class Tape:
         if type(x) is Traced:
             if x.tape is not self:
                 raise TraceError(_KEPT)
-            return x
+            return x.copy() if x.origin else x
         if isinstance(x, float):
             return Traced(self, x.hex(), REAL, ())
         if isinstance(x, int):

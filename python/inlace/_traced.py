@@ -10,7 +10,21 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import numpy as np
 
 from ._errors import TraceError
-from ._program import BOOL, COMPLEX, DTYPES, INT, REAL, Kind, Reference, Shape
+from ._program import (
+    BOOL,
+    COMPLEX,
+    DTYPES,
+    EXACT,
+    INT,
+    NUMPYS,
+    PYTHONS,
+    REAL,
+    WHOLE,
+    Kind,
+    Origin,
+    Reference,
+    Shape,
+)
 from ._views import Window, store, window_of
 
 if TYPE_CHECKING:
@@ -20,6 +34,9 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {}
 """NumPy's functions on traced values, by name. _elementwise.py and _vectors.py define() them."""
 OF_COMPLEX: dict[str, Callable[..., Any]] = {}
 """What takes the place of an operation of the graph if its operands are complex."""
+OF_PYTHON: dict[str, Callable[..., Traced]] = {}
+"""The operators and methods of numbers that are Python's, under the names of NumPy's functions."""
+_PLAIN_ORIGINS = {bool: EXACT, int: EXACT, float: PYTHONS, complex: PYTHONS}
 
 
 class NoValue(TraceError):
@@ -36,6 +53,15 @@ def tape_of(values: Sequence[Any]) -> Tape | None:
         if isinstance(x, (list, tuple)) and (tape := tape_of(x)):
             return tape
     return None
+
+
+def origin_of(x: Any) -> Origin:
+    return x.origin if type(x) is Traced else _PLAIN_ORIGINS.get(type(x), NUMPYS)
+
+
+def for_numpy(values: Sequence[Any]) -> list[Any]:
+    """NumPy's functions begin by making Python's numbers their own."""
+    return [x.copy() if type(x) is Traced and x.origin else x for x in values]
 
 
 def lifted(*values: Any) -> list[Traced]:
@@ -93,6 +119,11 @@ def call_named(name: str, spelling: str, arguments: Sequence[Any], options: dict
     may_be_list = arguments and type(arguments[0]) is not Traced and name not in _TAKE_LISTS
     if may_be_list and tape:
         arguments = [tape.lift(arguments[0]), *arguments[1:]]
+    if name not in ("real", "imag"):  # These two only read the attribute.
+        arguments, options = (
+            for_numpy(arguments),
+            dict(zip(options, for_numpy([*options.values()]))),
+        )
     out = options.pop("out", None)
     try:
         result = FUNCTIONS[name](*arguments, **options)
@@ -105,7 +136,17 @@ def call_named(name: str, spelling: str, arguments: Sequence[Any], options: dict
 
 def _operator(name: str, is_reflected: bool = False) -> Callable[[Traced, Any], Traced]:
     def method(self: Traced, other: Any) -> Traced:
-        result: Traced = FUNCTIONS[name](*((other, self) if is_reflected else (self, other)))
+        may_be_pythons = self.origin or (is_reflected and type(other) is complex)
+        function = OF_PYTHON[name] if may_be_pythons and name in OF_PYTHON else FUNCTIONS[name]
+        result: Traced = function(*((other, self) if is_reflected else (self, other)))
+        return result
+
+    return method
+
+
+def _unary(name: str) -> Callable[[Traced], Traced]:
+    def method(self: Traced) -> Traced:
+        result: Traced = (OF_PYTHON if self.origin else FUNCTIONS)[name](self)
         return result
 
     return method
@@ -122,9 +163,14 @@ def _arithmetic(
     general = _operator(name, is_reflected)
 
     def method(self: Traced, other: Any) -> Traced:
-        tape, shape = self.tape, self.shape
+        tape, shape, origin = self.tape, self.shape, self.origin
         if self.kind != REAL or not tape.is_open:
             return general(self, other)
+        if origin:
+            may_be_root = operation == "pow" and (is_reflected or type(other) is not int)
+            if origin >= WHOLE or may_be_root:
+                return general(self, other)
+            origin = min(origin, origin_of(other))
         if type(other) is Traced and other.kind == REAL and other.tape is tape:
             if shape and other.shape and shape != other.shape:
                 return general(self, other)
@@ -137,7 +183,7 @@ def _arithmetic(
         steps.append(
             (operation, value, self.value) if is_reflected else (operation, self.value, value)
         )
-        return Traced(tape, tape.first + len(steps) - 1, REAL, shape)
+        return Traced(tape, tape.first + len(steps) - 1, REAL, shape, origin)
 
     return method
 
@@ -147,7 +193,7 @@ def _in_place(operator: Callable[[Traced, Any], Traced]) -> Callable[[Traced, An
 
     def method(self: Traced, other: Any) -> Traced:
         result = operator(self, other)
-        return store(result, self) if self.shape or self.window else result
+        return store(result, self) if (self.shape or self.window) and not self.origin else result
 
     return method
 
@@ -174,24 +220,28 @@ class Traced:
     its truth is that of the path being traced, and a library that needs a float gets TraceError.
     """
 
-    __slots__ = ("__weakref__", "kind", "shape", "tape", "value", "window")
+    __slots__ = ("__weakref__", "kind", "origin", "shape", "tape", "value", "window")
 
-    def __init__(self, tape: Tape, value: Reference, kind: Kind, shape: Shape) -> None:
+    def __init__(
+        self, tape: Tape, value: Reference, kind: Kind, shape: Shape, origin: Origin = NUMPYS
+    ) -> None:
         self.tape = tape
         self.value = value
         self.kind = kind
         self.shape = shape
+        self.origin = origin
         self.window: Window | None = None
 
     def copy(self) -> Traced:
+        """It is NumPy's."""
         return Traced(self.tape, self.value, self.kind, self.shape)
 
-    __copy__ = __pos__ = copy
-
     def __deepcopy__(self, memo: Any) -> Traced:
-        return self.copy()
+        return self.__copy__()
 
     def converted(self, kind: Kind) -> Traced:
+        if self.origin:
+            return self.copy().converted(kind)
         if kind == self.kind:
             return self
         if self.kind == COMPLEX:
@@ -239,17 +289,24 @@ class Traced:
 
     @property
     def real(self) -> Traced:
+        if self.origin:
+            return OF_PYTHON["real"](self)
         return self._part("real") if self.kind == COMPLEX else self
 
     @property
     def imag(self) -> Traced:
+        if self.origin:
+            return OF_PYTHON["imag"](self)
         return self._part("imag") if self.kind == COMPLEX else self.zeros_like()
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
-        """isinstance() asks for it before it says no."""
-        self.tape.note_question(sys._getframe(1))
-        return Traced
+        """isinstance() asks for it before it says no. The user is told what it stands for."""
+        plain: type = np.ndarray if self.shape else DTYPES[self.kind]
+        if self.origin >= PYTHONS:
+            is_whole = self.origin >= WHOLE and self.kind != BOOL
+            plain = int if is_whole else (bool, int, float, complex)[self.kind]
+        return plain if self.tape.note_question(sys._getframe(1), plain) else Traced
 
     def __repr__(self) -> str:
         return f"<traced {('bool', 'int', 'real', 'complex')[self.kind]}{list(self.shape) or ''}>"
@@ -310,7 +367,7 @@ class Traced:
         if method != "__call__":
             name = f"{name}.{method}"
         elif not options and name in FUNCTIONS:
-            return FUNCTIONS[name](*operands)
+            return FUNCTIONS[name](*for_numpy(operands))
         return call_named(name, name, operands, options)
 
     def __array_function__(self, function: Any, types: Any, arguments: Any, options: Any) -> Any:
@@ -355,16 +412,14 @@ class Traced:
     __le__, __ge__ = _operator("less_equal"), _operator("greater_equal")
     __eq__: Callable[[Traced, Any], Traced] = _operator("equal")  # type: ignore[assignment]
     __ne__: Callable[[Traced, Any], Traced] = _operator("not_equal")  # type: ignore[assignment]
+    __pos__, __abs__, __invert__ = _unary("positive"), _unary("absolute"), _unary("invert")
+    __copy__, conjugate = _unary("copy"), _unary("conjugate")
 
     def __neg__(self) -> Traced:
+        if self.origin:
+            return OF_PYTHON["negative"](self)
         x = self if self.kind != BOOL else self.converted(INT)
         return x.tape.record(("neg", x.value), x.kind, x.shape)
-
-    def __abs__(self) -> Any:
-        return FUNCTIONS["absolute"](self)
-
-    def __invert__(self) -> Any:
-        return FUNCTIONS["invert"](self)
 
     def __bool__(self) -> bool:
         if self.size != 1:
@@ -374,17 +429,17 @@ class Traced:
             )
         return bool(self.tape.decide(self))
 
-    def __round__(self, decimals: int = 0) -> Any:
-        return FUNCTIONS["round"](self, decimals)
+    def __round__(self, decimals: int | None = None) -> Any:
+        return OF_PYTHON["round"](self, decimals)
 
     def __floor__(self) -> Any:
-        return FUNCTIONS["floor"](self)
+        return OF_PYTHON["floor"](self)
 
     def __ceil__(self) -> Any:
-        return FUNCTIONS["ceil"](self)
+        return OF_PYTHON["ceil"](self)
 
     def __trunc__(self) -> Any:
-        return FUNCTIONS["trunc"](self)
+        return OF_PYTHON["trunc"](self)
 
     __float__ = __complex__ = __int__ = _conversion(
         "a traced value has no value yet, and this call needs one, or stores it in an array from "

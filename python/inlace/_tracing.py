@@ -95,8 +95,8 @@ def _along_all_paths(tape: Tape, function: Function, arguments: Sequence[Any]) -
             raise refusal
         if tape.is_type_asked:
             tape.fail(
-                "the function both branches and asks for the type of a traced value, which is "
-                "neither a float nor an array: leave out isinstance and np.isscalar"
+                "the function both branches and asks for the type of a traced value, which may "
+                "stand for a float or an array: leave out isinstance and np.isscalar"
             )
     if results is None:
         raise dead_ends[0]
@@ -104,7 +104,13 @@ def _along_all_paths(tape: Tape, function: Function, arguments: Sequence[Any]) -
     if paths:
         outputs = tuple(x._replace(value=paths.numbering(x.value)) for x in outputs)
     instructions = paths.numbering.instructions if paths else tape.instructions
-    return Program(tuple(instructions), outputs, type(results) is tuple, len(tape.captured or ()))
+    return Program(
+        tuple(instructions),
+        outputs,
+        type(results) is tuple,
+        len(tape.captured or ()),
+        tape.has_doubts,
+    )
 
 
 def _is_caught_by_user(error: Exception) -> bool:

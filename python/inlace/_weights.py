@@ -28,6 +28,8 @@ def weighted(
         return (lambda x, *args: func(x, *args) * getattr(np, weight)(wvar * x)), a, b
     if not (math.isfinite(a) and math.isfinite(b)):
         raise InputError(f"weight={weight!r} needs a finite range")
+    # The function is to receive Python's floats.
+    a, b, wvar = float(a), float(b), np.asarray(wvar, float).tolist()
     low, high = min(a, b), max(a, b)
 
     if weight in ("alg", "alg-loga", "alg-logb", "alg-log"):

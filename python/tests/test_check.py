@@ -30,7 +30,7 @@ JOBS = {
 
 
 def by_type(x):
-    return 2 * x if isinstance(x, (float, np.ndarray)) else x + 0.5
+    return x + 0.5 if "traced" in repr(x) else 2 * x
 
 
 @pytest.mark.parametrize("job", JOBS)

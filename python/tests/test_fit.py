@@ -201,12 +201,12 @@ def test_curve_fit_refuses_what_it_cannot_honour(keywords):
 
 def test_every_fit_is_compared_with_numpy():
     def model(t, a):
-        return a * t + isinstance(a, float)
+        return a * t + ("traced" in repr(a))
 
     for call in (
         lambda: inlace.fit(model, T, Y),
         lambda: inlace.fit_batch(model, T, [Y], start=[[1]]),
-        lambda: inlace.linear_fit(lambda t: [1, t + isinstance(t, float)], T, Y),
+        lambda: inlace.linear_fit(lambda t: [1, t + ("traced" in repr(t))], T, Y),
     ):
         with pytest.raises(TraceError, match="with NumPy"):
             call()

@@ -53,7 +53,7 @@ def test_models_of_the_whole_array(model):
         lambda t: np.roll(t, 1) / 2,
         lambda t: NOISE[: len(t)],
         lambda t: np.concatenate([t[:28] / 2, t[28:29] / 3, t[29:] / 2]),
-        lambda t: isinstance(t, np.ndarray) & (t > 3) & (t < 3.9),
+        lambda t: ("traced" not in repr(t)) & (t > 3) & (t < 3.9),
     ],
 )
 @pytest.mark.parametrize("start", [(1, 1), (0, 0)])
