@@ -166,7 +166,7 @@ TEST(SourceErrors, RefuseWhatWouldDifferFromTheCompiler) {
       "struct S { void operator+=(int) {} }; float f(float x) { S s[2]; int k = 0; s[k++] @+= k; "
       "return x; }",
       "two statements");
-  expect_mistake("enum { @top = 1u << 31 }; float f(float x) { return top; }", "does not fit int");
+  expect_mistake("enum { n = 31, @top = 1u << n }; float f(float x) { return top; }", "too large");
   expect_mistake(
       "typedef float V __attribute__((@vector_size(8))); float f(float x) { V v = {x}; return x; }",
       "'vector_size' is not supported");

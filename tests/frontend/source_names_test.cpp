@@ -176,6 +176,46 @@ TEST_F(SourceNames, LooksFunctionsUpByNamespace) {
   EXPECT_THAT(refusal("using other::exp;" + returning("exp(x)")), HasSubstr("other libraries"));
 }
 
+TEST_F(SourceNames, TakesOnlyTheOperatorsThatAnEnumCanReach) {
+  const std::string flags = R"(
+    enum Flag { none = -1, a = 1, b = 4, top = 1u << 31 };
+    namespace other { template <class A, class B> double operator/(A, B) { return 7; } }
+    template <class T> std::enable_if_t<is_vector<T>, T> operator*(T v, double x) { return v; }
+    std::ostream& operator<<(std::ostream& out, Flag) { return out; }
+    int both(Flag x, Flag y) { return x | y; }
+    Flag operator|(Flag x, Flag y) { return Flag(2 * both(x, y)); }
+    enum class Bit { low = 1, high = 2 };
+    Bit& operator|=(Bit& x, Bit y) { return (Bit&)((int&)x |= std::underlying_type_t<Bit>(y)); }
+  )";
+  EXPECT_EQ(value(flags + returning("b / 3 + a * 0.5 + (1 << b) + (a | b)")), 27.5);
+  EXPECT_EQ(value(flags + returning("top + none")), 0x7fffffff);
+  EXPECT_EQ(value(flags + "double f(double) { Bit x = Bit::low; return int(x |= Bit::high); }"), 3);
+}
+
+TEST_F(SourceNames, LetsABuiltInFunctionWinOnlyWhereTheCompilerHasIt) {
+  const std::string narrow = "float rsqrt(float x) { return 7; }" + returning("rsqrt(x + 4)");
+  EXPECT_EQ(value(narrow, "f(0)", "a.c"), 7);
+  const std::string general =
+      "template <class T> T rsqrt(T x) { return 7; }" + returning("rsqrt(x + 4)");
+  EXPECT_EQ(value(general, "f(0)", "a.cpp"), 7);
+  EXPECT_EQ(value(general, "f(0)", "a.cu"), 0.5);
+  const std::string rounding =
+      "template <class T> T round(T x) { return 7; }" + returning("round(x)");
+  EXPECT_EQ(value(rounding, "f(0)", "a.cpp"), 7);
+  EXPECT_EQ(value("#include <cmath>\n" + rounding, "f(0)", "a.cpp"), 0);
+}
+
+TEST_F(SourceNames, SeesTheEnumeratorsInAStructOfC) {
+  EXPECT_EQ(value("struct S { enum { flat, ramp } shape; };" + returning("ramp"), "f(0)", "a.c"),
+            1);
+}
+
+TEST_F(SourceNames, CountsElementsOfAnUnknownSize) {
+  EXPECT_EQ(value("struct alignas(16) S { float a; }; const S all[3] = {};" +
+                  returning("sizeof(all) / sizeof(all[0]) * 2")),
+            6);
+}
+
 TEST_F(SourceNames, KeepsNamesakesApart) {
   const std::string two = R"(
     namespace a { typedef int T; const float M_PI = 3, k = 1; float g(float x) { return k; } }

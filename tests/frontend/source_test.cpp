@@ -239,10 +239,14 @@ TEST(Source, KnowsTheFunctionsOfCudaAndOpenCl) {
 
 TEST(Source, FollowsOpenClWhereItDiffersFromC) {
   const std::vector<std::pair<std::string, double>> cases{
-      {"return (abs((int)y) - 5 < 0) + (abs((int2)(y)).x - 5 < 0) + abs((char)y) + abs(y);", 4.5},
+      {"return (abs((int)y) - 5 < 0) + (abs((int2)(y)).x - 5 < 0) + (abs((char)y) - 5) + abs(y);",
+       -0.5},
       {"return (1 << (int)(44 * x)) + (16L >> 65);", 10},
       {"struct S { float2 v; float w; } s = {x, y}; return s.v.y + 2 * s.w;", -4.25},
       {"bool b = x > 0; return ((int2)b).y + 2 * ((float2)(x > 0)).y + ((int2)(4) * b).x;", 5},
+      {"bool b = x > 0; float2 v = isfinite(y); return ((float2)(b)).x + v.y;", 2},
+      {"struct { float3 o, d; } r = {x, y}; return ((float*)&r.d)[2];", -2.5},
+      {"enum { two = 2, top = 1u << 31 }; return ((int)x - two) + top / 0x1p31;", -1},
       {"struct S { char c; float3 v; }; return sizeof(S) + sizeof(double3);", 64},
       {"float3 v = (float3)(1, x, y); return ((float*)&v)[2];", -2.5},
       {"return length((double2)(x, 1) * 1e-200) * 1e200 + normalize((double4)(1e200 * y)).w;",

@@ -7,6 +7,7 @@
 
 #include "frontend/builtins.hpp"
 #include "frontend/c/evaluator.hpp"
+#include "frontend/c/scanner.hpp"
 
 namespace inlace::frontend::c {
 namespace {
@@ -42,10 +43,9 @@ std::optional<Evaluator::Candidate> Evaluator::best_at(const Expression& use,
                                                        const Values& template_arguments) {
   const std::string_view name = use.text;
   const bool has_own_types = std::ranges::any_of(arguments, has_own_type);
-  const bool is_in_template =
-      frame_->function == nullptr || frame_->function->is_template() || frame_->owner != nullptr;
+  const bool is_in_template = frame_->may_be_template();
   std::optional<Candidate> best;
-  if (!has_own_types || !is_in_template) {
+  if ((!has_own_types || !is_in_template) && overloads.spoiled == nullptr) {
     Overloads earlier = overloads;
     earlier.declared_before = use.functions_seen;
     best = best_for(earlier, arguments, template_arguments, name);
@@ -68,7 +68,15 @@ bool Evaluator::yields_to_builtin(const Expression& use, const Candidate& own,
     return false;
   const Function& function = *own.frame.function;
   const Type* first = arguments.front().type;
-  bool fits_exactly = first->is_real() && use.template_arguments == nullptr;
+  // C has no overloads, and beside nvcc's there are only those of <cmath> for double.
+  const Dialect dialect = own.frame.program->dialect;
+  const bool is_in_cmath =
+      first == types::real() &&
+      !is_one_of(use.text, {"min", "max", "abs", "rsqrt", "select", "normcdf"});
+  bool fits_exactly =
+      use.template_arguments == nullptr &&
+      (dialect == Dialect::cuda ? first->is_real()
+                                : dialect == Dialect::cpp_with_cmath && is_in_cmath);
   bool narrows = false;
   for (std::size_t k = 0; k < arguments.size(); ++k) {
     const Type* given = arguments[k].type;

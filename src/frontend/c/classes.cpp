@@ -184,6 +184,7 @@ void Evaluator::lay_out(Type& type) {
 
 Value Evaluator::member_type(const TypeName& name) {
   const Type* owner = resolve(*name.element);
+  if (owner->is_enum() && name.text == "__underlying") return {owner->underlying};
   const Type* holder = holder_of(owner, name.text);
   if (holder != nullptr) {
     const Record& record = *holder->record;

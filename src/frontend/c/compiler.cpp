@@ -69,7 +69,8 @@ Compiler compiler_of(std::span<const std::string_view> texts, const Files& files
   for (const std::string_view text : texts) {
     signs.insert(io::extension_of(files.path_of(text)));
     for (const Token& token : scan(text)) {
-      if (starts_with_one_of(token.text, {"__", "hip_", "OPENCL", "get_global_id"})) {
+      if (starts_with_one_of(token.text,
+                             {"__", "hip_", "OPENCL", "get_global_id", "cmath", "math"})) {
         signs.emplace(token.text);
       }
     }
@@ -92,8 +93,12 @@ Compiler compiler_of(std::span<const std::string_view> texts, const Files& files
   } else if (is_named_cuda || is_opencl || has({"__CUDACC__", "__CUDA_ARCH__"})) {
     lines += without_hip;
   }
-  if (has({".c"}) && !is_cuda) lines += "#undef __cplusplus\n";
-  return {lines, is_opencl};
+  const bool is_c = has({".c"}) && !is_cuda;
+  if (is_c) lines += "#undef __cplusplus\n";
+  if (is_opencl) return {lines, Dialect::opencl};
+  if (is_cuda) return {lines, Dialect::cuda};
+  if (is_c) return {lines, Dialect::c};
+  return {lines, has({"cmath", "math"}) ? Dialect::cpp_with_cmath : Dialect::cpp};
 }
 
 bool is_up_to_compiler(std::string_view macro) {

@@ -10,10 +10,12 @@
 
 namespace inlace::frontend::c {
 
+enum class Dialect { c, opencl, cpp, cpp_with_cmath, cuda };
+
 struct Compiler {
   /// Directives that define its macros, and that #undef those which it is known to lack.
   std::string macros;
-  bool is_opencl;
+  Dialect dialect;
 };
 
 Compiler compiler_of(std::span<const std::string_view> texts, const Files& files);

@@ -96,7 +96,9 @@ Value Evaluator::cast_pointer(const Value& pointer, const Type* type, std::strin
     while (element->is_array()) element = element->element;
     return element->is_padded_vector();
   };
-  if ((is_padded(from) || is_padded(to)) && machine_.cells_in(cell.object) != 3) {
+  const bool is_one =
+      (pointer.points_to_one && !is_padded(to)) || machine_.cells_in(cell.object) == 3;
+  if ((is_padded(from) || is_padded(to)) && !is_one) {
     throw Mistake(where, "OpenCL leaves a gap after a vector of 3, so this pointer cannot be cast");
   }
   if (erased == nullptr && scalar_of(from) == scalar_of(to)) return {type, {cell}};

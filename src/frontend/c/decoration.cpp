@@ -50,12 +50,15 @@ struct Attribute {
 
 Attribute effect_of(TokenSpan attribute, Files& files) {
   Attribute effect;
-  for (const Token& token : attribute) {
+  for (std::size_t k = 0; k < attribute.size(); ++k) {
+    const Token& token = attribute[k];
     std::string_view word = token.text;
     if (word.size() > 4 && word.starts_with("__") && word.ends_with("__"))
       word = word.substr(2, word.size() - 4);
     effect.changes_layout |= is_one_of(word, {"align", "alignas", "aligned", "packed"});
-    if (is_one_of(word, {"ext_vector_type", "vector_size", "matrix_type", "mode", "cleanup"})) {
+    const bool has_arguments = text_at(attribute, k + 1) == "(";
+    if (has_arguments &&
+        is_one_of(word, {"ext_vector_type", "vector_size", "matrix_type", "mode", "cleanup"})) {
       effect.doubt =
           files.add_made_up(fmt::format("the attribute '{}' is not supported", word), token.text);
     }

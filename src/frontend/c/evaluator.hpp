@@ -35,8 +35,9 @@ struct Value {
   std::optional<Address> origin;
   /// Of a type, or of a variable as it is declared.
   bool is_reference = false;
-  /// Of what an operator gives. OpenCL fills a vector with -1 for a bool, and with 1 for these.
+  /// Of a comparison or a test. OpenCL fills a vector with -1 for a bool, and with 1 for these.
   bool is_int_to_c = false;
+  bool points_to_one = false;  ///< as `&x` does, and not to the start of several
 
   static Value of(Number number) { return {number.type, {{number.value, math::Bool(true)}}}; }
   Number number() const { return {type, cells.front().value}; }
@@ -106,6 +107,10 @@ class Evaluator {
   const Function& first_overload(const Entry& entry);
   /// For the condition of an #if.
   bool holds(const Expression& condition) { return surely(test(condition)); }
+  /// For an enumerator: its value, and whether that has no sign.
+  std::pair<std::int64_t, bool> whole_constant(const Expression& value) {
+    return {known_whole(value, "this"), type_of(value)->is_unsigned};
+  }
 
  private:
   /// One call in progress.
@@ -128,6 +133,13 @@ class Evaluator {
     std::vector<Flow> breaks;
     std::vector<Flow> continues;
     std::vector<Flow> returns;
+    const Variable* constant = nullptr;  ///< whose initialiser runs, in place of a function
+
+    bool may_be_template() const {
+      const bool is_in_template = owner != nullptr && owner->record->slots > 0;
+      return is_in_template || closure != nullptr ||
+             (function != nullptr && function->is_template());
+    }
   };
   /// Makes a frame the current one while it lives.
   class InFrame;
@@ -176,7 +188,7 @@ class Evaluator {
   class GraphLoop;
 
   [[nodiscard]] Nesting enter(std::string_view where);
-  bool is_opencl() const { return frame_->program->is_opencl; }
+  bool is_opencl() const { return frame_->program->is_opencl(); }
   Attempt begin_attempt();
   void discard(const Attempt& attempt);
 
@@ -262,6 +274,7 @@ class Evaluator {
   math::Bool test(const Expression& condition);
   Value leaf(const Expression& expression);
   Value prefix(const Expression& expression);
+  std::optional<Value> count_of_elements(const Expression& chain);
   Value chain(const Expression& expression);
   Value short_circuit(std::string_view symbol, Value left, const Expression& right);
   Value conditional(const Expression& expression);
@@ -293,8 +306,6 @@ class Evaluator {
   Value chosen(math::Bool condition, const Value& a, const Value& b, std::string_view where);
   std::optional<Value> overloaded(std::string_view symbol, const Values& operands,
                                   std::string_view where);
-  std::optional<Value> overloaded_for_enum(std::string_view symbol, const Values& operands,
-                                           std::string_view where);
   template <class Apply>
   Value elementwise(const Values& operands, std::string_view where, Apply apply);
 
@@ -323,6 +334,9 @@ class Evaluator {
   std::optional<Candidate> best_by_arguments(std::string_view name, const Values& arguments,
                                              const Values& template_arguments,
                                              std::string_view where);
+  /// The operator of the program's own that operands without a class reach, if any.
+  std::optional<Candidate> best_for_enums(std::string_view name, const Values& operands,
+                                          std::string_view where);
   static void keep_better(std::optional<Candidate>& best, std::optional<Candidate> other);
   std::optional<int> cost_of_call(const Values& arguments, const Values& template_arguments);
   std::optional<int> cost_of_passing(const Value& argument, const Type* to);

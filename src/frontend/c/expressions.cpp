@@ -143,7 +143,11 @@ Value Evaluator::prefix(const Expression& expression) {
   if (is_address) {
     value = value.at_origin();
     if (!value.place) throw Mistake(symbol, "only a variable or a part of one has an address");
-    return {pointer_to(value.type), {value.place->as_pointer()}, {}, {}, value.is_const};
+    const bool is_start = inner.kind == Expression::Kind::index && inner.operands[1]->text == "0";
+    return {.type = pointer_to(value.type),
+            .cells = {value.place->as_pointer()},
+            .is_const = value.is_const,
+            .points_to_one = !is_start && !value.type->is_array()};
   }
   if (symbol == "++" || symbol == "--") return increment(symbol, value, false);
   value = operand(std::move(value), inner.text);
@@ -153,9 +157,22 @@ Value Evaluator::prefix(const Expression& expression) {
   return pointed_to(result ? read(*result, symbol) : value, symbol);
 }
 
+/// sizeof(a) / sizeof(a[0]), if the chain starts so. That needs no size.
+std::optional<Value> Evaluator::count_of_elements(const Expression& chain) {
+  const auto sized = [&](std::size_t k) { return type_of(*chain.operands[k]->operands[0]); };
+  if (chain.operators[0] != "/" || chain.operands[0]->kind != Expression::Kind::size_of ||
+      chain.operands[1]->kind != Expression::Kind::size_of) {
+    return {};
+  }
+  const Type* array = sized(0);
+  if (!array->is_array() || array->element != sized(1)) return {};
+  return Value::of({types::integer(8, true), Int(array->count)});
+}
+
 Value Evaluator::chain(const Expression& expression) {
-  Value left = evaluate(*expression.operands[0]);
-  for (std::size_t k = 0; k < expression.operators.size(); ++k) {
+  const std::optional<Value> count = count_of_elements(expression);
+  Value left = count ? *count : evaluate(*expression.operands[0]);
+  for (std::size_t k = count ? 1 : 0; k < expression.operators.size(); ++k) {
     const std::string_view symbol = expression.operators[k];
     const Expression& right = *expression.operands[k + 1];
     if (symbol == ",") {

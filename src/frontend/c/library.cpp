@@ -204,7 +204,9 @@ std::optional<Value> Evaluator::call_operation(std::string_view name, const Valu
   for (const Value& argument : arguments) reals.push_back(converted(argument.number(), type).value);
   const math::Traced result = apply_builtin({Step::Kind::call, {.text = name}}, reals);
   if (!known(result)) ++operations_;
-  return Value::of({kind_of(result) == ir::Type::boolean ? types::boolean() : type, result});
+  Value value = Value::of({kind_of(result) == ir::Type::boolean ? types::boolean() : type, result});
+  value.is_int_to_c = true;
+  return value;
 }
 
 }  // namespace inlace::frontend::c

@@ -114,6 +114,8 @@ const std::string_view opencl_library_text = R"(
 uint abs(int n) { return n < 0 ? -n : n; }
 ulong abs(long n) { return n < 0 ? -n : n; }
 uint abs(uint n) { return n; }
+#define NARROW(T) int abs(T n) { return n < 0 ? -n : n; }
+NARROW(char) NARROW(int8_t) NARROW(uchar) NARROW(short) NARROW(ushort)
 ulong abs(ulong n) { return n; }
 double abs(double x) { return fabs(x); }
 // Unlike those of CUDA's helpers, these neither overflow nor underflow on the way.

@@ -23,32 +23,16 @@ Value whole_value(std::int64_t value) { return Value::of({types::integer(), Int(
 
 }  // namespace
 
-// Only a function that takes one of the enums as it is can beat the built-in operator.
-std::optional<Value> Evaluator::overloaded_for_enum(std::string_view symbol, const Values& operands,
-                                                    std::string_view where) {
-  if (!operands.front().type->is_enum() && !operands.back().type->is_enum()) return {};
-  const std::string name = fmt::format("operator{}", symbol);
-  Overloads overloads = overloads_in(*frame_->program, name, {});
-  overloads.spoiled = nullptr;
-  auto best = best_overload(overloads, where, [&](Frame& frame) -> std::optional<int> {
-    const std::vector<Variable>& parameters = frame.function->parameters;
-    for (std::size_t k = 0; k < operands.size() && k < parameters.size(); ++k) {
-      const TypeName& wanted = *parameters[k].type;
-      if (operands[k].type->is_enum() && (wanted.fixed == operands[k].type || wanted.is_open()))
-        return cost_of_call(operands, {});
-    }
-    return {};
-  });
-  if (!best || best->cost >= costs::user_conversion) return {};
-  specialise(best->frame, overloads, operands);
-  return run(best->frame, operands, where);
-}
-
 std::optional<Value> Evaluator::overloaded(std::string_view symbol, const Values& operands,
                                            std::string_view where) {
-  if (!operands.front().type->is_record() && !operands.back().type->is_record())
-    return overloaded_for_enum(symbol, operands, where);
+  const bool has_record = operands.front().type->is_record() || operands.back().type->is_record();
+  if (!has_record && !operands.front().type->is_enum() && !operands.back().type->is_enum())
+    return {};
   const std::string name = fmt::format("operator{}", symbol);
+  if (!has_record) {
+    auto best = best_for_enums(name, operands, where);
+    return best ? std::optional(run(best->frame, operands, where)) : std::nullopt;
+  }
   const Values further(operands.begin() + 1, operands.end());
   std::optional<Candidate> member;
   if (const auto members = members_named(operands.front(), name)) {

@@ -7,6 +7,7 @@
 
 #include "frontend/builtins.hpp"
 #include "frontend/c/evaluator.hpp"
+#include "frontend/c/scanner.hpp"
 
 namespace inlace::frontend::c {
 namespace {
@@ -147,6 +148,46 @@ std::optional<Evaluator::Candidate> Evaluator::best_by_arguments(std::string_vie
   return best;
 }
 
+// Only a function that takes one of the enums as it is can beat the built-in operator.
+std::optional<Evaluator::Candidate> Evaluator::best_for_enums(std::string_view name,
+                                                              const Values& operands,
+                                                              std::string_view where) {
+  Overloads overloads = overloads_in(*frame_->program, name, {});
+  if (overloads.functions == nullptr) return {};
+  overloads.spoiled = nullptr;
+  const Function* caller = frame_->function;
+  if (!frame_->may_be_template() && (caller != nullptr || frame_->constant != nullptr)) {
+    overloads.declared_before =
+        caller != nullptr ? caller->functions_seen : frame_->constant->functions_seen;
+  }
+  const std::set<Scope> seen =
+      frame_->program->namespaces.find_from(caller != nullptr ? caller->scope : global_scope, name)
+          .scopes;
+  auto best = best_overload(overloads, where, [&](Frame& frame) -> std::optional<int> {
+    const Function& function = *frame.function;
+    for (std::size_t k = 0; k < operands.size() && k < function.parameters.size(); ++k) {
+      const Type* type = operands[k].type;
+      const TypeName& wanted = *function.parameters[k].type;
+      if (!type->is_enum()) continue;
+      if (wanted.fixed == type) return cost_of_call(operands, {});
+      if (!wanted.is_open() || (!seen.contains(function.scope) && function.scope != type->scope))
+        continue;
+      // A signature that cannot be followed is there to rule most types out, as by enable_if.
+      try {
+        const std::optional<int> cost = cost_of_call(operands, {});
+        if (cost) qualifiers_of(*function.result);
+        return cost;
+      } catch (const Mistake&) {
+        if (type->is_scoped && !is_one_of(name, {"operator==", "operator!="})) throw;
+      }
+    }
+    return {};
+  });
+  if (!best || best->cost >= costs::user_conversion) return {};
+  specialise(best->frame, overloads, operands);
+  return best;
+}
+
 /// In the function's frame, whose template parameters it settles.
 std::optional<int> Evaluator::cost_of_call(const Values& arguments,
                                            const Values& template_arguments) {
@@ -171,10 +212,11 @@ std::optional<int> Evaluator::cost_of_call(const Values& arguments,
     const Variable& parameter = parameters[k];
     const TypeName& name = *parameter.type;
     const Value& argument = arguments[k];
-    const Type* to = parameter_type(parameter, argument.type);
     const bool writes_back =
         parameter.is_reference && !name.is_const && !parameter.binds_temporaries;
-    if (writes_back && !(argument.place && offset_of_base(argument.type, to))) return {};
+    if (writes_back && !argument.place) return {};
+    const Type* to = parameter_type(parameter, argument.type);
+    if (writes_back && !offset_of_base(argument.type, to)) return {};
     const std::optional<int> cost = cost_of_passing(argument, to);
     if (!cost) return {};
     total += *cost;

@@ -229,7 +229,8 @@ std::vector<Variable> Parser::with_parts(Variable whole, std::span<const std::st
 }
 
 /// To the class or the namespace that the parser is in.
-void Parser::add_variable(const Variable& variable) {
+void Parser::add_variable(Variable variable) {
+  variable.functions_seen = functions_seen_;
   if (is_in_class()) {
     declare(variable.name, {.is_member = true, .is_static = variable.is_static});
     if (!variable.is_static) return here_.record->fields.push_back(variable);

@@ -5,12 +5,55 @@
 #include <algorithm>
 #include <utility>
 
+#include "frontend/c/evaluator.hpp"
 #include "frontend/c/parser.hpp"
+#include "ir/recording.hpp"
 
 namespace inlace::frontend::c {
+namespace {
+
+struct Extent {
+  bool is_negative = false;
+  bool exceeds_int = false;
+  bool needs_64_bits = false;
+
+  const Type* holder() const {
+    const bool is_long = needs_64_bits || (exceeds_int && is_negative);
+    return types::integer(is_long ? 8 : 4, exceeds_int && !is_negative);
+  }
+};
+
+/// Of a value that needs nothing of the program, as `1u << 31` or `UINT_MAX`. Any other is checked
+/// when it is used.
+Extent extent_of(const Expression& given, std::span<const Token> tokens) {
+  const auto is_foreign = [](const Token& token) {
+    return token.text == "[" || (token.is_name() && !library().globals.contains(token.text));
+  };
+  if (std::ranges::any_of(tokens, is_foreign)) return {};
+  const Program nothing;
+  ir::Graph graph;
+  const ir::Recording recording(graph);
+  try {
+    const auto [value, is_unsigned] = Evaluator(nothing).whole_constant(given);
+    const bool is_negative = value < 0 && !is_unsigned;
+    const bool fits_32_bits =
+        is_negative ? std::in_range<int>(value) : std::in_range<unsigned>(value);
+    return {is_negative, !fits_32_bits || !std::in_range<int>(value), !fits_32_bits};
+  } catch (const Mistake&) {
+    return {};
+  }
+}
+
+}  // namespace
 
 const TypeName* Parser::enumeration() {
   const Nesting nesting = nest();
+  // A struct of C is no scope.
+  std::optional<Excursion> outside;
+  if (program_.is_c() && is_in_class()) {
+    outside.emplace(*this);
+    here_.record = nullptr;
+  }
   const std::string_view keyword = take().text;
   const bool is_scoped = accept("class") || accept("struct");
   const Token* tag = peek().is_name() ? &take() : nullptr;
@@ -26,7 +69,7 @@ const TypeName* Parser::enumeration() {
   } else if (announced_enums_.erase(type) == 0) {
     if (!holder->fixed->is_whole()) throw Mistake(holder->text, "an enum needs an integer type");
     made = &program_.enum_types.emplace_back(
-        enum_type(tag != nullptr ? tag->text : keyword, holder->fixed, is_scoped));
+        enum_type(tag != nullptr ? tag->text : keyword, holder->fixed, is_scoped, here_.scope));
     type = fixed(made, keyword);
   }
   if (tag != nullptr) declare_type(tag->text, type);
@@ -35,23 +78,26 @@ const TypeName* Parser::enumeration() {
     return type;
   }
   const Type* widest = enumerators(type);
-  if (made != nullptr && !is_fixed) *made = enum_type(made->name, widest, is_scoped);
+  if (made != nullptr && !is_fixed) *made = enum_type(made->name, widest, is_scoped, here_.scope);
   return type;
 }
 
-/// From after the '{'. Returns the type that holds those which are given as plain numbers.
+/// From after the '{'. Returns the type that holds them, as far as can be told yet.
 const Type* Parser::enumerators(const TypeName* type) {
-  const Type* widest = types::integer();
+  Extent all, last;
   const TypeName* counter = fixed(types::integer(8), type->text);
   const Expression* last_given = literal(type->text, types::integer(), {});
   for (std::uint64_t since = 0; !accept("}"); ++since) {
     const std::string_view name = expect_name().text;
     if (accept("=")) {
+      const std::size_t first = position_;
       const Expression* given = assignment();
-      if (given->kind == Expression::Kind::literal && !std::in_range<int>(given->literal.bits)) {
-        const bool is_long = widest->bytes == 8 || !std::in_range<unsigned>(given->literal.bits);
-        widest = types::integer(is_long ? 8 : 4, true);
-      }
+      const auto spelling = tokens_.subspan(first, position_ - first);
+      const bool is_own =
+          std::ranges::any_of(spelling, [&](const Token& x) { return meaning_of(x) != nullptr; });
+      last = is_own ? Extent() : extent_of(*given, spelling);
+      all = {all.is_negative || last.is_negative, all.exceeds_int || last.exceeds_int,
+             all.needs_64_bits || last.needs_64_bits};
       last_given = add(Expression::Kind::construct, name, {given}, counter);
       since = 0;
     }
@@ -61,7 +107,12 @@ const Type* Parser::enumerators(const TypeName* type) {
       here_.record->spoiled.emplace(name,
                                     Mistake(name, fmt::format("'{}' is defined twice", name)));
     }
-    Variable enumerator{.name = name, .type = type, .is_static = true, .initialiser = value};
+    const bool is_int = program_.is_c() && !last.exceeds_int;
+    Variable enumerator{.name = name,
+                        .type = is_int ? fixed(types::integer(), name) : type,
+                        .is_static = true,
+                        .initialiser = value,
+                        .is_enumerator = true};
     if (here_.is_in_function) {
       declare_local(here_.enumerators.emplace_back(enumerator));
     } else {
@@ -69,7 +120,7 @@ const Type* Parser::enumerators(const TypeName* type) {
     }
     if (peek().text != "}") expect(",");
   }
-  return widest;
+  return all.holder();
 }
 
 }  // namespace inlace::frontend::c

@@ -118,11 +118,18 @@ const Expression* Parser::unary() {
 const Expression* Parser::cast() {
   const Nesting nesting = nest();
   const std::string_view opening = take().text;
-  const TypeName* type = abstract_type();
+  const TypeName* type = abstract_type(true);
   expect(")");
+  if (type->is_reference) return add(Expression::Kind::reference_cast, opening, {unary()}, type);
   // OpenCL's (float2)(a, b) has no comma operator in it.
   if (type->fixed != nullptr && type->fixed->is_vector() && accept("(")) {
-    return add(Expression::Kind::construct, opening, arguments(")"), type);
+    std::vector<const Expression*> elements = arguments(")");
+    // Unlike a cast, it takes true for 1.
+    if (elements.size() == 1 && program_.is_opencl()) {
+      elements = {
+          add(Expression::Kind::prefix, program_.files.add_made_up("+", opening), elements)};
+    }
+    return add(Expression::Kind::construct, opening, std::move(elements), type);
   }
   const Expression* operand = peek().text == "{" ? assignment() : unary();
   return add(Expression::Kind::construct, opening, {operand}, type);

@@ -114,7 +114,7 @@ std::vector<std::string> apparent_names(TokenSpan tokens) {
 const Expression& parse_name(std::string_view text, const Program& program, Program& scratch) {
   scratch.namespaces = program.namespaces;
   scratch.enums = program.enums;
-  scratch.is_opencl = program.is_opencl;
+  scratch.dialect = program.dialect;
   Parser parser(scratch);
   parser.import(standard_classes());
   parser.import(program);
@@ -124,7 +124,7 @@ const Expression& parse_name(std::string_view text, const Program& program, Prog
 void parse(std::span<const std::string_view> texts, Program& program, const Program* library,
            std::string_view definitions) {
   const Compiler compiler = compiler_of(texts, program.files);
-  program.is_opencl = compiler.is_opencl;
+  program.dialect = compiler.dialect;
   const std::string directives = compiler.macros + std::string(definitions);
   const Tokens tokens = without_decoration(preprocess(texts, directives, program.files), program);
   Parser parser(program);

@@ -110,6 +110,7 @@ void Parser::member_initialisers(Function& function) {
 
 bool Parser::function_body(Function& function) {
   const std::string_view end = peek().text;
+  function.functions_seen = functions_seen_;
   if (end == ";" || (end == "=" && peek(1).text == "delete")) {
     function.mistake.emplace(
         function.name,

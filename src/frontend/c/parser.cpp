@@ -14,7 +14,7 @@
 namespace inlace::frontend::c {
 
 Parser::Parser(Program& program) : program_(program) {
-  for (const auto& [name, type] : builtin_types(program.is_opencl))
+  for (const auto& [name, type] : builtin_types(program.is_opencl()))
     declare_type(name, fixed(type, name));
 }
 

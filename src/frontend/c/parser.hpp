@@ -158,7 +158,7 @@ class Parser {
   std::vector<std::string_view> bound_names(Variable& whole);
   std::vector<Variable> with_parts(Variable whole, std::span<const std::string_view> names);
   std::vector<Variable> structured_binding(Variable whole);
-  void add_variable(const Variable& variable);
+  void add_variable(Variable variable);
 
   // parse_functions.cpp
   std::string_view function_name(Function& function);

@@ -13,6 +13,7 @@
 #include <string_view>
 #include <vector>
 
+#include "frontend/c/compiler.hpp"
 #include "frontend/c/files.hpp"
 #include "frontend/c/namespaces.hpp"
 #include "frontend/c/tables.hpp"
@@ -113,6 +114,8 @@ struct Variable {
   bool is_only_read = false;
   bool is_braced = false;       ///< as in `T a{b}`, where a conversion may be explicit
   bool is_taken_apart = false;  ///< by a structured binding, which copies even an array
+  bool is_enumerator = false;
+  std::size_t functions_seen = 0;  ///< before a constant
 };
 
 struct Statement {
@@ -149,6 +152,7 @@ struct Function {
   std::string_view closing_brace;
   std::optional<Mistake> mistake;  ///< why there is no body
   std::size_t order = 0;           ///< of its first declaration, among the functions
+  std::size_t functions_seen = 0;  ///< before its body
 
   bool returns_reference = false;
   bool is_const = false;
@@ -213,7 +217,7 @@ struct Program {
 
   /// Nobody has seen the text of such a one.
   bool is_built_in = false;
-  bool is_opencl = false;
+  Dialect dialect = Dialect::cpp;
   Files files;
   Namespaces namespaces;
   ByName<std::deque<Function>> functions;
@@ -234,6 +238,9 @@ struct Program {
   std::deque<Type> enum_types;
   std::deque<Expression> expressions;
   std::deque<Statement> statements;
+
+  bool is_opencl() const { return dialect == Dialect::opencl; }
+  bool is_c() const { return dialect == Dialect::c || is_opencl(); }
 };
 
 }  // namespace inlace::frontend::c

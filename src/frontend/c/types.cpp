@@ -72,11 +72,12 @@ void Type::add_field(Field field) {
   cells.insert(cells.end(), type->cells.begin(), type->cells.end());
 }
 
-Type enum_type(std::string_view name, const Type* underlying, bool is_scoped) {
+Type enum_type(std::string_view name, const Type* underlying, bool is_scoped, Scope scope) {
   Type type = scalar_type(Type::Kind::integer, std::string(name), underlying->bytes,
                           underlying->is_unsigned);
   type.underlying = underlying;
   type.is_scoped = is_scoped;
+  type.scope = scope;
   return type;
 }
 

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "frontend/c/namespaces.hpp"
 #include "ir/graph.hpp"
 
 namespace inlace::frontend::c {
@@ -46,6 +47,7 @@ struct Type {
   /// Of an enum, which is an integer but for overloads: the type that holds its values.
   const Type* underlying = nullptr;
   bool is_scoped = false;
+  Scope scope = global_scope;  ///< of an enum
 
   bool is_whole() const { return kind == Kind::boolean || kind == Kind::integer; }
   bool is_real() const { return kind == Kind::real; }
@@ -65,7 +67,7 @@ struct Type {
   void add_field(Field field);
 };
 
-Type enum_type(std::string_view name, const Type* underlying, bool is_scoped);
+Type enum_type(std::string_view name, const Type* underlying, bool is_scoped, Scope scope);
 Type pointer_type(const Type* element);
 Type array_type(const Type* element, std::size_t count);
 

@@ -70,6 +70,7 @@ Value Evaluator::lasting(const Variable& variable, Frame frame) {
   const auto kept = constants_.find({&variable, frame.owner});
   if (kept != constants_.end()) return kept->second;
   const Nesting nesting = enter(variable.name);
+  frame.constant = &variable;
   // Its value is kept, so it must not depend on where it is first asked for.
   const InFrame inside(*this, frame);
   const Attempt attempt = begin_attempt();
@@ -124,11 +125,9 @@ Value Evaluator::initial_value(const Variable& variable) {
   }
   const Type* type = with_cells(qualified(name).type, variable.name);
   if (is_reference) return referred_to(std::move(value), type, name.is_const, variable.name);
-  if (type->is_enum() && value.type->is_whole() && !value.place &&
+  if (variable.is_enumerator &&
       known(converted(value.number(), type).value) != known(value.number().value)) {
-    throw Mistake(variable.name,
-                  fmt::format("this does not fit {}; give the enum a type that holds it",
-                              type->underlying->name));
+    throw Mistake(variable.name, "this is too large for its enum; write its value as a number");
   }
   return convert(std::move(value), type, variable.name, variable.is_braced);
 }
