@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cctype>
 #include <filesystem>
+#include <set>
 #include <utility>
 
 #include "inlace/error.hpp"
@@ -111,6 +112,21 @@ void require_file_before_formula(const CLI::App& command, const Usage& usage) {
                                io::excerpt(operands.back()), usage.name, usage.operands));
 }
 
+void require_distinct_outputs(const CLI::App& command, const Usage& usage) {
+  std::set<std::filesystem::path> paths;
+  for (const OptionList& options : usage.options) {
+    for (const Option& option : options) {
+      if (!option.is_output) continue;
+      const CLI::Option* given =
+          command.get_option(option.spelling.substr(0, option.spelling.find_first_of(" ,")));
+      if (given->empty() || given->results().front().empty()) continue;
+      const std::string& name = given->results().front();
+      if (!paths.insert(std::filesystem::absolute(name).lexically_normal()).second)
+        throw InputError(fmt::format("two results would go to {}; give each a file", name));
+    }
+  }
+}
+
 }  // namespace
 
 const Command* parse_command_line(std::vector<std::string> words,
@@ -153,6 +169,7 @@ const Command* parse_command_line(std::vector<std::string> words,
                                  fmt::join(names, ", ")));
   }
   require_file_before_formula(*app.get_subcommand(usage.name), usage);
+  require_distinct_outputs(*app.get_subcommand(usage.name), usage);
   return chosen;
 }
 

@@ -142,7 +142,8 @@ molecule::FrameRange parse_frames(const std::optional<std::string>& text) {
   }
   if (at != end || text->find(':') == std::string::npos) {
     throw InputError(
-        fmt::format("--frames: {} is not like 100:, 0:500 or ::10", io::excerpt(*text)));
+        fmt::format("--frames: {} is not like 100:, 0:500 or ::10; no number may be negative",
+                    io::excerpt(*text)));
   }
   return range;
 }

@@ -21,7 +21,8 @@ using OnProgress = std::function<void(std::size_t frames)>;
 /// Which frames have results.
 struct FrameReport {
   std::vector<std::size_t> frames;  ///< their numbers in the file, from 0
-  /// That the file is cut short, as by a run that is going on or was killed.
+  /// That the file is cut short, as by a run that is going on or was killed, or that a ligand is
+  /// away from its receptor.
   std::optional<std::string> warning;
   /// Why a later frame could not be used. The results end before it. For the first frame this is
   /// thrown, as an InputError.

@@ -1,7 +1,7 @@
 """Generalized Born over a trajectory. inlace.gbis gives these names."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, TypeVar
 
@@ -18,6 +18,7 @@ from ._solvent import has_own_radii, settings_of
 
 Value = TypeVar("Value")
 Numbers = NDArray[np.float64]
+Selection = str | int | Sequence[str | int]
 
 
 @dataclass(frozen=True, repr=False)
@@ -105,9 +106,9 @@ def binding(
     topology: str | os.PathLike[str] | Any,
     trajectory: Any = None,
     *,
-    ligand: str | int,
-    strip: str = "",
-    keep: str = "",
+    ligand: Selection,
+    strip: Selection = "",
+    keep: Selection = "",
     cell: Any = None,
     frames: slice | None = None,
     model: str = "obc2",
@@ -122,9 +123,9 @@ def binding(
     file, an array of shape (frames, atoms, 3) in Å with any periodic `cell`, or an object of
     MDAnalysis or MDTraj; by default the Universe's own, or the structure beside the topology.
 
-    `ligand` is residue names or numbers from 1, as in "TMP" or "1-40,163". Water, counter-ions and
-    the residues in `strip` are left out, except those in `keep`. `progress` is told how many frames
-    are done. The other keywords are those of Plan.
+    `ligand` is residue names or numbers from 1, as in "TMP" or "1-40,163", or a list of them.
+    Water, counter-ions and the residues in `strip` are left out, except those in `keep`. `progress`
+    is told how many frames are done. The other keywords are those of Plan.
 
     A trajectory that is cut short or has a bad frame gives a warning, and the results up to there.
     """
@@ -140,7 +141,7 @@ def binding(
         used,
         options,
         progress or (lambda _: None),
-        (str(ligand), str(strip), str(keep)),
+        (_selection(ligand), _selection(strip), _selection(keep)),
     )
     numbers = _reported(*report)
     if len(numbers) > 1 and not is_reliable:
@@ -169,6 +170,10 @@ def binding(
         used.conventions(),
         report[2],
     )
+
+
+def _selection(given: Selection) -> str:
+    return ",".join(map(str, given)) if isinstance(given, (list, tuple, range)) else str(given)
 
 
 def _take_options(keywords: dict[str, Any]) -> _native.Options:

@@ -319,6 +319,8 @@ class Pairs(Reduction, OverDomain):
         are the first array in rows() and the first in cols(), with 1 to 3 coordinates. What cannot
         be interpolated is summed directly, and `Plan.approximation` tells which it was.
         """
+        if eps is None or isinstance(eps, str):
+            raise InputError(f"a tolerance is a number, as in tolerance(1e-4), and not {eps!r}")
         return self._with(tolerance=float(eps))
 
     def with_gradient(self, by: int | Sequence[int] = 0, reducer: str = "sum") -> tuple[Any, ...]:

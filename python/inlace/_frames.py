@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _native
 from ._errors import InputError
 from ._libraries import to_host
 
@@ -26,7 +27,15 @@ def topology_path(topology: Any) -> str:
             "the topology is the name of a file that has the charges, or a Universe that was read "
             f"from one, and not a {type(topology).__name__}"
         )
-    return str(os.fspath(path))
+    name = str(os.fspath(path))
+    if (charges := getattr(getattr(topology, "atoms", None), "charges", None)) is not None:
+        own = np.frombuffer(_native.charges_in(name))
+        if own.shape != charges.shape or not np.allclose(charges, own, 1e-4, 1e-6):
+            raise InputError(
+                f"the Universe's charges differ from those of {name}, from which all parameters "
+                "are read: save the changed topology, as with ParmEd, and name that file"
+            )
+    return name
 
 
 def source_of(trajectory: Any, topology: Any, cell: Any) -> Source:

@@ -224,6 +224,7 @@ GbisPlan32 = GbisPlan64
 def load_molecule(
     path: str, coordinates: str, has_own_radii: bool | None, /
 ) -> tuple[bytes, bytes, list[str]]: ...
+def charges_in(path: str, /) -> bytes: ...
 
 _FrameReport: TypeAlias = tuple[bytes, list[str], str | None]
 

@@ -145,6 +145,13 @@ auto load_molecule(const std::string& path, const std::string& coordinates,
                     warnings_of(loaded));
 }
 
+auto charges_in(const std::string& path) {
+  const molecule::Topology topology = unlocked([&] { return molecule::load_topology(path); });
+  std::vector<double> charges(topology.atoms.size());
+  std::ranges::transform(topology.atoms, charges.begin(), &gbis::Atom::charge);
+  return bytes_from(charges);
+}
+
 using Points = nb::ndarray<const double, nb::shape<-1, 3>, nb::c_contig, nb::device::cpu>;
 using Edges = std::array<std::array<double, 3>, 3>;
 /// It takes the GIL itself.
@@ -252,6 +259,7 @@ void bind_gbis(nb::module_& module) {
   bind_gbis_plan<float>(module, "GbisPlan32");
   bind_gbis_plan<double>(module, "GbisPlan64");
   module.def("load_molecule", load_molecule, nb::arg(), nb::arg(), nb::arg().none());
+  module.def("charges_in", charges_in);
   const nb::arg given;
   module.def("frame_energies", frame_energies, given, nb::arg().none(), given, given, given, given,
              given);

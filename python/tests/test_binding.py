@@ -9,6 +9,7 @@ import struct
 import warnings
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -378,6 +379,29 @@ def test_results_end_at_a_bad_frame(chemfiles, positions, expected, tmp_path):
         (tmp_path / "joined.xtc").write_bytes(data + more)
         with pytest.warns(UserWarning, match=message):
             assert len(binding(tmp_path / "joined.xtc").total) == 3
+
+
+@pytest.mark.parametrize("factor", [0.1, 0])
+@pytest.mark.parametrize("atoms", [slice(None), LIGAND])
+def test_a_frame_in_nm_or_a_blank_one_ends_the_results(positions, expected, factor, atoms):
+    frames = positions[:4].copy()
+    frames[2, atoms] *= factor
+    with pytest.warns(UserWarning, match="frame 2 .* on top of each other"):
+        assert_same(binding(frames), expected, slice(2))
+    with pytest.raises(InputError, match="must be in Å"):
+        gbis.energies(PRMTOP, frames[2], device="cpu")
+
+
+def test_a_ligand_that_is_away_is_reported(positions):
+    frames = positions[:4].copy()
+    frames[3, LIGAND] += [30, 0, 0]
+    with pytest.warns(UserWarning, match="does not touch .* in 1 of 2 frames, first in frame 3"):
+        binding(frames, ligand=[4], frames=slice(1, None, 2))
+
+
+def test_changed_charges_are_not_passed_over():
+    with pytest.raises(InputError, match="charges differ"):
+        binding(DCD, SimpleNamespace(filename=PRMTOP, atoms=SimpleNamespace(charges=np.ones(51))))
 
 
 def test_mdanalysis(expected):

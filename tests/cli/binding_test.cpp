@@ -83,6 +83,7 @@ TEST_F(BindingCommand, RefusesBadInputBeforeItComputes) {
     expect_refusal(acetate + " --frames=" + frames, "is not like 100:");
   }
   expect_refusal(acetate + " --frames ::0", "step");
+  expect_refusal(acetate + " -o all.csv --per-residue ./all.csv", "two results would go to");
   expect_refusal(acetate + " --plot terms.png", ".svg");
   expect_refusal(acetate + " --per-residue none/residues.csv", "none/residues.csv");
   folder.write("run.nc", std::string("CDF\x02\0\0\0\0", 8));

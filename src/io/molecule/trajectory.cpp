@@ -56,6 +56,23 @@ Frame without_stripped(const Frame& frame, const Topology& topology) {
   return kept;
 }
 
+/// Neither a virtual site nor a Drude particle brings most of a residue's atoms that close.
+void refuse_collapsed(const io::Positions& x, const Topology& topology, std::string_view where) {
+  for (std::size_t residue = 0; residue < topology.residue_starts.size(); ++residue) {
+    const std::size_t first = topology.residue_starts[residue];
+    const std::size_t end = topology.residue_end(residue);
+    std::size_t close = 0;
+    for (std::size_t atom = first + 1; atom < end; ++atom) {
+      close += norm2(x[atom] - x[atom - 1]) < overlap_distance * overlap_distance ? 1 : 0;
+    }
+    if (close < 2 || 4 * close <= 3 * (end - first - 1)) continue;
+    throw InputError(fmt::format(
+        "{}: the atoms of residue {} lie on top of each other. Positions must be in Å, and not in "
+        "nm; or else the frame is blank",
+        where, 1 + (topology.origin ? topology.origin->residues[residue] : residue)));
+  }
+}
+
 /// None unless there is just one.
 std::optional<std::size_t> reading_that_solvent_fills(const io::Positions& positions,
                                                       const io::CellReadings& readings) {
@@ -99,6 +116,7 @@ struct Trajectory::State {
   /// Of the frame that has just been read.
   io::Positions whole(const Frame& frame, std::string_view where) {
     Frame kept = without_stripped(frame, topology);
+    refuse_collapsed(kept.positions, topology, where);
     const io::CellReadings readings = file->cell_readings();
     if (readings.cells.empty()) return unwrapper.whole(std::move(kept), where);
     if (!true_reading) true_reading = reading_that_solvent_fills(frame.positions, readings);

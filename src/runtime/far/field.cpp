@@ -205,7 +205,8 @@ class FieldOf final : public Field {
       const double miss = std::max(found.highest_error / tolerance_, 1.0);
       accuracy = accuracy_for(accuracy->usual_error() / (2 * miss), form_.dimensions());
     }
-    return "no order reaches the tolerance in this precision";
+    return "a higher order no longer lowers the error, as for a rough function or at the end of "
+           "the precision";
   }
 
   double all_pairs() const {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "inlace/gbis_frames.hpp"
 #include "runtime/ranks/group.hpp"
@@ -77,6 +78,21 @@ Terms<double> with_total(const math::Vec<double, 4>& parts) {
   return {parts[0] + parts[1] + parts[2] + parts[3], parts[0], parts[1], parts[2], parts[3]};
 }
 
+/// In kcal/mol, for the sum of the residues' van der Waals energies without their signs. Molecules
+/// that touch have tens of times as much.
+constexpr double least_vdw_of_a_contact = 0.05;
+
+/// Nothing tells a ligand that has left from one in another periodic image.
+void warn_of_distance(std::span<const std::size_t> apart, FrameReport& report) {
+  if (apart.empty()) return;
+  report.warning = fmt::format(
+      "{}the ligand does not touch the receptor in {} of {} frames, first in frame {} (counting "
+      "from 0). If it is in another periodic image, give the cell, and image frames before fitting "
+      "them",
+      report.warning ? *report.warning + ". Also, " : "", apart.size(), report.frames.size(),
+      report.frames[apart.front()]);
+}
+
 /// A job counts the atoms that it is given.
 std::unique_ptr<FrameJob> binding_job_for(const molecule::Complex& complex,
                                           const FrameSetup& setup) {
@@ -113,18 +129,23 @@ Binding binding(const molecule::Complex& complex, molecule::Trajectory& trajecto
   std::vector<Terms<double>> terms;
   TermAverages whole;
   std::vector<TermAverages> residues(complex.residue_starts.size());
+  std::vector<std::size_t> apart;
   const auto take = [&](std::span<const double> row) {
     math::Vec<double, 4> sum{};
+    double contact = 0;
     for (std::size_t k = 0; k < residues.size(); ++k) {
       const math::Vec parts{row[4 * k], row[4 * k + 1], row[4 * k + 2], row[4 * k + 3]};
       residues[k].add(with_total(parts));
       sum += parts;
+      contact += std::abs(parts[1]);
     }
+    if (contact < least_vdw_of_a_contact) apart.push_back(terms.size());
     whole.add(terms.emplace_back(with_total(sum)));
   };
   FrameReport report = run_frames(
       trajectory, settings, options,
       [&](const FrameSetup& setup) { return binding_job_for(complex, setup); }, take, on_progress);
+  warn_of_distance(apart, report);
 
   Binding result{std::move(report), std::move(terms), whole.result()};
   for (const TermAverages& residue : residues) result.residues.push_back(residue.result());
