@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._program import COMPLEX, EITHER, INT, PYTHONS, REAL, WHOLE, Function, Kind
-from ._python_numbers import as_python, doubt_nan, to_integer
+from ._python_numbers import as_python, to_integer
 from ._rebinding import is_of_library
 from ._traced import FUNCTIONS, Traced, lifted, origin_of, tape_of
 
@@ -25,18 +25,8 @@ _OF_REALS = (
     "cbrt exp2 expm1 log2 log1p asin acos atan atan2 asinh acosh atanh erf erfc gamma lgamma fabs "
     "copysign fmod pow nextafter degrees radians isnan isinf isfinite"
 )
-_PARTIAL = (
-    math.sqrt,
-    math.asin,
-    math.acos,
-    math.acosh,
-    math.pow,
-    math.fmod,
-    math.gamma,
-    math.factorial,
-)
-_LOGARITHMS = math.log, math.log2, math.log10, math.log1p, math.atanh, math.lgamma
-"""Both raise outside their domains, and these also where they would be infinite."""
+_PARTIAL = "sqrt asin acos acosh atanh pow fmod gamma lgamma factorial log log2 log10 log1p"
+"""They raise outside their domains."""
 
 
 def _as_kind(kind: Kind, function: Function) -> Function:
@@ -92,6 +82,7 @@ def _refuse_try(tape: "Tape", name: str) -> None:
 def stand_in_for(function: Any) -> Function | None:
     if (traced := _FUNCTIONS.get(function)) is None:
         return None
+    is_partial = function.__module__ == "math" and function.__name__ in _PARTIAL.split()
 
     def stand_in(*arguments: Any, **options: Any) -> Any:
         if function is math.fsum:
@@ -100,10 +91,8 @@ def stand_in_for(function: Any) -> Function | None:
             return function(*arguments, **options)
         _refuse_try(tape, f"{function.__module__}.{function.__name__}")
         found = traced(*arguments, **options)
-        if function in _PARTIAL and found.size == 1:
-            doubt_nan(found)
-        elif function in _LOGARITHMS and found.size == 1 and tape.has_host:
-            tape.doubt(found)
+        if is_partial and tape.has_host and found.size == 1:
+            tape.suspect(found)
         if type(found) is tuple:
             return tuple(map(as_python, found))
         return as_python(found, WHOLE if function is math.factorial else PYTHONS)

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ._elementwise import where
+from ._elementwise import operation, where
 from ._program import BOOL, COMPLEX, EITHER, EXACT, INT, NUMPYS, PYTHONS, REAL, WHOLE, Origin
 from ._traced import FUNCTIONS, OF_PYTHON, Traced, lifted, origin_of
 
@@ -23,6 +23,8 @@ _UNARY = ("negative", "positive", "absolute", "invert")
 
 _LARGEST_INTEGER = 2.0**63 * (1 - 2.0**-20)
 """Less what a product of two floats may round away."""
+_MOST_EXACT_DECIMALS = 22
+"""Of a power of ten that a double holds."""
 _SMALL = 1 << 20
 """Adding less than this neither cancels a rounded integer, nor takes one past the largest."""
 
@@ -35,12 +37,6 @@ def as_python(x: Traced, origin: Origin = PYTHONS) -> Traced:
     if x.kind == BOOL and x.origin:
         x.tape.booleans.append(weakref.ref(x))
     return x
-
-
-def doubt_nan(x: Traced) -> None:
-    """For the NaN of a function that Python does not answer so. A comparison would lose it."""
-    if x.tape.has_host:
-        x.tape.doubt(where(np.isnan(x), x, 0.0))
 
 
 def to_integer(x: Traced) -> Traced:
@@ -103,7 +99,6 @@ def _doubt_whole(name: str, operands: tuple[Any, ...], result: Traced) -> None:
         return
     elif result.kind == INT:
         _doubt_unless_fits(FUNCTIONS[name](a, b))
-        tape.multiplies_integers |= is_product
     elif is_product:
         tape.has_doubts = True  # It may overflow.
     elif may_be_rounded:
@@ -140,12 +135,19 @@ def _operate(name: str, *operands: Any) -> Traced:
         return result
 
     if name == "power" and result.kind == REAL and _may_be_complex(*operands):
-        doubt_nan(result)
+        tape.suspect(result)
     if origin < WHOLE or name == "divide":
         return as_python(result, min(origin, PYTHONS))
     if name in (*_ARITHMETIC, *_COMPARISONS):
         _doubt_whole(name, operands, result)
-    return as_python(_without_sign_of_zero(result), origin if name in _UNARY else WHOLE)
+    is_kept = name in _UNARY or (tape.has_host and _keeps_size(name, operands))
+    return as_python(_without_sign_of_zero(result), origin if is_kept else WHOLE)
+
+
+def _keeps_size(name: str, operands: tuple[Any, ...]) -> bool:
+    """Then the result lacks digits only where the variable of the integral does."""
+    is_step = name in ("add", "subtract") and any(map(_is_small, operands))
+    return is_step or name in ("floor_divide", "remainder")
 
 
 def _may_be_complex(base: Any, exponent: Any) -> bool:
@@ -156,7 +158,14 @@ def _may_be_complex(base: Any, exponent: Any) -> bool:
 def _round(x: Traced, decimals: int | None) -> Traced:
     if decimals is None:
         return _rounded("round", x)
-    return as_python(FUNCTIONS["round"](x.copy(), decimals), x.origin)
+    if x.origin < PYTHONS or x.kind != REAL or not 0 < decimals <= _MOST_EXACT_DECIMALS:
+        return as_python(FUNCTIONS["round"](x.copy(), decimals), x.origin)
+    # Python rounds the exact product, so what rounding has taken off it decides a tie.
+    plain, scale = x.copy(), 10.0**decimals
+    scaled = plain * scale
+    lost = operation("fma")(plain, scale, -scaled)
+    is_tie = abs(scaled - np.rint(scaled)) == 0.5
+    return as_python(np.rint(scaled + where(is_tie, 0.25 * np.sign(lost), 0.0)) / scale, x.origin)
 
 
 def _imaginary_part(x: Traced) -> Traced:

@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ._errors import TraceError
+from ._hidden_nan import reaching_a_test
 from ._lookup import Table
 from ._paths import Numbering, Paths, Results
 from ._program import (
@@ -29,10 +30,14 @@ from ._program import (
 )
 from ._rebinding import Callers, is_of_user, note_caller, package_of
 from ._spellings import is_tracer
-from ._traced import NoValue, Traced, broadcast
+from ._traced import FUNCTIONS, NoValue, Traced, broadcast
 
 LARGEST_ARRAY = 1 << 16
 """An array in a function is unrolled, so a far larger one is surely data, and a mistake."""
+
+
+_NO_INTEGER = -(1 << 63)
+"""What NumPy makes of a NaN."""
 
 
 class Tape:
@@ -49,14 +54,13 @@ class Tape:
         "has_host",
         "instructions",
         "is_open",
-        "is_type_asked",
         "lacks_stand_ins",
-        "multiplies_integers",
         "numpy_has_objects",
         "objects",
         "overwritten",
         "paths",
         "refusals",
+        "suspects",
     )
 
     def __init__(
@@ -67,7 +71,9 @@ class Tape:
         """Whether the function is called on the host if the result is NaN."""
         self.doubts: list[Traced] = []
         """Of this path. Where one of them is not finite, the results are NaN."""
-        self.has_doubts = self.multiplies_integers = False
+        self.suspects: list[Traced] = []
+        """Of this path. Their NaN is not Python's, so it is a doubt if a comparison may hide it."""
+        self.has_doubts = False
         self.booleans: list[weakref.ref[Traced]] = []
         """Those that are Python's."""
         self.captured = captured
@@ -78,7 +84,7 @@ class Tape:
         """What NumPy has put into arrays of objects."""
         self.numpy_has_objects = False
         """Whether a function of its own has made one. It may ask for the dtype, as nan_to_num."""
-        self.lacks_stand_ins = self.is_type_asked = False
+        self.lacks_stand_ins = False
         self.callers: Callers = {}
         self.paths: Paths | None = None
         self.refusals: list[TraceError] = []
@@ -99,12 +105,15 @@ class Tape:
         while self.overwritten:
             array, value, kind = self.overwritten.pop()
             array.value, array.kind, array.window = value, kind, None
-        self.doubts, self.booleans, self.multiplies_integers = [], [], False
+        self.doubts, self.suspects, self.booleans = [], [], []
         try:
             returned = function(*arguments)
         finally:
             if self.failure:
                 raise self.failure
+        self.suspects = reaching_a_test(self.suspects, self.instructions, self.first)
+        for x in self.suspects:
+            self.doubt(FUNCTIONS["where"](FUNCTIONS["isnan"](x), x, 0.0))
         if type(returned) is Traced:
             return self._result(returned)
         if any(x is None for x in (returned if isinstance(returned, tuple) else [returned])):
@@ -117,17 +126,22 @@ class Tape:
         self.doubts.append(x.reshape(()) if x.shape else x.copy())
         self.has_doubts = True
 
+    def suspect(self, x: Traced) -> None:
+        self.suspects.append(x.copy())
+        self.has_doubts = True
+
     def _result(self, returned: Any) -> Traced:
         x = self.lift(returned).copy()
-        if x.kind < REAL and self.multiplies_integers:
+        if x.kind == BOOL and self.suspects:
             raise TraceError(
-                "the function multiplies integers of Python's, which may outgrow 64 bits, and a "
-                "whole result has no NaN to show that: write x.astype(int) for int(x), or return a real"
+                "the function compares a power that may be complex, and a boolean result has no "
+                "NaN to show that: write math.sqrt or math.pow, or a complex base"
             )
-        if x.kind < REAL or not self.doubts:
+        if x.kind == BOOL or not self.doubts:
             return x
         # Unlike a select, a product with 0 leaves the bounds of an integrand as they are.
-        return x - 0.0 * sum(self.doubts[1:], self.doubts[0])
+        zero = 0.0 * sum(self.doubts[1:], self.doubts[0])
+        return FUNCTIONS["where"](zero == 0, x, _NO_INTEGER) if x.kind == INT else x - zero
 
     def frames(self, frame: FrameType | None) -> Iterator[FrameType]:
         """From this one outward, to that of the function."""
@@ -166,7 +180,6 @@ class Tape:
         module = frame.f_globals.get("__name__")
         if not (is_of_user(module) or module == "functools" or frame.f_code.co_name == "isscalar"):
             return False
-        self.is_type_asked = True
         if isinstance(kind, abc.ABCMeta) and issubclass(Traced, kind) > issubclass(plain, kind):
             self.fail(f"every traced value is {kind.__name__} to isinstance: ask for np.ndim(x)")
         return True

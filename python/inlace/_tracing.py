@@ -93,11 +93,6 @@ def _along_all_paths(tape: Tape, function: Function, arguments: Sequence[Any]) -
         # The check would find these only on the paths that its few records take.
         for refusal in filter(_is_caught_by_user, tape.refusals):
             raise refusal
-        if tape.is_type_asked:
-            tape.fail(
-                "the function both branches and asks for the type of a traced value, which may "
-                "stand for a float or an array: leave out isinstance and np.isscalar"
-            )
     if results is None:
         raise dead_ends[0]
     outputs = (_output(results),) if isinstance(results, Traced) else tuple(map(_output, results))

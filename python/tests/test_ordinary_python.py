@@ -170,12 +170,11 @@ def test_a_refusal_that_is_caught_on_a_rare_path_is_raised():
 
 
 @pytest.mark.parametrize("is_number", [np.isscalar, lambda x: isinstance(x, float)])
-def test_a_type_that_is_asked_on_a_rare_path_is_refused(is_number):
+def test_a_type_that_is_asked_on_a_rare_path_is_the_plain_one(is_number):
     def function(x):
         return 1.0 if 0.6 < x < 0.61 and is_number(x) else 1e-3
 
-    with pytest.raises(TraceError, match="asks for the type"):
-        inlace.map(function, X)
+    assert_allclose(inlace.map(function, [0.5, 0.605]), [1e-3, 1])
     assert_allclose(inlace.quad(function, 0, 1)[0], 0.01 + 0.99e-3)
 
 

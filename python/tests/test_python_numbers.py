@@ -37,6 +37,9 @@ def agrees(function, is_compiled):
         lambda x: (round(x - 0.5) + 1) % 2 + math.copysign(1, int(x - 2)),
         lambda x: (x > EDGE) * (isinstance(x, float) + isinstance(x > 0, numbers.Integral)),
         lambda x: (x > EDGE) * isinstance(x, (np.ndarray, np.floating)) + x**0.5,
+        lambda x: x + (type(x) is list) + (type(x) in (tuple, np.ndarray)) + hasattr(x, "unit"),
+        lambda x, flag=True: (x > EDGE) * (flag is True) + (x > 1) * (math.pi is np.e),
+        lambda x: 0.0 if np.isscalar(x) and x < EDGE else x,
     ],
 )
 def test_quad_compiles_what_it_can_follow(function):
@@ -58,6 +61,7 @@ def is_set(flag):
     "function",
     [
         lambda x: 1 + ((EDGE - x) ** 0.5).imag,
+        lambda x: 1 + (abs((EDGE - x) ** 0.5) >= 0),
         lambda x: 3 ** (40 * int(x / EDGE)) % 5,
         lambda x: (int(x / EDGE) * 10**20 + 2) - int(x / EDGE) * 10**20,
         lambda x: 1 + is_set(x > EDGE),
@@ -77,7 +81,32 @@ def test_questions_about_plain_values_are_harmless():
 
 
 def test_a_complex_root_that_is_not_chosen_is_harmless():
-    assert_allclose(inlace.quad(lambda x: np.where(x > 0, x**0.5, 0), -1, 1)[0], 2 / 3)
+    value, _, facts = inlace.quad(lambda x: np.where(x > 0, x**0.5, 0), -1, 1, full_output=1)
+    assert_allclose(value, 2 / 3)
+    assert not facts["on_host"]
+
+
+@pytest.mark.parametrize("whole", [math.floor, lambda t: np.floor(t).astype(int)])
+def test_steps_over_an_infinite_range(whole):
+    value, _, facts = inlace.quad(
+        lambda t: (whole(t) + 1) % 2 * math.exp(-t / 20), 0, math.inf, full_output=1
+    )
+    assert_allclose(value, 20 / (1 + math.exp(-1 / 20)), 1.5e-8)
+    assert not facts["on_host"]
+
+
+def test_a_rung_in_a_gap_loses_no_steps():
+    def every_third(t):
+        return (1 - np.minimum(np.floor(t).astype(int) % 3, 1)) * math.exp(-t / 20)
+
+    expected = 20 * math.expm1(-1 / 20) / math.expm1(-3 / 20)
+    assert_allclose(inlace.quad(every_third, 0, math.inf)[0], expected, 1.5e-8)
+
+
+def test_round_breaks_a_tie_as_python_does():
+    prices = np.arange(1000, 1200) / 1000
+    found = inlace.map(lambda p: round(float(p), 2), prices)
+    assert_array_equal(found, [round(p, 2) for p in prices.tolist()])
 
 
 def test_a_limit_takes_floats_too():
@@ -102,6 +131,10 @@ def test_a_pole_does_not_cancel_by_symmetry(power):
         inlace.dblquad(lambda y, x: (x - y) / (x + y) ** power, 0, 1, 0, 1)
 
 
+def test_a_record_is_none_of_pythons_numbers():
+    assert_array_equal(inlace.map(lambda x: x + (type(x) in (float, int)), np.ones(2)), 1)
+
+
 def test_kernels_count_the_booleans_of_math():
     counts = inlace.map(lambda x: ((math.exp(x) > 0) + (float(x) > 1), (x > 0) + (x > 1)), [2.0])
     assert_array_equal(counts, [[2], [1]])
@@ -113,8 +146,12 @@ def test_kernels_show_what_they_cannot_follow():
 
     found = inlace.map(function, [2.0, -1.0, 1e7, 1e19])
     assert_array_equal(found, [[8, -1, np.nan, np.nan], [0, np.nan, np.nan, np.nan]])
+    squares = inlace.map(lambda x: int(x) * int(x), [3.5, 3e9, 4e9])
+    assert_array_equal(squares, [9, 9 * 10**18, -(2**63)])
+    hidden = inlace.map(lambda x: 1.0 * (abs(float(x) ** 0.5) > 1), [4.0, -4.0])
+    assert_array_equal(hidden, [1, np.nan])
     for refused, message in (
-        (lambda x: int(x) * int(x), "outgrow 64 bits"),
+        (lambda x: abs(float(x) ** 0.5) > 1, "may be complex"),
         (lambda x: 1.0 * is_set(math.exp(x) > 9), "uses `is`"),
         (lambda x: (x > 9) * (type(x) is np.float64), "uses `type`"),
         (lambda x: math.exp(x) * ((max(x, 0) < 9) + (max(x, 0) < 8)), "may be either"),

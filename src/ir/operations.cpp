@@ -169,7 +169,7 @@ std::vector<Operation> integer_arithmetic() {
       return select(traps, a * b, Int(math::detail::apply("quotient", {a, select(traps, 1, b)})));
     }),
     on_integers("quotient", [](Whole a, Whole b) { return a / b; }).cost(30)
-        .gpu("{0} / {1}").instruction("sdiv {t} {0}, {1}"),
+        .gpu("{0} / {1}").instruction("sdiv {t} {0}, {1}").bound(bounds::whole_quotient),
     Row::shorthand<Int>("min", [](Int a, Int b) { return select(a < b, a, b); }),
     Row::shorthand<Int>("max", [](Int a, Int b) { return select(a > b, a, b); }),
     on_integers("less", [](Whole a, Whole b) { return a < b; })

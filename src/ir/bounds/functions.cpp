@@ -272,6 +272,15 @@ Bound gamma_function(const Operands& x) {
 }
 
 Bound whole_part(const Operands& x) { return staircase_of(x.a, truncated); }
+
+Bound whole_quotient(const Operands& x) {
+  const double divisor = x.b.range.low;
+  // Beyond 2^53 the ends of a range are no longer the integers themselves.
+  if (x.b.range.width() > 0 || divisor == 0 || x.a.range.smallest() >= 0x1p53)
+    return opaque_like(x.a + x.b);
+  return staircase_of(divisor < 0 ? -x.a : x.a,
+                      [&](double y) { return std::trunc(y / std::abs(divisor)); });
+}
 Bound truncated_remainder(const Operands& x) { return sawtooth(x, truncated); }
 Bound rounded_remainder(const Operands& x) {
   return sawtooth(x, [](double y) { return std::rint(y); });

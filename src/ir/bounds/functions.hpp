@@ -59,6 +59,7 @@ Bound gamma_function(const Operands& x);
 Bound absolute(const Operands& x);
 Bound with_sign(const Operands& x);
 Bound whole_part(const Operands& x);
+Bound whole_quotient(const Operands& x);
 Bound truncated_remainder(const Operands& x);
 Bound rounded_remainder(const Operands& x);
 

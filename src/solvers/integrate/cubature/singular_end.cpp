@@ -19,6 +19,7 @@ constexpr std::size_t first_far_rung = 16;
 /// As factors: how far a usable first rung is looked for, and how far it then keeps from the edge.
 constexpr double furthest_start = 1e100;
 constexpr double start_clearance = 1024;
+constexpr int samples_after_a_zero = 12;
 /// The bounds between two rungs are judged as if for a rule of this order.
 const Orders ladder_orders{4};
 
@@ -75,7 +76,7 @@ class Ladder {
     const auto reached = std::ranges::find_if_not(samples_, is_in_reach) - samples_.begin();
     rungs.resize(std::max<std::size_t>(reached, 1));
     return std::make_shared<SingularEnd>(
-        SingularEnd{end_, std::move(rungs), samples_.size(), erratic_at()});
+        SingularEnd{end_, std::move(rungs), samples_.size() + further_samples_, erratic_at()});
   }
 
  private:
@@ -246,6 +247,7 @@ class Ladder {
     std::vector<double> hidden(beyond.size());
     add_hidden(between(samples_[rung].position, samples_[rung + 1].position), 4,
                samples_[rung + 1].overflows_float, hidden);
+    const std::vector<double> sampled = sample_after_zero(rung, hidden);
     for (std::size_t k = 0; k < beyond.size(); ++k) {
       const double first = samples_[rung].densities[k];
       const double most = step(rung) * std::max(size(rung, k), size(rung + 1, k));
@@ -262,8 +264,31 @@ class Ladder {
       }
       beyond[k].value += value;
       beyond[k].mass += std::abs(value);
-      beyond[k].error += error + (std::isinf(hidden[k]) ? 2 * most : hidden[k]);
+      beyond[k].error += error + sampled[k] + (std::isinf(hidden[k]) ? 2 * most : hidden[k]);
     }
+  }
+
+  /// A rung may have met a gap of a function that is switched on and off. Where bounds cannot tell,
+  /// further samples must.
+  std::vector<double> sample_after_zero(std::size_t rung, std::span<const double> hidden) {
+    std::vector<double> most(hidden.size());
+    const Sample& first = samples_[rung];
+    if (std::ranges::count(first.densities, 0.0) == 0) return most;
+    if (std::ranges::count(hidden, infinity) == 0 &&
+        std::ranges::none_of(bounds_between(first.position, samples_[rung + 1].position),
+                             &Bound::is_opaque)) {
+      return most;
+    }
+    const double ratio = samples_[rung + 1].distance / first.distance;
+    for (int part = 0; part < samples_after_a_zero; ++part, ++further_samples_) {
+      const double distance = first.distance * std::pow(ratio, (part + 0.5) / samples_after_a_zero);
+      const std::vector<double>& values = probe_.values_at({position_at(distance)});
+      for (std::size_t k = 0; k < most.size(); ++k) {
+        const double mass = std::abs(values[k]) * distance * step(rung);
+        if (first.densities[k] == 0 && std::isfinite(mass)) most[k] = std::max(most[k], mass);
+      }
+    }
+    return most;
   }
 
   /// Bounds that are infinite may only be loose, so they are tried again on halves. So is any
@@ -294,6 +319,7 @@ class Ladder {
   /// How many of the last samples are so.
   std::size_t noisy_ = 0;
   std::size_t faded_ = 0;
+  std::size_t further_samples_ = 0;
   bool is_zero_beyond_ = false;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/bounds/functions.hpp"
 #include "solvers/integrate/black_box.hpp"
 #include "solvers/integrate/random.hpp"
 #include "solvers/integrate/survey/loop_bounds.hpp"
@@ -164,15 +165,31 @@ const std::vector<double>& Probe::rounding() {
   // Slopes are found by nudging each operand, by enough that the nudge is not itself rounded away.
   constexpr double nudge = 0x1p-44;
   errors_.resize(integrand_.graph.size());
+  is_rounded_.resize(errors_.size());
   for (const auto& [id, node, operation, axis, axes] : integrand_.steps) {
     if (node.type != Type::real) continue;
     const auto [a, b, c] = node.slots;
     const double value = interpreter_[id].real();
     double& error = errors_[id] = std::isfinite(value) ? std::abs(value) : 0;
-    if (node.op == Op::select) error = errors_[interpreter_[a].boolean() ? b : c];
+    is_rounded_[id] = true;
+    if (node.op == Op::select) {
+      const NodeId taken = interpreter_[a].boolean() ? b : c;
+      error = errors_[taken];
+      is_rounded_[id] = is_rounded_[taken];
+    }
     if (operation->evaluate == nullptr || operation->operand != Type::real) continue;
 
     const std::array operands{interpreter_[a], interpreter_[b], interpreter_[c]};
+    // Whole numbers are not rounded, so the zero of floor(x) % 2 is no noise.
+    const auto is_whole = [](double x) { return std::trunc(x) == x && std::abs(x) < 0x1p53; };
+    const auto is_exact = [&](NodeId x) {
+      return !is_rounded_[x] && is_whole(interpreter_[x].real());
+    };
+    if (is_whole(value) && (operation->bound == ir::bounds::staircase ||
+                            std::ranges::all_of(node.operands(), is_exact))) {
+      is_rounded_[id] = false;
+      error = 0;
+    }
     for (std::size_t k = 0; k < operation->arity && std::isfinite(value); ++k) {
       std::array nudged = operands;
       nudged[k] = Value::of(operands[k].real() + nudge * errors_[node.slots[k]]);

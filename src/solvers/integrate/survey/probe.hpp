@@ -112,6 +112,7 @@ class Probe {
   std::optional<bool> is_bounded_everywhere_;
   // For each node.
   std::vector<double> errors_;
+  std::vector<bool> is_rounded_;  ///< an error of 0 may also be that of an underflow
   std::vector<bool> is_zero_on_edge_;
   // For each component.
   std::vector<double> values_;
