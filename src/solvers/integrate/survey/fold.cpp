@@ -57,6 +57,16 @@ std::vector<Spot> climb_from(Spot summit, Landscape& landscape, double negligibl
   return spots;
 }
 
+/// The binary logarithm of the largest mass among them.
+double largest_mass(std::span<const Spot> spots, Landscape& landscape) {
+  double largest = -infinity;
+  for (const Spot& spot : spots) {
+    if (spot.height > largest)
+      largest = std::max(largest, spot.height - landscape.narrowness_of(spot));
+  }
+  return largest;
+}
+
 /// Of the peaks that matter.
 Interval distances_along(int axis, std::span<const Spot> spots, double floor) {
   Interval distances{infinity, 0};
@@ -72,7 +82,7 @@ Interval distances_along(int axis, std::span<const Spot> spots, double floor) {
 /// another distance along this axis. So that is where a further climb starts.
 std::vector<Spot> climb_beyond(std::span<const Spot> known, int axis, Landscape& landscape,
                                double negligible) {
-  const double floor = std::ranges::max(known, {}, &Spot::height).height + std::log2(negligible);
+  const double floor = largest_mass(known, landscape) + std::log2(negligible);
   const auto [nearest, furthest] = distances_along(axis, known, floor);
   if (furthest == 0) return {};
   const Interval in_sight{nearest / plain_sight, furthest * plain_sight};
@@ -85,8 +95,12 @@ std::vector<Spot> climb_beyond(std::span<const Spot> known, int axis, Landscape&
     const std::optional<Spot> foothold = landscape.foothold_at(axis, stretch, floor);
     if (!foothold) continue;
     std::vector<Spot> spots = climb_from(*foothold, landscape, negligible);
+    // The climb leaves the foothold's own peak at once, if a known one is higher.
+    std::ranges::move(landscape.peaks_along(landscape.infinite_axes(), *foothold, negligible),
+                      std::back_inserter(spots));
     std::erase_if(spots, [&](const Spot& spot) {
-      return spot.offsets[axis] == 0 || in_sight.holds(std::abs(spot.offsets[axis]));
+      return spot.offsets[axis] == 0 || spot.height <= floor ||
+             in_sight.holds(std::abs(spot.offsets[axis]));
     });
     if (!spots.empty()) return spots;
   }
@@ -109,8 +123,9 @@ std::vector<Landmark> landmarks_of(Probe& probe, std::size_t component, double n
 
   std::ranges::stable_sort(spots, std::greater(), &Spot::height);
   std::vector<Landmark> landmarks;
+  const double largest = largest_mass(spots, landscape);
   for (const auto& [offsets, height] : spots) {
-    const double share = std::exp2(height - spots.front().height);
+    const double share = std::min(std::exp2(height - largest), 1.0);
     if (share > negligible) landmarks.push_back({offsets, component, share});
   }
   return landmarks;

@@ -176,6 +176,21 @@ Landscape::Profile Landscape::profile_of(const Line& line, double lowest_top, do
   return profile;
 }
 
+double Landscape::narrowness_of(const Spot& peak) {
+  constexpr double drop_at_the_edge = 8;
+  if (std::ranges::any_of(infinite_axes_, [&](int axis) { return peak.offsets[axis] == 0; }))
+    return 0;
+  double halvings = 0;
+  for (const int& axis : infinite_axes_) {
+    const Line line{peak.offsets, {&axis, 1}};
+    for (double width = 1; width > nearest_part; width /= 2, ++halvings) {
+      const double beside = std::fmax(height_at(line.at(-width)), height_at(line.at(width)));
+      if (beside > peak.height - drop_at_the_edge) break;
+    }
+  }
+  return halvings;
+}
+
 /// A divergent integrand also falls, at a cliff where a part of it overflows.
 bool Landscape::falls_away(const Line& line, double octave, double height, double step) {
   while (line.octaves.holds(octave += step)) {

@@ -34,6 +34,8 @@ class Landscape {
   /// The peaks that are met by scaling the offsets along these axes, or their mirror images, alike.
   /// It does not look for those below a `negligible` share of the highest.
   std::vector<Spot> peaks_along(std::span<const int> axes, const Spot& through, double negligible);
+  /// By how much a peak's height overstates its mass, for being less than an octave wide.
+  double narrowness_of(const Spot& peak);
 
  private:
   /// Its points have the offsets along `axes` multiplied by 2 to a power within `octaves`.
