@@ -39,7 +39,7 @@ def _call_at(steps: Steps) -> _Question:
     """From the instruction that loads the function, until the result alone is on the stack."""
     depths = itertools.accumulate(dis.stack_effect(x.opcode, x.arg) for x in steps)
     length = len(list(itertools.takewhile(lambda depth: depth > 1, depths)))
-    rivals = set()
+    rivals = set[str]()
     for step in steps[length + 1 :]:
         if step.opname in ("IS_OP", "COMPARE_OP", "CONTAINS_OP"):
             return _Question(steps[0].argval, steps[1:length], frozenset(rivals) or None)

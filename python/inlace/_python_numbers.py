@@ -165,7 +165,8 @@ def _round(x: Traced, decimals: int | None) -> Traced:
     scaled = plain * scale
     lost = operation("fma")(plain, scale, -scaled)
     is_tie = abs(scaled - np.rint(scaled)) == 0.5
-    return as_python(np.rint(scaled + where(is_tie, 0.25 * np.sign(lost), 0.0)) / scale, x.origin)
+    whole: Traced = FUNCTIONS["rint"](scaled + where(is_tie, 0.25 * np.sign(lost), 0.0))
+    return as_python(whole / scale, x.origin)
 
 
 def _imaginary_part(x: Traced) -> Traced:
