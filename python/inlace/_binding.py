@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._devices import Options, choose_target
 from ._errors import InputError, warn
-from ._frames import range_of, source_of, topology_path
+from ._frames import range_of, source_of, topology_file
 from ._ranks import collective
 from ._records import Record
 from ._solvent import has_own_radii, settings_of
@@ -89,7 +89,7 @@ def energies(
     """The solvation energy of each frame. The arguments are as for binding()."""
     options = _take_options(settings)
     report, values = _native.frame_energies(
-        topology_path(topology),
+        topology_file(topology),
         has_own_radii(radii),
         source_of(trajectory, topology, cell),
         range_of(frames),
@@ -134,7 +134,7 @@ def binding(
     options = _take_options(settings)
     used = settings_of(model, {**settings, "surface": surface})
     report, terms, averages, is_reliable, (places, names, sides), stripped = _native.frame_binding(
-        topology_path(topology),
+        topology_file(topology),
         has_own_radii(radii),
         source_of(trajectory, topology, cell),
         range_of(frames),

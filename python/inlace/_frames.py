@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _native
 from ._errors import InputError
 from ._libraries import to_host
 
@@ -19,23 +18,16 @@ Frame = tuple[NDArray[np.float64], list[list[float]] | None]
 Source = str | tuple[int, Callable[[int], Frame]]
 
 
-def topology_path(topology: Any) -> str:
-    """An MDAnalysis Universe stands for the file that it was made from."""
+def topology_file(topology: Any) -> tuple[str, list[float] | None]:
+    """An MDAnalysis Universe stands for the file that it was made from, if that has its charges."""
     path = getattr(topology, "filename", topology)
     if not isinstance(path, (str, os.PathLike)):
         raise InputError(
             "the topology is the name of a file that has the charges, or a Universe that was read "
             f"from one, and not a {type(topology).__name__}"
         )
-    name = str(os.fspath(path))
-    if (charges := getattr(getattr(topology, "atoms", None), "charges", None)) is not None:
-        own = np.frombuffer(_native.charges_in(name))
-        if own.shape != charges.shape or not np.allclose(charges, own, 1e-4, 1e-6):
-            raise InputError(
-                f"the Universe's charges differ from those of {name}, from which all parameters "
-                "are read: save the changed topology, as with ParmEd, and name that file"
-            )
-    return name
+    charges = getattr(getattr(topology, "atoms", None), "charges", None)
+    return str(os.fspath(path)), None if charges is None else charges.tolist()
 
 
 def source_of(trajectory: Any, topology: Any, cell: Any) -> Source:

@@ -7,16 +7,14 @@ import functools
 from collections.abc import Iterable
 
 from ._errors import TraceError
+from ._hidden_nan import TESTS
 from ._program import Program, places_of_references
 from ._special import OPERATIONS, ORDERS
 
 _WITH_GAPS = frozenset((
     "beta", "betainc", "betaincc", "betaln", "lambertw", "lambertwm1", "lpmv", "spherical_kn",
 ))  # fmt: skip
-_LOSE_NAN = frozenset((
-    "copysign", "equal", "fmax", "fmin", "isfinite", "isinf", "isnan", "less", "less_equal",
-    "not_equal", "signbit", "to_integer",
-))  # fmt: skip
+_LOSE_NAN = TESTS | {"fmax", "fmin", "isfinite", "isinf", "isnan"}
 
 
 @functools.lru_cache(64)

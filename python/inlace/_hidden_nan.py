@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ._program import Instruction, places_of_references
 from ._traced import Traced
 
-_TESTS = ("copysign", "equal", "less", "less_equal", "not_equal", "signbit", "to_integer")
+TESTS = frozenset(("copysign", "equal", "less", "less_equal", "not_equal", "signbit", "to_integer"))
 
 
 def reaching_a_test(
@@ -17,6 +17,6 @@ def reaching_a_test(
     tested = set[int | str]()
     for number in range(first + len(instructions) - 1, min(numbers, default=1 << 62), -1):
         instruction = instructions[number - first]
-        if instruction[0] in _TESTS or (number in tested and instruction[0] != "select"):
+        if instruction[0] in TESTS or (number in tested and instruction[0] != "select"):
             tested.update(instruction[k] for k in places_of_references(instruction))
     return [x for x in values if x.value in tested]

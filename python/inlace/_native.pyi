@@ -224,12 +224,12 @@ GbisPlan32 = GbisPlan64
 def load_molecule(
     path: str, coordinates: str, has_own_radii: bool | None, /
 ) -> tuple[bytes, bytes, list[str]]: ...
-def charges_in(path: str, /) -> bytes: ...
 
+_TopologyFile: TypeAlias = tuple[str, list[float] | None]
 _FrameReport: TypeAlias = tuple[bytes, list[str], str | None]
 
 def frame_energies(
-    path: str,
+    topology: _TopologyFile,
     has_own_radii: bool | None,
     frames: str | tuple[int, Callable[[int], Any]],
     range: tuple[int, int, int],
@@ -239,7 +239,7 @@ def frame_energies(
     /,
 ) -> tuple[_FrameReport, bytes]: ...
 def frame_binding(
-    path: str,
+    topology: _TopologyFile,
     has_own_radii: bool | None,
     frames: str | tuple[int, Callable[[int], Any]],
     range: tuple[int, int, int],

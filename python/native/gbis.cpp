@@ -145,13 +145,6 @@ auto load_molecule(const std::string& path, const std::string& coordinates,
                     warnings_of(loaded));
 }
 
-auto charges_in(const std::string& path) {
-  const molecule::Topology topology = unlocked([&] { return molecule::load_topology(path); });
-  std::vector<double> charges(topology.atoms.size());
-  std::ranges::transform(topology.atoms, charges.begin(), &gbis::Atom::charge);
-  return bytes_from(charges);
-}
-
 using Points = nb::ndarray<const double, nb::shape<-1, 3>, nb::c_contig, nb::device::cpu>;
 using Edges = std::array<std::array<double, 3>, 3>;
 /// It takes the GIL itself.
@@ -159,6 +152,23 @@ using FrameAt = std::function<std::tuple<Points, std::optional<Edges>>(std::size
 /// A file's name, or the number of frames and what gives each.
 using Frames = std::variant<std::string, std::tuple<std::size_t, FrameAt>>;
 using Slice = std::array<std::size_t, 3>;
+
+/// A file's name, and the charges of any Universe that stands for it.
+using TopologyFile = std::tuple<std::string, std::optional<std::vector<double>>>;
+
+molecule::Topology topology_from(const TopologyFile& file, std::optional<bool> has_own_radii) {
+  const auto& [path, charges] = file;
+  molecule::Topology topology = molecule::load_topology(path, radii_from(has_own_radii));
+  const auto is_unchanged = [](double charge, const gbis::Atom& atom) {
+    return std::abs(charge - atom.charge) <= 1e-6 + 1e-4 * std::abs(atom.charge);
+  };
+  if (charges && !std::ranges::equal(*charges, topology.atoms, is_unchanged)) {
+    throw InputError("the Universe's charges differ from those of " + path +
+                     ", from which all parameters are read: save the changed topology, as with "
+                     "ParmEd, and name that file");
+  }
+  return topology;
+}
 
 molecule::Trajectory trajectory_from(const Frames& frames, const molecule::Topology& topology,
                                      Slice slice) {
@@ -184,24 +194,25 @@ auto report_of(const gbis::FrameReport& report, const molecule::Topology& topolo
   return std::tuple(bytes_from(report.frames), warnings, report.error);
 }
 
-auto frame_energies(const std::string& path, std::optional<bool> has_own_radii,
+auto frame_energies(const TopologyFile& file, std::optional<bool> has_own_radii,
                     const Frames& frames, Slice slice, const Settings& settings,
                     const Options& options, const gbis::OnProgress& progress) {
   molecule::Topology topology;
   const gbis::FrameEnergies found = unlocked([&] {
-    topology = molecule::load_topology(path, radii_from(has_own_radii));
+    topology = topology_from(file, has_own_radii);
     molecule::Trajectory trajectory = trajectory_from(frames, topology, slice);
     return gbis::energies(trajectory, settings, options, progress);
   });
   return std::tuple(report_of(found, topology, settings), bytes_from(found.energies));
 }
 
-auto frame_binding(const std::string& path, std::optional<bool> has_own_radii, const Frames& frames,
-                   Slice slice, const Settings& settings, const Options& options,
-                   const gbis::OnProgress& progress, const std::array<std::string, 3>& selection) {
+auto frame_binding(const TopologyFile& file, std::optional<bool> has_own_radii,
+                   const Frames& frames, Slice slice, const Settings& settings,
+                   const Options& options, const gbis::OnProgress& progress,
+                   const std::array<std::string, 3>& selection) {
   molecule::Complex complex;
   const gbis::Binding found = unlocked([&] {
-    complex = molecule::select_complex(molecule::load_topology(path, radii_from(has_own_radii)),
+    complex = molecule::select_complex(topology_from(file, has_own_radii),
                                        {selection[0], selection[1], selection[2]});
     molecule::Trajectory trajectory = trajectory_from(frames, complex, slice);
     return gbis::binding(complex, trajectory, settings, options, progress);
@@ -259,7 +270,6 @@ void bind_gbis(nb::module_& module) {
   bind_gbis_plan<float>(module, "GbisPlan32");
   bind_gbis_plan<double>(module, "GbisPlan64");
   module.def("load_molecule", load_molecule, nb::arg(), nb::arg(), nb::arg().none());
-  module.def("charges_in", charges_in);
   const nb::arg given;
   module.def("frame_energies", frame_energies, given, nb::arg().none(), given, given, given, given,
              given);

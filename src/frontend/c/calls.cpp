@@ -45,7 +45,8 @@ std::optional<Evaluator::Candidate> Evaluator::best_at(const Expression& use,
   const bool has_own_types = std::ranges::any_of(arguments, has_own_type);
   const bool is_in_template = frame_->may_be_template();
   std::optional<Candidate> best;
-  if ((!has_own_types || !is_in_template) && overloads.spoiled == nullptr) {
+  if (overloads.functions != nullptr && overloads.spoiled == nullptr &&
+      (!has_own_types || !is_in_template)) {
     Overloads earlier = overloads;
     earlier.declared_before = use.functions_seen;
     best = best_for(earlier, arguments, template_arguments, name);

@@ -28,18 +28,26 @@ struct Landmark {
 
 using Spot = Landscape::Spot;
 
+struct Climb {
+  std::vector<Spot> spots;
+  /// On the first line, through the start. The climb leaves them at once for a higher one.
+  std::vector<Spot> first_peaks;
+};
+
 /// Climbs along each infinite axis in turn, and along all at once, and gives the peaks that it
 /// meets. An axis along which the integrand has no peak, since it diverges, has the offset 0.
-std::vector<Spot> climb_from(Spot summit, Landscape& landscape, double negligible) {
+Climb climb_from(Spot summit, Landscape& landscape, double negligible) {
   std::vector<std::vector<int>> lines;
   if (landscape.infinite_axes().size() > 1) lines.push_back(landscape.infinite_axes());
   for (const int axis : landscape.infinite_axes()) lines.push_back({axis});
 
   std::vector<std::vector<Spot>> peaks(lines.size());
+  std::vector<Spot> first_peaks;
   for (std::size_t turn = 0, settled = 0;
        settled < lines.size() && turn < most_sweeps * lines.size(); ++turn, ++settled) {
     const std::size_t line = turn % lines.size();
     peaks[line] = landscape.peaks_along(lines[line], summit, negligible);
+    if (turn == 0) first_peaks = peaks[line];
     for (const Spot& peak : peaks[line]) {
       if (peak.height <= summit.height + least_gain) continue;
       summit = peak;
@@ -54,7 +62,7 @@ std::vector<Spot> climb_from(Spot summit, Landscape& landscape, double negligibl
     if (lines[line].size() > 1 || !peaks[line].empty()) continue;
     for (Spot& spot : spots) spot.offsets[lines[line].front()] = 0;
   }
-  return spots;
+  return {std::move(spots), std::move(first_peaks)};
 }
 
 /// The binary logarithm of the largest mass among them.
@@ -94,10 +102,8 @@ std::vector<Spot> climb_beyond(std::span<const Spot> known, int axis, Landscape&
                                  {in_sight.high, furthest * margin}}) {
     const std::optional<Spot> foothold = landscape.foothold_at(axis, stretch, floor);
     if (!foothold) continue;
-    std::vector<Spot> spots = climb_from(*foothold, landscape, negligible);
-    // The climb leaves the foothold's own peak at once, if a known one is higher.
-    std::ranges::move(landscape.peaks_along(landscape.infinite_axes(), *foothold, negligible),
-                      std::back_inserter(spots));
+    auto [spots, first_peaks] = climb_from(*foothold, landscape, negligible);
+    std::ranges::move(first_peaks, std::back_inserter(spots));
     std::erase_if(spots, [&](const Spot& spot) {
       return spot.offsets[axis] == 0 || spot.height <= floor ||
              in_sight.holds(std::abs(spot.offsets[axis]));
@@ -112,7 +118,7 @@ std::vector<Landmark> landmarks_of(Probe& probe, std::size_t component, double n
   Landscape landscape(probe, component);
   const std::optional<Spot> foothold = landscape.foothold();
   if (!foothold) return {};
-  std::vector<Spot> spots = climb_from(*foothold, landscape, negligible);
+  std::vector<Spot> spots = climb_from(*foothold, landscape, negligible).spots;
   for (const int axis : landscape.infinite_axes()) {
     for (std::size_t climb = 0; climb < most_further_climbs; ++climb) {
       const std::vector<Spot> further = climb_beyond(spots, axis, landscape, negligible);
