@@ -116,10 +116,9 @@ class Watcher(Handlers):
         values = list(map(frame.f_locals.get, _names_in(question.operands)))
         traced = [x for x in values if type(x) is Traced]
         if question.word == "hasattr":
-            names = [x.argval for x in question.operands if type(x.argval) is str]
-            is_known = any(x.opname == "LOAD_CONST" for x in question.operands)
+            names = [str(x.argval) for x in question.operands if x.opname == "LOAD_CONST"]
             differs = any(hasattr(Traced, name) != hasattr(0.0, name) for name in names)
-            return any(x.origin for x in traced) and (differs or not is_known)
+            return any(x.origin for x in traced) and (differs or not names)
         harmless = _CONTAINERS
         if traced and all(x.origin for x in traced):
             harmless |= {"np", "numpy", np.ndarray.__name__}

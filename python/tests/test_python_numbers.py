@@ -39,6 +39,7 @@ def agrees(function, is_compiled):
         lambda x: (x > EDGE) * isinstance(x, (np.ndarray, np.floating)) + x**0.5,
         lambda x: x + (type(x) is list) + (type(x) in (tuple, np.ndarray)) + hasattr(x, "unit"),
         lambda x, flag=True: (x > EDGE) * (flag is True) + (x > 1) * (math.pi is np.e),
+        lambda shape: shape + hasattr(shape, "unit"),
         lambda x: 0.0 if np.isscalar(x) and x < EDGE else x,
     ],
 )
